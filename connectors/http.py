@@ -1,0 +1,88 @@
+"""Patient HTTP for providers' SDKs: retries, rate limits and checked downloads."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+import requests
+import stamina
+from requests.adapters import HTTPAdapter
+
+from connectors.errors import Interrupted, SourceError
+
+TIMEOUT = 60
+CHUNK_SIZE = 256 * 1024
+LONGEST_PAUSE = 600  # Past this many seconds we stop, and leave the work to a later job.
+
+
+class Hasher(Protocol):
+    def update(self, data: bytes, /) -> None: ...
+    def hexdigest(self) -> str: ...
+
+
+class _RateLimited(SourceError):
+    pass
+
+
+class PatientAdapter(HTTPAdapter):
+    """Repeats a request that meets a passing fault. A rate limit pauses every thread that shares the adapter.
+
+    The SDKs' own retries will not do: they miss bodies that are cut short, and wait for ever or not at all.
+    """
+
+    def __init__(self, provider: str, is_rate_limit: Callable[[requests.Response], bool] = lambda _: False) -> None:
+        super().__init__(pool_maxsize=32)
+        self._provider = provider
+        self._is_rate_limit = is_rate_limit
+        self._paused_until = 0.0
+
+    def serve(self, session: requests.Session) -> None:
+        session.mount("https://", self)
+        session.mount("http://", self)
+
+    @stamina.retry(on=_RateLimited, attempts=8, timeout=None, wait_initial=0.5, wait_max=30)
+    @stamina.retry(on=Interrupted, attempts=4, timeout=2 * TIMEOUT, wait_initial=0.25, wait_jitter=0.25)
+    def send(self, request: requests.PreparedRequest, stream: bool = False, **options: Any) -> requests.Response:  # type: ignore[override]
+        self._wait_out_pause()
+        try:
+            response = super().send(request, stream=stream, **options)
+            if not (stream and response.ok):
+                _ = response.content  # Read here, so that a body that is cut short is retried too.
+        except requests.RequestException as error:
+            host = urlsplit(str(request.url)).netloc.rpartition("@")[2]
+            raise Interrupted(
+                f"Cannot reach {self._provider} at {host} ({_root_cause(error)}). Check the network and run again."
+            ) from error
+        if (seconds := response.headers.get("Retry-After", "")).isdecimal() and not response.ok:
+            self._paused_until = max(self._paused_until, time.monotonic() + int(seconds))
+        if response.status_code == 429 or self._is_rate_limit(response):
+            raise _RateLimited(f"{self._provider} keeps limiting our requests. Run again later.")
+        if response.status_code >= 500:
+            raise Interrupted(f"{self._provider} keeps answering HTTP {response.status_code}. Run again later.")
+        return response
+
+    def _wait_out_pause(self) -> None:
+        while (pause := self._paused_until - time.monotonic()) > 0:
+            if pause > LONGEST_PAUSE:
+                raise SourceError(f"{self._provider} asks us to wait {pause / 60:.0f} minutes. Run again then.")
+            time.sleep(pause)
+
+
+def download(response: requests.Response, hasher: Hasher, expected: str | None) -> Iterator[bytes]:
+    """Yield a streamed body, and raise if it breaks off or lacks the expected hash."""
+    with response:
+        try:
+            for chunk in response.iter_content(CHUNK_SIZE):
+                hasher.update(chunk)
+                yield chunk
+        except requests.RequestException as error:
+            raise Interrupted(f"A download broke off ({_root_cause(error)}). Run again later.") from error
+    if expected and hasher.hexdigest() != expected:
+        raise Interrupted("A download does not match its listed hash: it was cut short, or the file just changed.")
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
