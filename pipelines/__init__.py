@@ -1,0 +1,1 @@
+"""From bytes to content (`extract`), and from documents to search results (`index`)."""

@@ -1,0 +1,17 @@
+"""Bytes to content."""
+
+from pipelines.extract.content import Content, Status
+from pipelines.extract.extractor import Extractor
+from pipelines.extract.settings import ExtractionSettings, TikaSettings
+from pipelines.extract.tika import Tika, TikaError, TikaInterrupted
+
+__all__ = [
+    "Content",
+    "ExtractionSettings",
+    "Extractor",
+    "Status",
+    "Tika",
+    "TikaError",
+    "TikaInterrupted",
+    "TikaSettings",
+]

@@ -1,0 +1,102 @@
+"""The client for Tika servers."""
+
+import itertools
+import json
+import os
+import threading
+import time
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+import requests
+from pydantic import HttpUrl
+
+from pipelines.causes import root_cause
+from pipelines.extract.settings import TikaSettings
+
+# The package reads these on import. Without them it downloads and starts a server, and logs to the temporary folder.
+os.environ.update(TIKA_CLIENT_ONLY="1", TIKA_LOG_FILE="")
+from tika.tika import callServer
+
+Part = dict[str, Any]
+"""Tika's record of a file, or of one document embedded in it."""
+
+CONNECT_TIMEOUT = 10
+PROBE_TIMEOUT = 20
+LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
+
+
+class TikaError(Exception):
+    """Tika cannot be used just now: stop the job."""
+
+
+class TikaInterrupted(TikaError):
+    """Tika gave no result for one file. The file may be the cause, or a bystander."""
+
+
+class Tika:
+    def __init__(self, settings: TikaSettings) -> None:
+        self._servers = [_Server(url) for url in settings.url]
+        self._turns = itertools.cycle(self._servers)
+        # One more request than cores keeps them busy while a reply is on its way.
+        self.concurrency = len(self._servers) * (min(os.cpu_count() or 1, 8) + 1)
+        self._slots = threading.Semaphore(self.concurrency)
+
+    def parse(self, file: IO[bytes], *, max_characters: int, timeout: float) -> list[Part]:
+        """The file's own record, then those of its attachments. No name is sent, so the content decides the type."""
+        with self._slots:
+            return next(self._turns).parse(file, max_characters, timeout)
+
+    def wait_until_ready(self, patience: float = 0) -> None:
+        """Use only the servers that work. Raise if none does within `patience` seconds."""
+        deadline = time.monotonic() + patience
+        while True:
+            faults = {server: server.fault() for server in self._servers}
+            if working := [server for server, fault in faults.items() if not fault]:
+                self._turns = itertools.cycle(working)
+                return
+            if time.monotonic() >= deadline:
+                raise TikaError(f"{faults[self._servers[0]]} Start it or correct `tika.url`, then run again.")
+            time.sleep(1)
+
+
+class _Server:
+    def __init__(self, url: HttpUrl) -> None:
+        self._url = str(url).rstrip("/")
+        self._name = f"Tika at {url.scheme}://{urlsplit(self._url).netloc.rpartition('@')[2]}"
+        self._session = requests.Session()
+        self._session.trust_env = url.host not in LOOPBACK  # A proxy must not see what is meant for this machine.
+
+    def parse(self, data: IO[bytes] | bytes, max_characters: int, timeout: float) -> list[Part]:
+        headers = {"Accept": "application/json", "writeLimit": str(max_characters), "X-Tika-OCRskipOcr": "true"}
+        try:
+            status, reply = callServer(
+                "put",
+                self._url,
+                "/rmeta/text",
+                data,
+                headers,
+                httpVerbs={"put": self._session.put},
+                rawResponse=True,
+                requestOptions={"timeout": (CONNECT_TIMEOUT, timeout), "verify": True},
+            )
+        except requests.ReadTimeout as error:
+            raise TikaInterrupted(f"{self._name} gave no answer within {timeout:g} seconds.") from error
+        except requests.RequestException as error:
+            raise TikaInterrupted(f"{self._name} does not answer ({root_cause(error)}).") from error
+        if status != 200:
+            raise TikaInterrupted(f"{self._name} answers HTTP {status}.")
+        try:
+            parts = json.loads(reply)
+        except ValueError:
+            parts = None
+        if not (parts and isinstance(parts, list)):
+            raise TikaInterrupted(f"{self._name} answers with something other than a parsed document.")
+        return parts
+
+    def fault(self) -> str | None:
+        try:
+            self.parse(b"Are you there?", 100, PROBE_TIMEOUT)
+        except TikaInterrupted as error:
+            return str(error)
+        return None

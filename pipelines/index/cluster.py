@@ -1,0 +1,119 @@
+"""The connection to Elasticsearch 8 or 9, or to OpenSearch, with its errors put into our words."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from elastic_transport import HttpHeaders, SerializationError, TlsError, TransportError, Urllib3HttpNode
+from elasticsearch import ApiError, Elasticsearch
+
+from pipelines.causes import root_cause
+from pipelines.index.settings import ElasticsearchSettings
+
+Json = dict[str, Any]
+
+BUSY = (429, 502, 503, 504)
+VENDOR_TYPE = re.compile(r"vnd\.elasticsearch\+([\w-]+); ?compatible-with=\d+")
+
+
+class ClusterError(Exception):
+    """The cluster cannot be used just now: stop the job."""
+
+
+class Revision(NamedTuple):
+    """Names one state of a document, so that a write can demand that it still holds."""
+
+    if_seq_no: int
+    if_primary_term: int
+
+    @classmethod
+    def of(cls, hit: Json) -> "Revision":
+        return cls(hit["_seq_no"], hit["_primary_term"])
+
+
+class _PlainNode(Urllib3HttpNode):
+    """The client asks for version 9's media types and demands a product header, which shuts out other clusters."""
+
+    def perform_request(self, method: str, target: str, *args: Any, **options: Any) -> Any:
+        options["headers"] = headers = HttpHeaders(options.get("headers"))
+        for name in {"accept", "content-type"} & set(map(str.lower, headers)):
+            headers[name] = VENDOR_TYPE.sub(r"\1", headers[name])
+        response = super().perform_request(method, target, *args, **options)
+        response.meta.headers["X-Elastic-Product"] = "Elasticsearch"
+        return response
+
+
+class Cluster:
+    def __init__(self, settings: ElasticsearchSettings) -> None:
+        self.settings = settings
+        self._name = f"Elasticsearch at {str(settings.url).rstrip('/')}" if settings.url else "Elastic Cloud"
+        options: Json = {"cloud_id": settings.cloud_id}
+        if url := settings.url:
+            options = {"hosts": f"{url.scheme}://{url.host}:{url.port}{(url.path or '').rstrip('/')}"}
+        if settings.api_key:
+            options["api_key"] = settings.api_key.get_secret_value()
+        if settings.username and settings.password:
+            options["basic_auth"] = (settings.username, settings.password.get_secret_value())
+        if settings.ca_certs:
+            options["ca_certs"] = str(settings.ca_certs)
+        self._client = Elasticsearch(
+            **options,
+            node_class=_PlainNode,
+            connections_per_node=32,
+            request_timeout=60,
+            max_retries=4,
+            retry_on_status=BUSY,
+            retry_backoff_base=0.25,
+            retry_backoff_cap=10,
+        )
+
+    @contextmanager
+    def client(self) -> Iterator[Elasticsearch]:
+        try:
+            yield self._client
+        except ApiError as error:
+            raise ClusterError(self._explain(error)) from error
+        except TlsError as error:
+            raise ClusterError(
+                f"Cannot make a secure connection to {self._name} ({root_cause(error)}). "
+                "Check `elasticsearch.url`, and set `elasticsearch.ca_certs` if the cluster has its own authority."
+            ) from error
+        except SerializationError as error:
+            raise ClusterError(self._not_a_cluster()) from error
+        except TransportError as error:
+            raise ClusterError(
+                f"{self._name} does not answer ({root_cause(error)}). "
+                "Start it or correct `elasticsearch.url`, then run again."
+            ) from error
+
+    def search(self, index: str | list[str], **request: Any) -> Json:
+        with self.client() as client:
+            return whole(client.search(index=index, allow_partial_search_results=False, **request).body)
+
+    def _explain(self, error: ApiError) -> str:
+        if error.status_code == 401:
+            return f"{self._name} rejected our credentials. Set `api_key`, or `username` and `password`, to valid ones."
+        if error.status_code in BUSY and not isinstance(error.body, dict):
+            return f"{self._name} keeps answering HTTP {error.status_code}. Run again later."
+        if not isinstance(error.body, dict) or "error" not in error.body:
+            return self._not_a_cluster()
+        remedy = " Grant that privilege to docferry's user." if error.status_code == 403 else ""
+        return f"{self._name} answered HTTP {error.status_code}: {reason(error.body['error'])}.{remedy}"
+
+    def _not_a_cluster(self) -> str:
+        return f"{self._name} does not answer as Elasticsearch does. Check `elasticsearch.url`, and its port above all."
+
+
+def whole(result: Json) -> Json:
+    """Refuse a partial search result, which would pass for a smaller index."""
+    if result["timed_out"] or result["_shards"]["successful"] < result["_shards"]["total"]:
+        raise ClusterError("Elasticsearch gave a partial result. Check the cluster's health, then run again.")
+    return result
+
+
+def reason(error: Json | str) -> str:
+    if isinstance(error, str):
+        return error[:300]
+    cause = (error.get("root_cause") or [error])[0]
+    return str(cause.get("reason") or cause.get("type"))[:300].rstrip(".")

@@ -1,0 +1,122 @@
+"""The questions that a job asks of one source's index."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from pipelines.index import bulk
+from pipelines.index.cluster import Cluster, ClusterError, Json, Revision, reason, whole
+from pipelines.index.mapping import Concrete
+
+PAGE_SIZE = 2000
+LONGEST_ID = 512
+FILES: Json = {"term": {"type": "file"}}
+
+
+@dataclass(frozen=True)
+class Stored:
+    source: Json
+    revision: Revision
+
+
+def document_id(item_id: str) -> str:
+    encoded = item_id.encode()
+    return item_id if len(encoded) <= LONGEST_ID else hashlib.sha256(encoded).hexdigest()
+
+
+class SourceIndex:
+    def __init__(self, cluster: Cluster, alias: str, concrete: Concrete) -> None:
+        self._cluster = cluster
+        self.alias = alias
+        self.concrete = concrete
+
+    def refresh(self) -> None:
+        """Make every acknowledged write visible to searches."""
+        with self._cluster.client() as client:
+            if client.indices.refresh(index=self.alias)["_shards"]["failed"]:
+                raise ClusterError(f"Elasticsearch could not refresh {self.alias}. Check the cluster's health.")
+
+    def get(self, item_ids: Collection[str], *, with_body: bool) -> dict[str, Stored]:
+        """Those of these documents that exist, as they are this instant."""
+        if not item_ids:
+            return {}
+        with self._cluster.client() as client:
+            hits = client.mget(
+                index=self.alias,
+                ids=[document_id(item_id) for item_id in item_ids],
+                source_excludes=None if with_body else "body",
+            )["docs"]
+        if error := next((hit["error"] for hit in hits if "error" in hit), None):
+            raise ClusterError(f"Elasticsearch could not read from {self.alias}: {reason(error)}.")
+        return {
+            item_id: Stored(hit["_source"], Revision.of(hit))
+            for item_id, hit in zip(item_ids, hits, strict=True)
+            if hit["found"]
+        }
+
+    def write(self, writes: Sequence[bulk.Write]) -> list[bulk.Outcome]:
+        return bulk.send(self._cluster, self.alias, writes)
+
+    def everything(self) -> Iterator[Json]:
+        return self._scroll({"match_all": {}})
+
+    def with_any(self, field: str, values: Sequence[str]) -> Iterator[Json]:
+        return self._scroll({"terms": {field: values}})
+
+    def due(self, now: datetime, settings: str, set_by_settings: Sequence[str]) -> Iterator[Json]:
+        """The files that are pending, whose retry is due, or that were limited by settings other than these."""
+        limited_otherwise = {
+            "filter": {"terms": {"extraction.status": set_by_settings}},
+            "must_not": {"term": {"extraction.settings": settings}},
+        }
+        reasons = [
+            {"term": {"extraction.status": "pending"}},
+            {"range": {"extraction.retry_at": {"lt": now.isoformat()}}},
+            {"bool": limited_otherwise},
+        ]
+        return self._scroll({"bool": {"filter": FILES, "should": reasons, "minimum_should_match": 1}})
+
+    def has_extractions(self) -> bool:
+        return self._first({"exists": {"field": "extraction.key"}}) is not None
+
+    def extracted_as(self, key: str) -> Json | None:
+        return self._first({"term": {"extraction.key": key}})
+
+    def smallest_read_file(self) -> Json | None:
+        return self._first({"term": {"extraction.status": "ok"}}, sort=[{"size": "asc"}])
+
+    def count_files_by_status(self) -> dict[str, int]:
+        statuses = {"terms": {"field": "extraction.status", "size": 100}}
+        result = self._cluster.search(self.alias, query=FILES, size=0, aggs={"statuses": statuses})
+        return {bucket["key"]: bucket["doc_count"] for bucket in result["aggregations"]["statuses"]["buckets"]}
+
+    def unread_files(self, limit: int) -> list[Json]:
+        """Some of the files whose text is missing or cut."""
+        query = {"bool": {"filter": FILES, "must_not": {"terms": {"extraction.status": ["ok", "pending"]}}}}
+        result = self._cluster.search(self.alias, query=query, size=limit, sort=["path"], source=["path", "extraction"])
+        return [hit["_source"] for hit in result["hits"]["hits"]]
+
+    def _first(self, query: Json, sort: list[Json] | None = None) -> Json | None:
+        result = self._cluster.search(self.alias, query=query, size=1, sort=sort, track_total_hits=False)
+        return next((hit["_source"] for hit in result["hits"]["hits"]), None)
+
+    def _scroll(self, query: Json) -> Iterator[Json]:
+        """The `sync` field of every match."""
+        page = self._cluster.search(
+            self.alias, query=query, source=["sync"], size=PAGE_SIZE, sort=["_doc"], scroll="5m", track_total_hits=True
+        )
+        missing = page["hits"]["total"]["value"]
+        try:
+            while hits := page["hits"]["hits"]:
+                yield from (hit["_source"]["sync"] for hit in hits)
+                if not (missing := missing - len(hits)):
+                    break
+                with self._cluster.client() as client:
+                    page = whole(client.scroll(scroll_id=page["_scroll_id"], scroll="5m").body)
+        finally:
+            with suppress(ClusterError), self._cluster.client() as client:
+                client.options(max_retries=0).clear_scroll(scroll_id=page["_scroll_id"])
+        if missing:  # A scroll moves on even when its answer is lost.
+            raise ClusterError(f"A page went missing while {self.alias} was read. Run again.")

@@ -1,0 +1,97 @@
+"""The shape of a source's index."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pipelines.index.cluster import ClusterError, Json
+
+FORMAT = 1
+"""The version of everything we store. Raise it, with a migration, when earlier data would be misread."""
+
+KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
+DATE = {"type": "date", "ignore_malformed": True}
+
+
+def _analyzer(*, cjk: str, char_filters: tuple[str, ...] = ()) -> Json:
+    return {
+        "char_filter": ["no_combining_accents", *char_filters],
+        "tokenizer": "standard",
+        "filter": ["cjk_width", "english_possessive", "lowercase", "asciifolding", cjk, "english_stem"],
+    }
+
+
+# Chinese and Japanese have no spaces, so their words are found as runs of overlapping pairs of characters.
+# Single characters are indexed too, which finds one-character words and keeps the positions in a phrase exact.
+ANALYSIS: Json = {
+    "char_filter": {
+        "no_combining_accents": {"type": "pattern_replace", "pattern": "[\\u0300-\\u036f]", "replacement": ""},
+        "split_names": {"type": "pattern_replace", "pattern": "[_.]", "replacement": " "},
+    },
+    "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
+    "filter": {
+        "cjk_pairs_and_singles": {"type": "cjk_bigram", "output_unigrams": True},
+        "english_possessive": {"type": "stemmer", "language": "possessive_english"},
+        "english_stem": {"type": "stemmer", "language": "porter2"},
+    },
+    "analyzer": {
+        "prose": _analyzer(cjk="cjk_pairs_and_singles"),
+        "prose_query": _analyzer(cjk="cjk_bigram"),
+        "names": _analyzer(cjk="cjk_pairs_and_singles", char_filters=("split_names",)),
+        "names_query": _analyzer(cjk="cjk_bigram", char_filters=("split_names",)),
+        "name_parts": {"tokenizer": "trigrams", "filter": ["cjk_width", "lowercase", "asciifolding"]},
+    },
+}
+
+
+def definition(analyzer: str | None) -> Json:
+    """Settings and mappings for a new index, with the given analyzer or else our own."""
+
+    def text(ours: str) -> Json:
+        if analyzer:
+            return {"type": "text", "analyzer": analyzer}
+        return {"type": "text", "analyzer": ours, "search_analyzer": f"{ours}_query", "search_quote_analyzer": ours}
+
+    properties = {
+        **dict.fromkeys(("source", "id", "type", "url", "extension", "mime_type"), KEYWORD),
+        **dict.fromkeys(("created_by", "updated_by", "_allow_access_control", "_deny_access_control"), KEYWORD),
+        "name": text("names") | {"fields": {"keyword": KEYWORD}},
+        "name_parts": KEYWORD if analyzer else {"type": "text", "analyzer": "name_parts"},
+        "path": KEYWORD | {"fields": {"text": text("names")}},
+        "size": {"type": "long"},
+        "created_at": DATE,
+        "updated_at": DATE,
+        "title": text("prose") | {"fields": {"keyword": KEYWORD}},
+        "author": text("prose") | {"fields": {"keyword": KEYWORD}},
+        # With offsets, a long body is highlighted whole, and without being analysed again.
+        "body": text("prose") | {"index_options": "offsets"},
+        "extraction": {
+            "properties": {
+                **dict.fromkeys(("status", "reason", "key", "settings"), KEYWORD),
+                "attempts": {"type": "integer"},
+                "retry_at": DATE,
+            }
+        },
+        "sync": {"properties": {"ref": KEYWORD, "parent": KEYWORD, "ancestors": KEYWORD, "held_at": DATE}},
+    }
+    return {
+        "settings": {} if analyzer else {"analysis": ANALYSIS},
+        "mappings": {"dynamic": False, "_meta": {"format": FORMAT, "analyzer": analyzer}, "properties": properties},
+    }
+
+
+@dataclass(frozen=True)
+class Concrete:
+    """An index that exists, in a format that we can use."""
+
+    name: str
+    uuid: str
+    analyzer: str | None
+
+    @classmethod
+    def described_by(cls, name: str, description: Json) -> Self:
+        meta = description["mappings"].get("_meta", {})
+        if not isinstance(version := meta.get("format"), int):
+            raise ClusterError(f"The index {name} is not docferry's. Choose another `elasticsearch.index_prefix`.")
+        if version > FORMAT:
+            raise ClusterError(f"The index {name} has format {version}, and this docferry knows {FORMAT}. Upgrade it.")
+        return cls(name, description["settings"]["index"]["uuid"], meta.get("analyzer"))

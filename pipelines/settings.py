@@ -1,0 +1,24 @@
+"""What the settings of both pipelines share."""
+
+import re
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+    pass
+
+
+def _duration(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhd])", value.strip()):
+        return timedelta(seconds=float(match[1]) * SECONDS[match[2]])
+    raise ValueError("should be a number and a unit, such as 90s, 2m or 1h")
+
+
+Duration = Annotated[timedelta, BeforeValidator(_duration), Field(gt=timedelta(0))]
