@@ -1,0 +1,39 @@
+"""The files whose text is due. The index is the queue: this is a job's ordered copy of it."""
+
+import sqlite3
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from connectors import Item
+from pipelines.extract.content import SET_BY_SETTINGS
+from pipelines.index.documents import Stored
+from sync.source import Source
+
+SCHEMA = """
+    CREATE TABLE due (id, facts, updated_at, is_taken DEFAULT 0, UNIQUE (id, facts));
+    CREATE INDEX due_next ON due (is_taken, updated_at DESC);
+"""
+PAGE_SIZE = 200
+
+
+class Backlog:
+    def __init__(self, source: Source, db: sqlite3.Connection) -> None:
+        self._source = source
+        self._db = db
+        self._began = datetime.now(UTC)  # A retry that this job sets is for a later one.
+
+    def refill(self) -> int:
+        """Return how many files are newly due. A file is taken once for each state it is in, so a fill always ends."""
+        index = self._source.index
+        index.refresh()
+        due = index.due(self._began, self._source.extractor.fingerprint, SET_BY_SETTINGS)
+        items = (Item.model_validate_json(record["item"]) for record in due)
+        rows = ((item.id, hash(item), item.updated_at and item.updated_at.timestamp()) for item in items)
+        return self._db.executemany("INSERT OR IGNORE INTO due (id, facts, updated_at) VALUES (?, ?, ?)", rows).rowcount
+
+    def __iter__(self) -> Iterator[Stored]:
+        """Newest first, since that is what people look for."""
+        newest = f"SELECT rowid, id FROM due WHERE is_taken = 0 ORDER BY updated_at DESC LIMIT {PAGE_SIZE}"
+        while page := self._db.execute(newest).fetchall():
+            self._db.executemany("UPDATE due SET is_taken = 1 WHERE rowid = ?", [(rowid,) for rowid, _ in page])
+            yield from self._source.index.get([item_id for _, item_id in page], with_body=False).values()

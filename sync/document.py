@@ -1,0 +1,149 @@
+"""A file or folder as the index holds it."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Self
+from urllib.parse import quote
+
+from connectors import Item
+from pipelines.extract import Content
+from pipelines.index.cluster import Json
+from sync.place import NOBODY, Place
+
+WAITING = "The file is waiting to be read."
+
+
+def packed(facts: Item | Place) -> str:
+    """Equal facts give equal strings, even after a release has added a field."""
+    return facts.model_dump_json(exclude_defaults=True)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The outcome of the last attempt to read a file."""
+
+    content: Content
+    key: str | None = None
+    """Names the bytes and the settings that gave the content. Absent when the content is not the bytes' own."""
+    settings: str | None = None
+    attempts: int = 0
+    retry_at: datetime | None = None
+
+    @property
+    def has_lost_its_text(self) -> bool:
+        """As happens when a user's processor moves `body` elsewhere."""
+        return self.content.status in ("ok", "truncated") and self.content.body is None
+
+
+@dataclass(frozen=True)
+class Document:
+    item: Item
+    place: Place
+    reading: Reading | None = None
+    pending: bool = False
+    """The file has yet to be read as it is now. Until then `reading` may hold its earlier text."""
+
+    @property
+    def attempts(self) -> int:
+        return self.reading.attempts if self.reading else 0
+
+    @classmethod
+    def reconciled(cls, item: Item, place: Place, before: Self | None) -> Self:
+        """The document for these facts, keeping what still holds of the text in `before`."""
+        if item.barrier:
+            return cls(item, place, Reading(Content(item.barrier.status, item.barrier.reason)))
+        if item.is_folder:
+            return cls(item, place)
+        if before is None or before.item.barrier or before.reading is None or before.reading.has_lost_its_text:
+            return cls(item, place, pending=True)
+        if not before.pending and same_bytes(before.item, item):
+            return cls(item, place, before.reading)
+        # Earlier text stays searchable for the while, but not for anyone who could not read it then.
+        if set(place.readers) - set(before.place.readers):
+            return cls(item, place, pending=True)
+        return cls(item, place, replace(before.reading, attempts=0, retry_at=None), pending=True)
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        own, extraction = stored["sync"], stored.get("extraction", {})
+        reading = None
+        if "content" in own:
+            retry_at = extraction.get("retry_at")
+            reading = Reading(
+                Content(**own["content"], body=stored.get("body")),
+                extraction.get("key"),
+                extraction.get("settings"),
+                extraction.get("attempts", 0),
+                retry_at and datetime.fromisoformat(retry_at),
+            )
+        item, place = Item.model_validate_json(own["item"]), Place.model_validate_json(own["place"])
+        return cls(item, place, reading, pending=extraction.get("status") == "pending")
+
+    def to_json(self, source: str) -> Json:
+        """The public fields are only ever written. We read back from `sync`, so a user's processor may change them."""
+        item, place = self.item, self.place
+        content = self.reading and self.reading.content
+        has_extension = not (item.is_folder or item.exported)
+        detected_type = content.mime_type if content and not item.exported else None
+        return _present(
+            source=source,
+            id=item.id,
+            type="folder" if item.is_folder else "file",
+            name=item.name,
+            name_parts=unicodedata.normalize("NFC", item.name),
+            path=place.path,
+            url=item.url and item.url.replace("{path}", quote(place.path)),
+            extension=(PurePosixPath(item.name).suffix[1:].lower() or None) if has_extension else None,
+            mime_type=detected_type or item.mime_type,
+            size=item.size,
+            created_at=_iso(item.created_at),
+            updated_at=_iso(item.updated_at),
+            created_by=item.created_by,
+            updated_by=item.updated_by,
+            title=(content and content.title) or item.name,
+            author=content and content.author,
+            body=content and content.body,
+            _allow_access_control=list(place.readers) or [NOBODY],
+            extraction=self._extraction() or None,
+            sync=_present(
+                ref=item.ref,
+                parent=item.parent,
+                ancestors=list(place.ancestors),
+                item=packed(item),
+                place=packed(place),
+                content=content and _present(**vars(content) | {"body": None}),
+                text_length=len(content.body or "") if content else 0,
+            ),
+        )
+
+    def _extraction(self) -> Json:
+        fields = {}
+        if reading := self.reading:
+            fields = _present(
+                status=reading.content.status,
+                reason=reading.content.reason,
+                key=reading.key,
+                settings=reading.settings,
+                attempts=reading.attempts,
+                retry_at=_iso(reading.retry_at),
+            )
+        return fields | {"status": "pending", "reason": WAITING} if self.pending else fields
+
+
+def same_bytes(before: Item, now: Item) -> bool:
+    # A change of permissions moves a local file's stamp too, and is no reason to read it again.
+    return (
+        before.version == now.version
+        and before.barrier == now.barrier
+        and (before.stamp == now.stamp or before.grants != now.grants)
+    )
+
+
+def _present(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="milliseconds") if moment else None

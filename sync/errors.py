@@ -1,0 +1,11 @@
+from connectors import SourceError
+from pipelines.extract import TikaError
+from pipelines.index import ClusterError
+
+
+class SyncError(Exception):
+    """The job cannot go on."""
+
+
+JOB_ERRORS = (SourceError, TikaError, ClusterError, SyncError)
+"""Everything that stops a job with a message for people, as opposed to a bug."""

@@ -1,0 +1,92 @@
+"""Keeps two processes from doing the same part of a job on one source."""
+
+import os
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from pipelines.index import ClusterError
+from pipelines.index.cluster import Json
+from pipelines.index.state import Conflict, State
+from sync.errors import SyncError
+
+TERM = 60.0
+RENEW_EVERY = 15.0
+
+
+class Lease:
+    def __init__(self, state: State, source: str, part: str) -> None:
+        self._state = state
+        self._record = state.get(f"{part}-lease:{source}")
+        self._holder = _this_process() | {"token": uuid.uuid4().hex}
+        self._good_until = 0.0
+
+        earlier = self._record.value
+        self.taken_over = bool(earlier)
+        """The last holder never released it, so one of its writes may still be on the way."""
+        if earlier and _still_holds(earlier):
+            raise SyncError(
+                f"Process {earlier['pid']} on {earlier['host']} is already running this source's {part}. "
+                "Wait for it to finish, or stop it."
+            )
+        try:
+            self._renew()
+        except Conflict:
+            raise SyncError(f"Another process has just begun this source's {part}. Wait for it to finish.") from None
+
+    @contextmanager
+    def held(self) -> Iterator["Lease"]:
+        done = threading.Event()
+        heartbeat = threading.Thread(target=self._beat, args=(done,), daemon=True)
+        heartbeat.start()
+        try:
+            yield self
+        finally:
+            done.set()
+            heartbeat.join()
+            with suppress(Conflict, ClusterError):  # Then it expires, or the next job sees that we have gone.
+                self._state.replace(self._record, {})
+
+    def confirm(self) -> None:
+        """Call before each write."""
+        # The wall clock, since the monotonic one stands still while a machine sleeps.
+        if time.time() >= self._good_until:
+            raise SyncError("This job lost its lease on the source, and has stopped writing. Run again.")
+
+    def _beat(self, done: threading.Event) -> None:
+        while not done.wait(RENEW_EVERY):
+            try:
+                self._renew()
+            except ClusterError:
+                continue
+            except Conflict:
+                self._good_until = 0
+                return
+
+    def _renew(self) -> None:
+        expires = time.time() + TERM
+        self._record = self._state.replace(self._record, self._holder | {"expires": expires})
+        self._good_until = expires
+
+
+def _this_process() -> Json:
+    # Containers can share a host's name and still not see each other's processes.
+    namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else None
+    return {"host": socket.gethostname(), "namespace": namespace, "pid": os.getpid()}
+
+
+def _still_holds(holder: Json) -> bool:
+    if holder["expires"] <= time.time():
+        return False
+    here = _this_process()
+    if (holder["host"], holder["namespace"]) != (here["host"], here["namespace"]):
+        return True
+    try:
+        return psutil.Process(holder["pid"]).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

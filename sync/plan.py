@@ -1,0 +1,107 @@
+"""The writes that make the index equal to the tree, in a safe order."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+from connectors import Item
+from sync.document import same_bytes
+from sync.place import Place
+
+Action = Literal["added", "changed", "moved", "updated", "deleted"]
+
+
+class Phase(IntEnum):
+    """Every write of one phase is acknowledged before the next begins."""
+
+    REVOKE = 0  # Deletions, lost readers, and the new halves of moves.
+    FINISH_MOVES = 1  # The old halves, now that their text has been carried over.
+    FILES = 2
+    FOLDERS = 3  # And up, deepest first: while a folder is unwritten, a replay still sees the change below it.
+
+
+@dataclass(frozen=True)
+class Step:
+    phase: int
+    action: Action
+    id: str
+    is_folder: bool
+    target: tuple[Item, Place] | None
+    text_from: str | None
+    """The stored document whose text may still hold: its own, or the one it was moved from."""
+    text_length: int
+
+
+class Plan:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        """Compare the tables of a placed tree."""
+        self._db = db
+        db.execute("CREATE TABLE step (phase, action, id PRIMARY KEY, is_folder, text_from, text_length)")
+        db.execute(
+            """CREATE TABLE leaving AS SELECT id, is_folder, barred, version, text_length
+               FROM stored WHERE id NOT IN (SELECT id FROM seen)"""
+        )
+        db.execute("CREATE INDEX leaving_version ON leaving (version)")
+        db.executemany("INSERT INTO step VALUES (?, ?, ?, ?, ?, ?)", self._writes())
+        db.execute(
+            """INSERT INTO step
+               SELECT iif(id IN (SELECT text_from FROM step), ?, ?), 'deleted', id, is_folder, NULL, 0 FROM leaving""",
+            (Phase.FINISH_MOVES, Phase.REVOKE),
+        )
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM step").fetchone()[0])
+
+    def __iter__(self) -> Iterator[Step]:
+        for phase, action, id_, is_folder, text_from, text_length, item, place in self._db.execute(
+            "SELECT step.*, item, place FROM step LEFT JOIN seen USING (id) LEFT JOIN placed USING (id) ORDER BY phase"
+        ):
+            target = (Item.model_validate_json(item), Place.model_validate_json(place)) if item else None
+            yield Step(phase, action, id_, is_folder, target, text_from, text_length)
+
+    def count_files(self) -> dict[Action, int]:
+        counts = "SELECT action, count(*) FROM step WHERE NOT is_folder AND phase != ? GROUP BY action"
+        return dict(self._db.execute(counts, (Phase.FINISH_MOVES,)))
+
+    def _writes(self) -> Iterator[tuple[object, ...]]:
+        (deepest,) = self._db.execute("SELECT max(depth) FROM placed").fetchone()
+        for (
+            id_,
+            is_folder,
+            version,
+            depth,
+            item,
+            place,
+            old_item,
+            old_place,
+            text_length,
+            old_version,
+        ) in self._db.execute(
+            """SELECT id, n.is_folder, n.version, p.depth, n.item, p.place, s.item, s.place, s.text_length, s.version
+               FROM seen n JOIN placed p USING (id) LEFT JOIN stored s USING (id)
+               WHERE s.item IS NOT n.item OR s.place IS NOT p.place"""
+        ):
+            if is_folder:
+                yield Phase.FOLDERS + deepest - depth, "updated" if old_item else "added", id_, True, None, 0
+            elif version != old_version and (origin := self._origin(version)):
+                yield Phase.REVOKE, "moved", id_, False, *origin
+            elif old_item is None:
+                yield Phase.FILES, "added", id_, False, None, 0
+            else:
+                yield *_revision(old_item, old_place, item, place), id_, False, id_, text_length
+
+    def _origin(self, version: str) -> tuple[str, int] | None:
+        """A file that leaves the index with this version: a deletion and an addition of the same bytes are a move."""
+        found = "SELECT id, text_length FROM leaving WHERE version = ? AND version != '' AND NOT barred LIMIT 1"
+        origin: tuple[str, int] | None = self._db.execute(found, (version,)).fetchone()
+        return origin
+
+
+def _revision(old_item: str, old_place: str, item: str, place: str) -> tuple[Phase, Action]:
+    before, now = Place.model_validate_json(old_place), Place.model_validate_json(place)
+    phase = Phase.REVOKE if set(before.readers) - set(now.readers) else Phase.FILES
+    if not same_bytes(Item.model_validate_json(old_item), Item.model_validate_json(item)):
+        return phase, "changed"
+    return phase, "updated" if before.path == now.path else "moved"

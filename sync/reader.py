@@ -1,0 +1,112 @@
+"""Gets one file's content: from what is known already, or else from the source and Tika."""
+
+import hashlib
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import IO
+
+from connectors import FileRefused, Interrupted, Item
+from pipelines.extract import Content, TikaInterrupted
+from sync.document import Document, Reading
+from sync.errors import SyncError
+from sync.overlap import Budget
+from sync.retries import setback
+from sync.reuse import KnownContent
+from sync.source import Source
+
+DISK_BUDGET = 500_000_000
+USUAL_EXPORT = 10_000_000
+TIKA_RESTART = 60.0  # Seconds for which we wait for a Tika that has died.
+TRIALS = 2
+
+
+class _Unreadable(Exception):
+    """The size of a download has settled the outcome."""
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+
+
+class Reader:
+    def __init__(self, source: Source, known: KnownContent) -> None:
+        self._source = source
+        self._extractor = source.extractor
+        self._known = known
+        self._disk = Budget(DISK_BUDGET)
+        self._counting = threading.Lock()
+        self.downloads = 0
+
+    def read(self, document: Document) -> Reading:
+        """Raises `Interrupted` or `TikaInterrupted` when it is unclear whether the file or a service is at fault."""
+        item, settings = document.item, self._extractor.fingerprint
+        if content := self._extractor.without_reading(None if item.exported else item.size):
+            return Reading(content, settings=settings)
+        try:
+            if item.hash:
+                key = self._key(item.hash)
+                return Reading(self._known.get(key, lambda: self._fetch_and_extract(item)), key, settings)
+            with self._fetch(item) as (file, digest):
+                key = self._key(digest)
+                return Reading(self._known.get(key, lambda: self._extractor.extract(file)), key, settings)
+        except _Unreadable as outcome:
+            return Reading(outcome.content, settings=settings)
+        except FileRefused as refusal:
+            status, reason = refusal.barrier.status, refusal.barrier.reason
+            return setback(Content(status, reason), document.attempts, lasting=status != "failed", settings=settings)
+
+    def read_alone(self, document: Document) -> Reading:
+        """Try again with nothing else in flight. A file is blamed only if it fails while the service works."""
+        for _ in range(TRIALS):
+            try:
+                return self.read(document)
+            except TikaInterrupted as error:
+                self._extractor.tika.wait_until_ready(TIKA_RESTART)
+                reason, lasting = f"Tika fails on this file while it reads others. {error}", True
+            except Interrupted as error:
+                self._confirm_downloads_work(error)
+                reason, lasting = f"The source fails on this file while it serves others. {error}", False
+        return setback(Content("failed", reason), document.attempts, lasting=lasting)
+
+    def _confirm_downloads_work(self, doubt: Interrupted) -> None:
+        self._source.index.refresh()
+        if not (witness := self._source.index.smallest_read_file()):
+            raise doubt
+        with suppress(FileRefused):
+            for _ in self._source.connector.read(Document.from_json(witness).item.locator):
+                pass
+
+    def _key(self, digest: str) -> str:
+        return f"{digest}/{self._extractor.fingerprint}"
+
+    def _fetch_and_extract(self, item: Item) -> Content:
+        with self._fetch(item) as (file, _):
+            return self._extractor.extract(file)
+
+    @contextmanager
+    def _fetch(self, item: Item) -> Iterator[tuple[IO[bytes], str]]:
+        with self._disk.borrow(item.size or USUAL_EXPORT), _temporary_file() as file:
+            with self._counting:
+                self.downloads += 1
+            digest = hashlib.sha256()
+            with closing(self._source.connector.read(item.locator)) as chunks:
+                for chunk in chunks:
+                    file.write(chunk)
+                    digest.update(chunk)
+                    if file.tell() > self._extractor.settings.max_file_size:
+                        break
+            if content := self._extractor.without_reading(file.tell()):
+                raise _Unreadable(content)
+            yield file, f"fetched:{digest.hexdigest()}"
+
+
+@contextmanager
+def _temporary_file() -> Iterator[IO[bytes]]:
+    try:
+        with tempfile.TemporaryFile() as file:
+            yield file
+    except OSError as error:
+        raise SyncError(
+            f"Cannot use the temporary folder ({error.strerror}). Make room there, or set TMPDIR."
+        ) from error

@@ -1,0 +1,49 @@
+"""What each job did."""
+
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from pipelines.index.state import Conflict, State
+from sync.plan import Action
+
+JOBS_KEPT = 20
+
+
+class Report(BaseModel):
+    source: str
+    kind: Literal["full", "incremental"]
+    started_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    seconds: float = 0
+    completed: bool = False
+    error: str | None = None
+    files: dict[Action, int] = Field(default_factory=lambda: dict.fromkeys(get_args(Action), 0))
+    """How the files in the index changed."""
+    read: dict[str, int] = Field(default_factory=dict)
+    """The files whose text was due, by their new status."""
+    downloaded: int = 0
+
+
+class History(BaseModel):
+    jobs: list[Report] = Field(default_factory=list)
+    """Newest first."""
+    last_completed_at: datetime | None = None
+
+
+def history(state: State, source: str) -> History:
+    return History.model_validate(state.get(f"history:{source}").value or {})
+
+
+def record(state: State, report: Report) -> None:
+    while True:
+        stored = state.get(f"history:{report.source}")
+        past = History.model_validate(stored.value or {})
+        past.jobs = [report, *past.jobs][:JOBS_KEPT]
+        if report.completed:
+            past.last_completed_at = report.started_at
+        try:
+            state.replace(stored, past.model_dump(mode="json"))
+        except Conflict:
+            continue
+        return

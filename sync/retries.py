@@ -1,0 +1,16 @@
+"""When a file that could not be read is tried again."""
+
+from datetime import UTC, datetime, timedelta
+
+from pipelines.extract import Content
+from sync.document import Reading
+
+PASSING = (timedelta(0), timedelta(minutes=5), timedelta(hours=1))
+LASTING = (timedelta(days=1), timedelta(days=7), timedelta(days=30))
+
+
+def setback(content: Content, earlier_attempts: int, *, lasting: bool = False, settings: str | None = None) -> Reading:
+    """Record one more attempt that gave no text, for a cause outside the file's bytes."""
+    waits = LASTING if lasting else PASSING + LASTING
+    wait = waits[min(earlier_attempts, len(waits) - 1)]
+    return Reading(content, settings=settings, attempts=earlier_attempts + 1, retry_at=datetime.now(UTC) + wait)

@@ -1,0 +1,46 @@
+"""Extracts the same bytes only once."""
+
+import sqlite3
+import threading
+from collections.abc import Callable
+from weakref import WeakValueDictionary
+
+from pipelines.extract import Content
+from pipelines.index import SourceIndex
+from sync.document import Document
+
+SCHEMA = "CREATE TABLE written (key PRIMARY KEY, id) WITHOUT ROWID;"
+
+
+class KnownContent:
+    """Content by its `extraction.key`: on its way to the index, written by this job, or written by an earlier one."""
+
+    def __init__(self, index: SourceIndex, db: sqlite3.Connection) -> None:
+        self._index = index
+        self._db = db
+        self._has_earlier = index.has_extractions()  # Spares a first sync one search for each file.
+        self._unwritten: dict[str, Content] = {}
+        self._key_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def get(self, key: str, extract: Callable[[], Content]) -> Content:
+        with self._lock:
+            key_lock = self._key_locks.setdefault(key, threading.Lock())
+        with key_lock:
+            content = self._unwritten[key] = self._unwritten.get(key) or self._stored(key) or extract()
+        return content
+
+    def was_written(self, key: str, item_id: str) -> None:
+        with self._lock:
+            self._db.execute("INSERT OR REPLACE INTO written VALUES (?, ?)", (key, item_id))
+        self._unwritten.pop(key, None)
+
+    def _stored(self, key: str) -> Content | None:
+        with self._lock:
+            ids = self._db.execute("SELECT id FROM written WHERE key = ?", (key,)).fetchone()
+        if ids:  # By id, since a search would miss it until the next refresh.
+            source = next((stored.source for stored in self._index.get(ids, with_body=True).values()), None)
+        else:
+            source = self._index.extracted_as(key) if self._has_earlier else None
+        reading = Document.from_json(source).reading if source else None
+        return reading.content if reading and reading.key == key and not reading.has_lost_its_text else None

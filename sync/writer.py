@@ -1,0 +1,76 @@
+"""The one way that documents are written: on condition that they are as we last read them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from pipelines.extract import Content
+from pipelines.index import ClusterError, SourceIndex
+from pipelines.index.bulk import Write
+from pipelines.index.documents import Stored, document_id
+from sync.document import Document
+from sync.lease import Lease
+from sync.retries import setback
+
+MAX_ROUNDS = 6
+
+
+@dataclass(frozen=True)
+class Edit:
+    id: str
+    stored: Stored | None
+    revise: Callable[[Document | None], Document | None]
+    """From the document as it is to what it should be, where None is no document. Called again after a conflict."""
+    refusal: str | None = None
+    """Why the cluster would not take this edit in full."""
+
+
+class Writer:
+    def __init__(self, source: str, index: SourceIndex, lease: Lease) -> None:
+        self._source = source
+        self._index = index
+        self._lease = lease
+
+    def commit(self, edits: Sequence[Edit]) -> list[Document]:
+        """Return the documents written, once every edit is acknowledged."""
+        written: list[Document] = []
+        for _ in range(MAX_ROUNDS):
+            needed = [change for edit in edits if (change := self._prepare(edit))]
+            self._lease.confirm()
+            outcomes = self._index.write([write for _, _, write in needed])
+            conflicts, refused = [], []
+            for (edit, document, write), outcome in zip(needed, outcomes, strict=True):
+                if outcome.result == "conflict":
+                    conflicts.append(edit)
+                elif outcome.result == "done":
+                    written += [document] if document else []
+                elif document and write.through_pipeline:
+                    refused.append(replace(edit, refusal=outcome.reason))
+                else:
+                    raise ClusterError(f"Elasticsearch refuses to write to {self._index.alias}: {outcome.reason}.")
+            current = self._index.get([edit.id for edit in conflicts], with_body=True)
+            if not (edits := refused + [replace(edit, stored=current.get(edit.id)) for edit in conflicts]):
+                return written
+        raise ClusterError(f"Something else keeps writing to {self._index.alias}. Stop it, then run again.")
+
+    def _prepare(self, edit: Edit) -> tuple[Edit, Document | None, Write] | None:
+        before = Document.from_json(edit.stored.source) if edit.stored else None
+        after = edit.revise(before)
+        if after is before:
+            return None
+        if after and edit.refusal:
+            after = _without_text(after, edit.refusal, attempts=before.attempts if before else 0)
+        write = Write(
+            document_id(edit.id),
+            after.to_json(self._source) if after else None,
+            edit.stored.revision if edit.stored else None,
+            # Whatever a user's processor makes of a document, its name, path and readers must still be right.
+            through_pipeline=edit.refusal is None,
+        )
+        return edit, after, write
+
+
+def _without_text(document: Document, refusal: str, attempts: int) -> Document:
+    if not (document.reading and document.reading.content.body):
+        return document
+    content = Content("failed", f"Elasticsearch refused the file's text: {refusal}.")
+    return replace(document, reading=setback(content, attempts))
