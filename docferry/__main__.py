@@ -1,0 +1,3 @@
+from docferry.cli import main
+
+main()

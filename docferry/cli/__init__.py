@@ -1,0 +1,96 @@
+"""The command line. Each command imports its work when it runs, which keeps `--help` quick."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+app = typer.Typer(
+    help="Makes Dropbox, Google Drive and file shares searchable in Elasticsearch.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+DEFAULT_CONFIG = Path("config.yml")
+ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
+OptionalConfigFile = Annotated[
+    Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration. Default: config.yml, if any.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path | None, typer.Argument(help="A folder of your own, in place of the samples.")] = None,
+    query: Annotated[str | None, typer.Option("--query", "-q", help="What to search for.")] = None,
+    config: Annotated[
+        Path | None, typer.Option("--config", "-c", metavar="FILE", help="Use this configuration's cluster and Tika.")
+    ] = None,
+) -> None:
+    """Sync some sample documents and search them. Needs no configuration."""
+    from docferry.cli import demo_command, outcome
+
+    outcome.run(lambda: demo_command.run(folder, query, config))
+
+
+@app.command()
+def sync(
+    sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="List everything, not only what has changed.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every file that is read.")] = False,
+    as_json: AsJson = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Bring the index up to date, with one job for each source."""
+    from docferry.cli import outcome, sync_command
+
+    outcome.run(lambda: sync_command.run(config, sources or [], full=full, as_json=as_json), verbose=verbose)
+
+
+@app.command()
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help='Words, and "phrases in quotes".')],
+    source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Search only this source.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many files to show.")] = 10,
+    as_json: AsJson = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Find files by their text or their name."""
+    from docferry.cli import outcome, search_command
+
+    outcome.run(lambda: search_command.run(config, " ".join(query), source or [], limit=limit, as_json=as_json))
+
+
+@app.command()
+def extract(file: Path, as_json: AsJson = False, config: OptionalConfigFile = None) -> None:
+    """Show the document that would be indexed for a local file. Needs no configuration."""
+    from docferry.cli import extract_command, outcome
+
+    outcome.run(lambda: extract_command.run(_given_or_default(config), file, as_json=as_json))
+
+
+@app.command()
+def status(as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Show each source's last job, its totals, and the files whose text is missing."""
+    from docferry.cli import outcome, status_command
+
+    outcome.run(lambda: status_command.run(config, as_json=as_json))
+
+
+@app.command()
+def services(
+    action: Literal["up", "down", "status"], as_json: AsJson = False, config: OptionalConfigFile = None
+) -> None:
+    """Start, stop or show the local Tika server and search node."""
+    from docferry.cli import outcome, services_command
+
+    outcome.run(lambda: services_command.run(_given_or_default(config), action, as_json=as_json))
+
+
+def _given_or_default(config: Path | None) -> Path | None:
+    return config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+
+
+def main() -> None:
+    app(prog_name="docferry")

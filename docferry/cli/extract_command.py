@@ -1,0 +1,44 @@
+from pathlib import Path
+
+from connectors.folder import FolderConnector, FolderSettings
+from docferry.cli.terminal import out, print_json, print_table, safe
+from docferry.config import Config, load_config
+from docferry.errors import UsageError
+from docferry.wiring import open_tika
+from pipelines.extract import Extractor
+from pipelines.index import ingest
+from sync.document import Document, Reading
+from sync.place import TOP
+
+PRIVATE_FIELDS = ("sync", "name_parts")
+
+
+def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
+    config = load_config(config_file, with_sources=False) if config_file else Config()
+    try:
+        path = file.resolve(strict=True)
+        if not path.is_file():
+            raise UsageError(f"{file} is not a file. To try a whole folder, run `docferry demo FOLDER`.")
+        with path.open("rb") as data:
+            item = FolderConnector(FolderSettings(path=path.parent)).describe(path.name)
+            extractor = Extractor(open_tika(config), config.extraction)
+            if not (content := extractor.without_reading(item.size)):
+                extractor.tika.wait_until_ready()
+                content = extractor.extract(data)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file} ({error.strerror}).") from error
+
+    fields = Document(item, TOP.of_child(item), Reading(content)).to_json("local")
+    fields["extraction"] = {"status": content.status, "reason": content.reason}
+    fields = {name: value for name, value in fields.items() if name not in PRIVATE_FIELDS}
+    if content.body:
+        fields["body"] = ingest.preview(content.body)
+    if as_json:
+        print_json(fields)
+        return
+    shown = ("name", "mime_type", "size", "title", "author")
+    rows = [(name, str(fields[name])) for name in shown if name in fields]
+    print_table(["Field", "Value"], [*rows, ("status", content.status), ("reason", content.reason)])
+    if content.body:
+        out.print()
+        out.print(safe(fields["body"]), soft_wrap=True)

@@ -1,0 +1,57 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.padding import Padding
+from rich.text import Text
+
+from docferry.cli.terminal import counted, err, out, print_json, safe
+from docferry.config import Config, load_config
+from docferry.wiring import open_catalog
+from pipelines.index.search import Hit, Results, Snippet, search, terms_of
+
+
+def run(config_file: Path, query: str, names: Sequence[str], *, limit: int, as_json: bool) -> None:
+    results = find(load_config(config_file), terms_of(query), names, limit)
+    if as_json:
+        print_json([hit.fields | {"snippets": [vars(snippet) for snippet in hit.snippets]} for hit in results.hits])
+    else:
+        print_results(results)
+
+
+def find(config: Config, terms: Sequence[str], names: Sequence[str], limit: int) -> Results:
+    names = config.select(names)
+    catalog = open_catalog(config)
+    indexes = {name: catalog.index(name) for name in names}
+    if unsynced := [name for name, index in indexes.items() if not index]:
+        err.print(f"Not synced yet: {', '.join(unsynced)}. Run `docferry sync`.", style="yellow")
+    return search(catalog.cluster, list(filter(None, indexes.values())), terms, limit)
+
+
+def print_results(results: Results) -> None:
+    for hit in results.hits:
+        _print_hit(hit)
+    if not results.total:
+        out.print("No file matches.")
+    elif len(results.hits) < results.total:
+        out.print(f"{len(results.hits):,} of {counted(results.total, 'file')}. Raise --limit for more.", style="dim")
+    else:
+        out.print(counted(results.total, "file"), style="dim")
+
+
+def _print_hit(hit: Hit) -> None:
+    fields = hit.fields
+    out.print(safe(fields["title"], "bold"))
+    out.print(Text.assemble("  ", safe(f"{fields['source']}:{fields['path']}", "cyan")), soft_wrap=True)
+    if hit.snippets:
+        out.print(Padding.indent(Text(" … ").join(map(_highlighted, hit.snippets)), 2))
+    elif extraction := fields.get("extraction"):
+        out.print(Padding.indent(safe(extraction["reason"], "dim"), 2))
+    out.print()
+
+
+def _highlighted(snippet: Snippet) -> Text:
+    text, position = Text(), 0
+    for start, end in snippet.matches:
+        text += safe(snippet.text[position:start]) + safe(snippet.text[start:end], "bold yellow")
+        position = end
+    return text + safe(snippet.text[position:])

@@ -1,0 +1,78 @@
+"""Gives a section of the file its types, and words what is wrong with it."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar, cast, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from docferry.config.document import ConfigFile, Location
+
+Model = TypeVar("Model", bound=BaseModel)
+
+NOT_A_SECTION = "should hold settings, as `name: value` on indented lines below it"
+NOT_A_SIZE = "should be a size, such as 500KB or 100MB"
+NOT_AN_ADDRESS = "should be an address that starts with http:// or https://"
+WORDING = {
+    "missing": "is missing",
+    "model_type": NOT_A_SECTION,
+    "dict_type": NOT_A_SECTION,
+    "byte_size": NOT_A_SIZE,
+    "byte_size_unit": NOT_A_SIZE,
+    "url_parsing": NOT_AN_ADDRESS,
+    "url_scheme": NOT_AN_ADDRESS,
+    "bool_parsing": "should be true or false",
+    "path_type": "should be one path",
+    "string_type": "should be one value. Put text that starts with { or [ in quotes",
+    "frozen_set_type": "should be a list",
+}
+
+
+def validate(
+    file: ConfigFile, model: type[Model], values: Any, at: Location, *, beside: Collection[str] = ()
+) -> Model | None:
+    """Return the settings, or report their problems. `beside` names keys of the section that others look after."""
+    try:
+        return cast(Model, _with_absolute_paths(model.model_validate(values), file))
+    except ValidationError as error:
+        problems = error.errors(include_input=False)
+    meant: set[Location] = set()
+    for problem in sorted(problems, key=lambda problem: problem["type"] == "missing"):
+        *section, key = location = tuple(part for part in problem["loc"] if part != "[key]") or ("",)
+        if problem["type"] == "extra_forbidden":
+            known = [*_model_at(model, section).model_fields, *(() if section else beside)]
+            meant.add((*section, nearest(str(key), known)))
+            file.report((*at, *location), f"is not a setting. The nearest is `{nearest(str(key), known)}`")
+        elif location not in meant or problem["type"] != "missing":  # A misspelt key is one problem, not two.
+            file.report((*at, *location) if problem["loc"] else at, _wording(problem))
+    return None
+
+
+def nearest(word: str, known: Collection[str]) -> str:
+    return get_close_matches(word.lower(), known, n=1, cutoff=0)[0]
+
+
+def _wording(problem: ErrorDetails) -> str:
+    return WORDING.get(problem["type"]) or problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+
+
+def _model_at(model: type[BaseModel], section: list[str | int]) -> type[BaseModel]:
+    for key in section:
+        if field := model.model_fields.get(str(key)):
+            candidates = (field.annotation, *get_args(field.annotation))
+            model = next((one for one in candidates if isinstance(one, type) and issubclass(one, BaseModel)), model)
+    return model
+
+
+def _with_absolute_paths(value: Any, file: ConfigFile) -> Any:
+    if isinstance(value, Path):
+        return file.resolve(value)
+    if isinstance(value, tuple | frozenset):
+        return type(value)(_with_absolute_paths(entry, file) for entry in value)
+    if isinstance(value, BaseModel):
+        return value.model_copy(
+            update={name: _with_absolute_paths(getattr(value, name), file) for name in value.model_fields_set}
+        )
+    return value

@@ -1,0 +1,6 @@
+class UsageError(Exception):
+    """The command or its configuration is wrong."""
+
+
+class ServiceError(Exception):
+    """A local service cannot be installed, started or stopped."""

@@ -1,0 +1,44 @@
+"""Starts and stops the local services."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import structlog
+
+from docferry.services.account import Account
+from docferry.services.home import Home, home_path
+from docferry.services.java import find_java
+from docferry.services.search_node import SearchNode
+from docferry.services.tika_server import TikaServer
+
+log = structlog.get_logger()
+
+
+class LocalServices:
+    def __init__(self, path: Path | None = None) -> None:
+        self.home = Home(path or home_path())
+        self.node = SearchNode(self.home)
+        self._services = (self.node, TikaServer(self.home))
+
+    def up(self, keys: Collection[str]) -> dict[str, str]:
+        """Install and start those of these services that are not running, and return all their addresses."""
+        if not (wanted := [service for service in self._services if service.key in keys]):
+            return {}
+        with self.home.in_use():
+            if stopped := [service for service in wanted if not service.is_usable()]:
+                account = Account.for_services()
+                self.home.make_reachable(account)
+                java = find_java(self.home.services / "programs", account)
+                for service in stopped:
+                    service.start(java, account)
+                    log.info(f"Starting the local {service.title}", url=service.daemon.url)
+        return {service.key: service.daemon.wait_until(service.is_ready) for service in wanted}
+
+    def down(self) -> None:
+        if self.home.path.exists():
+            with self.home.in_use():
+                for service in self._services:
+                    service.daemon.stop()
+
+    def addresses(self) -> dict[str, str | None]:
+        return {service.key: service.daemon.url for service in self._services}

@@ -1,0 +1,98 @@
+"""The local search node, which is OpenSearch, since no package registry has a complete Elasticsearch."""
+
+import shutil
+from pathlib import Path
+
+import yaml
+
+from docferry.services import node_security
+from docferry.services.account import Account
+from docferry.services.daemon import HOST, free_port
+from docferry.services.packages import CondaPackage, MavenPackage, installing
+from docferry.services.service import Service, answers
+
+OPENSEARCH = CondaPackage("opensearch", "2.19.1", "1eb67e52f08aef5c1c7f903edd46eb771a24cdc98051d91ae9821ab5a6c7cb3a")
+SECURITY_PLUGIN = MavenPackage(
+    "org.opensearch.plugin",
+    "opensearch-security",
+    "2.19.1.0",
+    "zip",
+    "94a04f12ac6033902209fac1e4e512618d45beee604bbf0e42c3ed79c55220cf",
+)
+# What bin/opensearch would pass. That script starts three JVMs to find it out, and fails on a path with a space.
+JAVA_OPTIONS = [
+    "-Xms256m",
+    "-Xmx1g",
+    "-XX:+UseG1GC",
+    "-Djava.security.manager=allow",
+    "-Djava.locale.providers=SPI,COMPAT",
+    "-Djava.util.concurrent.ForkJoinPool.common.threadFactory="
+    "org.opensearch.secure_sm.SecuredForkJoinWorkerThreadFactory",
+    "-Djna.nosys=true",
+    "-Dio.netty.noUnsafe=true",
+    "-Dio.netty.noKeySetOptimization=true",
+    "-Dlog4j.shutdownHookEnabled=false",
+    "-Dlog4j2.disable.jmx=true",
+    "-Dopensearch.distribution.type=tar",
+]
+LOG_TO_CONSOLE = """
+appender.console.type = Console
+appender.console.name = console
+appender.console.layout.type = PatternLayout
+appender.console.layout.pattern = %d{ISO8601} %p %c{1.} [%node_name] %m%n
+rootLogger.level = info
+rootLogger.appenderRef.console.ref = console
+"""
+
+
+class SearchNode(Service):
+    key = "elasticsearch"
+    title = "search node"
+
+    def is_usable(self) -> bool:
+        return super().is_usable() and self.home.password() is not None
+
+    def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
+        program, data, config = self._install(), self.home.services / "data", run / "config"
+        data.mkdir(exist_ok=True)
+        account.hand_over(data)
+        if not self.home.password():
+            self.home.new_password()
+        config.mkdir()
+        settings = {
+            "cluster.name": "docferry",
+            "node.name": "local",
+            "discovery.type": "single-node",
+            "network.host": HOST,
+            "http.port": port,
+            "transport.port": free_port(),
+            "path.data": str(data),
+            "path.logs": str(run / "logs"),
+            # The defaults are percentages, which stop writes on a large disk with plenty of room.
+            "cluster.routing.allocation.disk.watermark.low": "1gb",
+            "cluster.routing.allocation.disk.watermark.high": "500mb",
+            "cluster.routing.allocation.disk.watermark.flood_stage": "250mb",
+            **node_security.configure(config, self._password()),
+        }
+        (config / "opensearch.yml").write_text(yaml.safe_dump(settings))
+        (config / "log4j2.properties").write_text(LOG_TO_CONSOLE)
+        locations = [f"-Dopensearch.path.home={program}", f"-Dopensearch.path.conf={config}"]
+        return [*JAVA_OPTIONS, *locations, "-cp", str(program / "lib/*"), "org.opensearch.bootstrap.OpenSearch"]
+
+    def is_ready(self, url: str) -> bool:
+        return answers(f"{url}/_cluster/health?wait_for_status=yellow&timeout=1s", self.credentials())
+
+    def credentials(self) -> tuple[str, str]:
+        return node_security.USERNAME, self._password()
+
+    def _password(self) -> str:
+        return self.home.password() or ""
+
+    def _install(self) -> Path:
+        program = self.home.services / "programs" / f"opensearch-{OPENSEARCH.version}"
+        if not program.exists():
+            with installing(program) as (built, downloads):
+                OPENSEARCH.install(downloads / "prefix", downloads / "conda")
+                (downloads / "prefix/libexec/opensearch").rename(built)
+                shutil.unpack_archive(SECURITY_PLUGIN.fetch(downloads), built / "plugins/opensearch-security")
+        return program
