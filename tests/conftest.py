@@ -1,0 +1,95 @@
+import json
+import os
+import socket
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import stamina
+
+from docferry.services.local import LocalServices
+from tests.support.drive_server import DriveServer
+from tests.support.dropbox_server import DropboxServer
+from tests.support.local_folder import LocalFolder
+from tests.support.rig import Rig
+
+CHECKOUT = Path(__file__).parent.parent
+CACHE = CHECKOUT / ".cache"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_home():
+    """Keeps the tests away from the user's services. It lasts, so that only the first run downloads them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCFERRY_HOME", str(CACHE / "home"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def services(own_home):
+    local = LocalServices()
+    were_running = all(local.addresses().values())
+    try:
+        local.up(["elasticsearch", "tika"])
+        yield local
+    finally:
+        if not were_running:
+            local.down()
+
+
+@pytest.fixture(autouse=True)
+def retries_without_waiting(monkeypatch):
+    monkeypatch.setattr("pipelines.extract.tika.RESTART_TIME", 0)
+    with stamina.set_testing(True, attempts=100, cap=True):
+        yield
+
+
+@pytest.fixture
+def rig(services, tmp_path):
+    with closing(Rig(services, tmp_path)) as rig:
+        yield rig
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return LocalFolder(tmp_path / "share")
+
+
+@pytest.fixture
+def dropbox():
+    with closing(DropboxServer()) as server:
+        yield server
+
+
+@pytest.fixture
+def drive(tmp_path):
+    with closing(DriveServer(tmp_path)) as server:
+        yield server
+
+
+@pytest.fixture(params=["folder", "dropbox", "drive"])
+def source(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["dropbox", "drive"])
+def cloud(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Real files of many formats, which are not ours to publish. Each has its `path` beside its known answers."""
+    root = Path(os.environ.get("DOCFERRY_CORPUS") or CHECKOUT.parent / "shared/corpus")
+    if not root.is_dir():
+        pytest.skip("the corpus of real files is absent: set DOCFERRY_CORPUS to its folder")
+    entries = map(json.loads, (root / "manifest.jsonl").read_bytes().splitlines())
+    return {entry["file"]: entry | {"path": root / "files" / entry["file"]} for entry in entries}
+
+
+@pytest.fixture
+def closed_port():
+    """A port of our own on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]

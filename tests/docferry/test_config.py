@@ -1,0 +1,135 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from docferry.config import load_config
+from docferry.errors import UsageError
+from tests.conftest import CHECKOUT
+
+FOLDER = "sources:\n  docs:\n    type: folder\n    path: ./docs\n"
+CLUSTER = "elasticsearch:\n  url: https://es.example.com\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8", **options):
+        (tmp_path / "config.yml").write_bytes(text.encode(encoding))
+        return load_config(tmp_path / "config.yml", **options)
+
+    return load
+
+
+def test_the_example_works_as_it_is_and_with_everything_uncommented(load, monkeypatch):
+    assert load_config(CHECKOUT / "config.example.yml").sources["handbook"].settings.path.is_dir()
+
+    text = re.sub(r"(?m)^( *)# (?= *[a-z_]+:)", r"\1", (CHECKOUT / "config.example.yml").read_text())
+    for name in re.findall(r"\$\{([A-Z_]+)\}", text):
+        monkeypatch.setenv(name, "value")
+    config = load(text)
+    assert [source.type for source in config.sources.values()] == ["folder", "dropbox", "google_drive"]
+    assert config.elasticsearch.api_key
+    assert config.tika
+
+
+def test_paths_start_at_the_file_or_at_home(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", "/somewhere")
+
+    assert load(FOLDER).sources["docs"].settings.path == tmp_path / "docs"
+    assert str(load(FOLDER.replace("./", "~/")).sources["docs"].settings.path) == "/somewhere/docs"
+
+
+def test_a_source_overrides_only_the_limits_that_it_names(load):
+    config = load(f"extraction: {{max_file_size: 5 mb, timeout: 90s}}\n{FOLDER}    extraction: {{timeout: 1h}}\n")
+
+    extraction = config.sources["docs"].extraction
+    assert (extraction.max_file_size, extraction.max_text_size) == (5_000_000, 2_000_000)
+    assert (extraction.timeout, config.extraction.timeout) == (timedelta(hours=1), timedelta(seconds=90))
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("012345", "012345"),
+        ("no", "no"),
+        ("1e3", "1e3"),
+        ("pa$$word", "pa$$word"),
+        ("$${SECRET}", "${SECRET}"),
+        ("${SECRET}", "a: b #c ${d}"),
+        ("${file:secret.txt}", "from a file"),
+    ],
+)
+def test_a_secret_arrives_as_it_was_typed(load, tmp_path, monkeypatch, written, meant):
+    monkeypatch.setenv("SECRET", "a: b #c ${d}")
+    (tmp_path / "secret.txt").write_bytes(b"\xef\xbb\xbffrom a file\r\n")
+
+    config = load(f"{CLUSTER}  username: me\n  password: {written}\n{FOLDER}")
+
+    assert config.elasticsearch.password.get_secret_value() == meant
+    assert meant not in repr(config.elasticsearch.password)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it_reads_the_same(load, encoding):
+    text = FOLDER.replace("./docs", "./Büro")
+
+    assert load(text.replace("\n", "\r\n"), encoding) == load(text)
+
+
+def test_empty_sections_and_merged_anchors(load):
+    config = load("tika:\nsources:\n  a: &a {type: folder, path: /a}\n  b: {<<: *a, path: /b}\n")
+
+    assert config.tika is None
+    assert [str(source.settings.path) for source in config.sources.values()] == ["/a", "/b"]
+
+
+def test_sources_can_be_skipped_where_their_secrets_are_not_at_hand(load):
+    assert load(f"{CLUSTER}sources:\n  box: ${{UNSET}}\n", with_sources=False).elasticsearch.url
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "sources should name at least one source"),
+        ("just words", "the file should hold settings"),
+        (FOLDER.replace("path", "pth"), "line 4: sources.docs.pth is not a setting. The nearest is `path`"),
+        (FOLDER + "    extracton: {}\n", "The nearest is `extraction`"),
+        (FOLDER.replace("type", "typ"), "line 2: sources.docs.type is missing"),
+        (
+            FOLDER.replace("folder", "gdrive"),
+            "line 3: sources.docs.type should be one of dropbox, folder, google_drive",
+        ),
+        (FOLDER.replace("  docs", "  My Docs"), "line 2: sources.My Docs goes into an index's name"),
+        (FOLDER + "  docs: {type: folder, path: x}\n", "line 5: sources.docs is already set on line 2"),
+        ("sources:\n  - type: folder\n", "line 1: sources should hold settings"),
+        (FOLDER + "elastic_search: {}\n", "line 5: elastic_search is not a setting. The nearest is `elasticsearch`"),
+        (FOLDER + "tika:\n  uri: http://tika\n", "line 6: tika.uri is not a setting. The nearest is `url`"),
+        (FOLDER + "tika:\n  url: tika:9998\n", "line 6: tika.url should be an address that starts with http"),
+        (FOLDER + "extraction:\n  max_file_size: big\n", "line 6: extraction.max_file_size should be a size"),
+        (FOLDER + "extraction:\n  timeout: 30\n", "line 6: extraction.timeout should be a number and a unit"),
+        (FOLDER + "extraction:\n  timeout: 0s\n", "line 6: extraction.timeout should be greater than"),
+        (
+            FOLDER + CLUSTER + "  api_key: ${UNSET}\n",
+            "line 7: elasticsearch.api_key needs the environment variable UNSET",
+        ),
+        (FOLDER + CLUSTER + "  api_key: ${file:none}\n", "No such file"),
+        (FOLDER + CLUSTER + "  ca_certs: none.pem\n", "line 7: elasticsearch.ca_certs names"),
+        (FOLDER + CLUSTER + "  password: hunter2\n", "line 5: elasticsearch takes `username` and `password` together"),
+        (FOLDER + CLUSTER.replace("//", "//me:hunter2@"), "should hold no credentials"),
+        (FOLDER + "elasticsearch:\n  api_key: hunter2\n", "has credentials but no `url`"),
+        (FOLDER + "elasticsearch:\n  cloud_id: hunter2\n", "is not a Cloud ID"),
+        (FOLDER + CLUSTER + "  password: hunter2: x\n", "line 7, column 20: this is not valid YAML"),
+        (FOLDER + CLUSTER + "  password: *hunter2\n", "line 7, column 13: this is not valid YAML"),
+        (FOLDER.replace("    path", "\tpath"), "line 4, column 1: this is not valid YAML. Indent with spaces"),
+        ("sources:\n  box: {type: dropbox, app_key: k}\n", "line 2: sources.box.refresh_token is missing"),
+        ("sources: &a {a: *a}\n", "nested without end"),
+        ("#" * 1_000_001, "larger than 1 MB"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_mistake_gets_one_message_with_its_line_and_no_secret(load, text, message):
+    with pytest.raises(UsageError, match=re.escape(message)) as raised:
+        load(text)
+
+    assert "\n" not in str(raised.value)
+    assert "hunter2" not in str(raised.value)

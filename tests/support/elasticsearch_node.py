@@ -1,0 +1,91 @@
+"""The real Elasticsearch, in its test distribution: the server with security, but with few other modules."""
+
+import shutil
+from contextlib import contextmanager
+
+import bcrypt
+import yaml
+
+from docferry.services.account import Account
+from docferry.services.daemon import HOST, Daemon, free_port
+from docferry.services.java import find_java
+from docferry.services.packages import MavenPackage, installing
+from docferry.services.service import answers
+
+DISTRIBUTION = MavenPackage(
+    "org.elasticsearch.distribution.integ-test-zip",
+    "elasticsearch",
+    "8.19.21",
+    "zip",
+    "215d5f3dbf0609a149f6218a9e47b6ae2df34ebbff3c5754e35f15a5e5393c8a",
+)
+ADMINISTRATOR = ("administrator", "test-password")
+# Users with just the privileges that the docs list, each in a role of the same name.
+ROLES = {
+    "syncer": {
+        "cluster": ["manage_pipeline"],
+        "indices": [{"names": "test*", "privileges": ["manage", "read", "write"]}],
+    },
+    "searcher": {"indices": [{"names": "test*", "privileges": ["read", "view_index_metadata"]}]},
+}
+
+
+class ElasticsearchNode:
+    """Has the parts of `LocalServices` that a rig uses."""
+
+    def __init__(self, services):
+        self._services = services
+        self._account = Account.for_services()
+        self._run = services.home.services / "elasticsearch8-run"
+        self._daemon = Daemon("Elasticsearch", services.home.path / "elasticsearch8")
+        self.node = self
+
+    def addresses(self):
+        return self._services.addresses() | {"elasticsearch": self._daemon.url}
+
+    def credentials(self):
+        return ADMINISTRATOR
+
+    @contextmanager
+    def running(self):
+        self._daemon.stop()
+        try:
+            with self._services.home.in_use():
+                self._start()
+            self._daemon.wait_until(lambda url: answers(f"{url}/_nodes", ADMINISTRATOR))
+            yield self
+        finally:
+            self._daemon.stop()
+            shutil.rmtree(self._run, ignore_errors=True)
+
+    def _start(self):
+        programs = self._services.home.services / "programs"
+        if not (archive := programs / f"elasticsearch-{DISTRIBUTION.version}.zip").exists():
+            with installing(archive) as (built, downloads):
+                DISTRIBUTION.fetch(downloads).rename(built)
+        shutil.rmtree(self._run, ignore_errors=True)
+        shutil.unpack_archive(archive, self._run)
+        (home,) = self._run.iterdir()
+        for script in (home / "bin").iterdir():
+            script.chmod(0o755)
+        port = free_port()
+        settings = {
+            "discovery.type": "single-node",
+            "network.host": HOST,
+            "http.port": port,
+            "transport.port": free_port(),
+            "cluster.routing.allocation.disk.threshold_enabled": False,
+            "xpack.security.enabled": True,
+            "xpack.license.self_generated.type": "trial",
+        }
+        (home / "config/elasticsearch.yml").write_text(yaml.safe_dump(settings))
+        java_home = find_java(programs, self._account).resolve().parent.parent
+        env = ["/usr/bin/env", f"ES_JAVA_HOME={java_home}", "ES_JAVA_OPTS=-Xms512m -Xmx512m -XX:TieredStopAtLevel=1"]
+        name, password = ADMINISTRATOR
+        users = {name: "superuser"} | {role: role for role in ROLES}
+        password_hash = bcrypt.hashpw(password.encode(), bcrypt.gensalt(4, b"2a")).decode()
+        (home / "config/users").write_text("".join(f"{user}:{password_hash}\n" for user in users))
+        (home / "config/users_roles").write_text("".join(f"{role}:{user}\n" for user, role in users.items()))
+        (home / "config/roles.yml").write_text(yaml.safe_dump(ROLES))
+        self._account.hand_over(self._run)
+        self._daemon.start([*env, home / "bin/elasticsearch"], port, self._run, self._account)

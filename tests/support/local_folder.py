@@ -1,0 +1,34 @@
+import shutil
+
+
+class LocalFolder:
+    """A real folder, changed in the same words as the stand-in servers."""
+
+    downloads = 0
+
+    def __init__(self, root):
+        self.root = root
+        root.mkdir()
+
+    def settings(self):
+        return {"type": "folder", "path": str(self.root)}
+
+    def find(self, path):
+        return self.root / path.lstrip("/")
+
+    def mkdir(self, path):
+        self.find(path).mkdir(parents=True, exist_ok=True)
+
+    def write(self, path, data):
+        self.mkdir(path.rpartition("/")[0])
+        self.find(path).write_bytes(data)
+
+    def move(self, path, to):
+        self.mkdir(to.rpartition("/")[0])
+        self.find(path).rename(self.find(to))
+
+    def delete(self, path):
+        shutil.rmtree(self.find(path)) if self.find(path).is_dir() else self.find(path).unlink()
+
+    def close(self):
+        pass

@@ -1,0 +1,123 @@
+"""One configuration on the real node and the real Tika, each behind a proxy that counts and can fail."""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+
+import requests
+import yaml
+
+from docferry.cli.search_command import find
+from docferry.config import load_config
+from docferry.wiring import start_up
+from pipelines.index.search import terms_of
+from sync.job import run_job
+from sync.progress import Progress
+from tests.support.server import Proxy
+
+
+def docferry(*arguments, cwd=None, env=None):
+    command = [sys.executable, "-m", "docferry", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, timeout=300)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def is_extraction(request):
+    return request.body != b"Are you there?"
+
+
+class Rig:
+    def __init__(self, services, folder):
+        urls = services.addresses()
+        self.prefix = f"test{uuid.uuid4().hex[:10]}"
+        self.tika, self.cluster = Proxy(urls["tika"]), Proxy(urls["elasticsearch"])
+        self._node, self._session = urls["elasticsearch"], requests.Session()
+        self._session.auth, self._session.trust_env = services.node.credentials(), False
+        username, password = self._session.auth
+        cluster = {"url": self.cluster.url, "username": username, "password": password}
+        self.config = {
+            "elasticsearch": cluster | {"index_prefix": self.prefix, "pipeline": self.prefix},
+            "tika": {"url": self.tika.url},
+            "sources": {},
+        }
+        self._config_file = folder / "config.yml"
+
+    def add(self, source, name="files", **settings):
+        self.config["sources"][name] = source.settings() | settings
+        return source
+
+    @property
+    def config_file(self):
+        self._config_file.write_text(yaml.safe_dump(self.config))
+        return self._config_file
+
+    def source(self, name="files"):
+        return start_up(load_config(self.config_file), [name])[0]
+
+    def try_sync(self, name="files", *, full=False):
+        return run_job(self.source(name), Progress(), full=full)
+
+    def sync(self, name="files", *, full=False):
+        report = self.try_sync(name, full=full)
+        assert report.completed, report.error
+        return report
+
+    def run(self, *arguments, **options):
+        return docferry(*arguments, "-c", self.config_file, **options)
+
+    def search(self, query):
+        return [hit.fields["path"] for hit in find(load_config(self.config_file), terms_of(query), [], 200).hits]
+
+    def request(self, method, path, body=None):
+        """Straight to the node. `{}` in the path stands for the prefix."""
+        answer = self._session.request(method, self._node + path.replace("{}", self.prefix), json=body)
+        assert answer.ok, answer.text
+        return answer.json()
+
+    def hits(self, name="files"):
+        self.request("POST", f"/{{}}-{name}/_refresh")
+        return self.request("GET", f"/{{}}-{name}/_search?size=10000&seq_no_primary_term=true")["hits"]["hits"]
+
+    def documents(self, name="files"):
+        sources = [hit["_source"] for hit in self.hits(name)]
+        assert len(sources) == len({source["path"] for source in sources}), "a path is indexed twice"
+        return {source["path"]: source for source in sources}
+
+    def files(self, name="files"):
+        return {path: document for path, document in self.documents(name).items() if document["type"] == "file"}
+
+    def texts(self, name="files"):
+        return {path: document.get("body") for path, document in self.files(name).items()}
+
+    def statuses(self, name="files"):
+        return {path: document["extraction"]["status"] for path, document in self.files(name).items()}
+
+    def pipeline(self):
+        return self.request("GET", "/_ingest/pipeline/{}")[self.prefix]
+
+    def add_processor(self, processor):
+        self.source()
+        edited = self.pipeline()
+        edited["processors"].append(processor)
+        self.request("PUT", "/_ingest/pipeline/{}", edited)
+
+    @property
+    def extractions(self):
+        return sum(map(is_extraction, self.tika.requests))
+
+    @property
+    def writes(self):
+        """The action of every write to a document, in order."""
+        bulks = (request.body.splitlines() for request in self.cluster.requests if request.path.endswith("/_bulk"))
+        return [line for lines in bulks for line in map(json.loads, lines) if len(line) == 1]
+
+    def close(self):
+        for index in self.request("GET", "/{}.*"):
+            self.request("DELETE", f"/{index}")
+        self._session.delete(f"{self._node}/_ingest/pipeline/{self.prefix}")
+        self._session.close()
+        self.tika.close()
+        self.cluster.close()

@@ -1,0 +1,154 @@
+"""A small HTTP server on loopback that records requests and can be told to misbehave."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import urllib3
+
+
+@dataclass
+class Request:
+    method: str
+    target: str
+    headers: Message
+    body: bytes
+
+    @property
+    def path(self):
+        return urlsplit(self.target).path
+
+    @property
+    def query(self):
+        return dict(parse_qsl(urlsplit(self.target).query))
+
+    @property
+    def form(self):
+        return dict(parse_qsl(self.body.decode()))
+
+    def __contains__(self, text):
+        return text in f"{self.target} {self.headers.get('Dropbox-API-Arg')}" or text.encode() in self.body
+
+
+@dataclass
+class Reply(Exception):
+    """Return it or raise it."""
+
+    status: int = 200
+    body: object = b""
+    headers: dict = field(default_factory=dict)
+    cut_short: bool = False
+
+
+@dataclass
+class Fault:
+    applies: Callable
+    reply: Reply | Callable
+    times: float
+    after: int
+
+
+def hang_up(request, answer):
+    raise ConnectionAbortedError
+
+
+def cut_short(request, answer):
+    reply = answer()
+    reply.cut_short = True
+    return reply
+
+
+class Server:
+    def __init__(self):
+        self.requests = []
+        self._faults = []
+        self._faults_lock = threading.Lock()
+        self._http = _HttpServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def answer(self, request):
+        raise NotImplementedError
+
+    def fail(self, applies, reply, *, times=float("inf"), after=0):
+        """`applies` is a test or a text to find in a request. `reply` may be `reply(request, usual_answer)`."""
+        test = applies if callable(applies) else lambda request: applies in request
+        self._faults.append(Fault(test, reply, times, after))
+
+    def heal(self):
+        self._faults.clear()
+
+    def close(self):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def handle(self, request):
+        self.requests.append(request)
+        try:
+            if (reply := self._fault_for(request)) is None:
+                return self.answer(request)
+            return reply(request, lambda: self.answer(request)) if callable(reply) else reply
+        except Reply as reply:
+            return reply
+
+    def _fault_for(self, request):
+        with self._faults_lock:
+            for fault in self._faults:
+                if fault.times and fault.applies(request):
+                    fault.after -= 1
+                    if fault.after < 0:
+                        fault.times -= 1
+                        return fault.reply
+        return None
+
+
+class Proxy(Server):
+    """Stands before a real service."""
+
+    def __init__(self, upstream):
+        super().__init__()
+        self._upstream = upstream
+        self._pool = urllib3.PoolManager(maxsize=32, retries=False)
+
+    def answer(self, request):
+        headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
+        answer = self._pool.request(request.method, self._upstream + request.target, request.body, headers=headers)
+        return Reply(answer.status, answer.data, {"Content-Type": answer.headers.get("Content-Type", "text/plain")})
+
+
+class _HttpServer(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        try:
+            super().handle()
+        except ConnectionError:
+            self.close_connection = True
+
+    def respond(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = self.server.owner.handle(Request(self.command, self.path, self.headers, body))
+        headers, body = reply.headers, reply.body
+        if not isinstance(body, bytes):
+            headers, body = {"Content-Type": "application/json"} | headers, json.dumps(body).encode()
+        self.send_response(reply.status)
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body[: len(body) // 2] if reply.cut_short else body)
+        self.close_connection |= reply.cut_short
+
+    do_GET = do_PUT = do_POST = do_DELETE = respond  # noqa: N815
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,275 @@
+"""Faults lose nothing, and are not blamed on files."""
+
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.support.rig import is_extraction
+from tests.support.server import Reply, cut_short, hang_up
+
+TEXTS = {f"/folder/{number:02}.txt": f"text number {number:02}" for number in range(24)}
+OUTAGES = [Reply(503), hang_up, cut_short]
+
+
+def fill(rig, source):
+    for path, text in TEXTS.items():
+        source.write(path, text.encode())
+    return rig.add(source)
+
+
+@pytest.mark.parametrize("full", [False, True])
+@pytest.mark.parametrize("fault", OUTAGES)
+def test_a_listing_that_breaks_off_deletes_nothing(rig, cloud, fault, full):
+    fill(rig, cloud)
+    rig.sync()
+    for path in list(TEXTS)[:10]:
+        cloud.delete(path)
+    cloud.fail(cloud.is_listing, fault, after=2)
+
+    report = rig.try_sync(full=full)
+
+    assert not report.completed
+    assert "un again" in report.error
+    assert rig.texts() == TEXTS
+    cloud.heal()
+    rig.sync()
+    assert rig.texts() == dict(list(TEXTS.items())[10:])
+
+
+@pytest.mark.parametrize("fault", [*OUTAGES, Reply(429)])
+def test_a_passing_fault_is_not_noticed(rig, cloud, fault):
+    fill(rig, cloud)
+    cloud.fail(cloud.is_listing, fault, after=1, times=2)
+    cloud.fail(cloud.is_download, fault, after=3, times=2)
+
+    rig.sync()
+
+    assert rig.texts() == TEXTS
+
+
+def test_a_token_that_expires_in_mid_job_is_renewed(rig, cloud):
+    def expire(request, answer):
+        cloud.expire_tokens()
+        return answer()
+
+    fill(rig, cloud)
+    cloud.fail(cloud.is_listing, expire, after=2, times=1)
+    cloud.fail(cloud.is_download, expire, after=20, times=1)
+
+    rig.sync()
+
+    assert rig.texts() == TEXTS
+
+
+def test_a_long_retry_after_stops_the_job_and_all_requests(rig, cloud):
+    fill(rig, cloud)
+    cloud.fail(cloud.is_listing, Reply(429, headers={"Retry-After": 3600}))
+
+    assert "wait 60 minutes" in rig.try_sync().error
+    assert sum(map(cloud.is_listing, cloud.requests)) == 1
+
+
+@pytest.mark.parametrize("fault", OUTAGES)
+@pytest.mark.parametrize("working", [0, 5])
+def test_when_downloads_stop_working_files_stay_pending(rig, cloud, fault, working):
+    fill(rig, cloud)
+    cloud.fail(cloud.is_download, fault, after=working)
+
+    assert not rig.try_sync().completed
+    assert list(rig.statuses().values()).count("pending") == len(TEXTS) - working
+
+    cloud.heal()
+    assert rig.sync().downloaded == len(TEXTS) - working
+    assert rig.texts() == TEXTS
+
+
+def test_one_file_that_the_source_fails_on_stops_nothing_and_is_tried_again(rig, cloud):
+    fill(rig, cloud)
+    bad = cloud.write("/bad.txt", b"unlucky")
+    cloud.fail(lambda request: cloud.is_download(request) and getattr(bad, "rev", bad.id) in request, Reply(500))
+
+    assert rig.sync().read == {"ok": len(TEXTS), "failed": 1}
+    assert "HTTP 500" in rig.files()["/bad.txt"]["extraction"]["reason"]
+    assert rig.sync().read == {"failed": 1}
+    assert rig.sync().read == {}, "the third try waits a while"
+
+    cloud.heal()
+    cloud.write("/bad.txt", b"mended")
+    rig.sync()
+    assert rig.texts()["/bad.txt"] == "mended"
+
+
+def test_bytes_that_lack_their_listed_hash_are_never_indexed(rig, cloud):
+    def shorten(request, answer):
+        reply = answer()
+        reply.body = reply.body.removesuffix(b" and its end")
+        return reply
+
+    fill(rig, cloud)
+    cloud.write("/short.txt", b"a beginning and its end")
+    cloud.fail(cloud.is_download, shorten)
+
+    rig.sync()
+
+    assert rig.texts() == TEXTS | {"/short.txt": None}
+
+
+@pytest.mark.parametrize("fault", [Reply(503), hang_up, Reply(200, b"<html>A web server</html>")])
+def test_while_tika_is_down_files_are_findable_by_name_and_stay_pending(rig, folder, fault):
+    fill(rig, folder)
+    rig.tika.fail("", fault)
+
+    report = rig.try_sync()
+
+    assert rig.tika.url in report.error
+    assert "tika.url" in report.error
+    assert rig.statuses() == dict.fromkeys(TEXTS, "pending")
+    assert rig.search("07.txt") == ["/folder/07.txt"]
+    rig.tika.heal()
+    rig.sync()
+    assert rig.texts() == TEXTS
+
+
+def test_old_text_stays_until_the_new_arrives(rig, folder):
+    rig.add(folder).write("/a.txt", b"old")
+    rig.sync()
+    folder.write("/a.txt", b"newer")
+    rig.tika.fail("", hang_up)
+
+    rig.try_sync()
+
+    assert (rig.texts(), rig.statuses()) == ({"/a.txt": "old"}, {"/a.txt": "pending"})
+
+
+def test_a_file_that_kills_tika_is_singled_out(rig, folder):
+    def die(request, answer):
+        rig.tika.fail(is_extraction, hang_up, times=1)  # And it takes a bystander with it.
+        raise ConnectionAbortedError
+
+    fill(rig, folder).write("/poison.txt", b"poison")
+    rig.tika.fail("poison", die, times=1)
+    rig.tika.fail("poison", hang_up)
+
+    assert rig.sync().read == {"ok": len(TEXTS), "failed": 1}
+    assert rig.statuses()["/poison.txt"] == "failed"
+    assert rig.sync().downloaded == 0
+
+
+def test_a_file_that_hangs_tika_meets_its_deadline(rig, folder):
+    released = threading.Event()
+    rig.add(folder, extraction={"timeout": "0.2s"}).write("/slow.txt", b"slow")
+    rig.tika.fail("slow", lambda request, answer: released.wait() and answer())
+
+    rig.sync()
+    released.set()
+
+    assert "no answer within 0.2 seconds" in rig.files()["/slow.txt"]["extraction"]["reason"]
+
+
+def test_a_dead_one_among_several_tika_servers_is_left_out(rig, folder, closed_port):
+    fill(rig, folder)
+    rig.config["tika"]["url"] = [f"http://127.0.0.1:{closed_port}", rig.tika.url]
+
+    rig.sync()
+
+    assert rig.texts() == TEXTS
+
+
+def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
+    def reject_every_item(request, answer):
+        items = [{"create": {"status": 429, "error": {"reason": "queue full"}}}] * (request.body.count(b"\n") // 2)
+        return Reply(200, {"errors": True, "items": items})
+
+    fill(rig, folder)
+    rig.cluster.fail("/_bulk", Reply(429, {"error": "busy"}), times=1)
+    rig.cluster.fail("/_bulk", reject_every_item, times=2)
+    rig.cluster.fail(lambda request: len(request.body) > 8000, Reply(413, b"Too large"))
+
+    rig.sync()
+
+    assert rig.texts() == TEXTS
+
+
+def test_a_write_whose_answer_is_lost_is_harmless(rig, folder):
+    def lose_the_answer(request, answer):
+        answer()
+        raise ConnectionAbortedError
+
+    fill(rig, folder)
+    rig.source()
+    rig.cluster.fail("/_bulk", lose_the_answer, times=1)
+    rig.cluster.fail("/_create/", lose_the_answer, times=1)
+
+    rig.sync()
+
+    assert rig.texts() == TEXTS
+
+
+def test_a_partial_search_result_stops_the_job(rig, folder):
+    partial = {
+        "timed_out": False,
+        "_shards": {"total": 2, "successful": 1},
+        "hits": {"total": {"value": 0}, "hits": []},
+    }
+    fill(rig, folder)
+    rig.cluster.fail("/_search", Reply(200, partial))
+
+    assert "partial result" in rig.try_sync().error
+
+
+@pytest.mark.parametrize("acknowledged", [1, 2])
+def test_a_half_written_rename_that_is_then_undone_leaves_no_trace(rig, cloud, acknowledged):
+    cloud.write("/plans/deep/a.txt", b"alpha")
+    rig.add(cloud)
+    rig.sync()
+    before = rig.documents().keys()
+    cloud.move("/plans", "/schemes")
+    rig.cluster.fail("/_bulk", Reply(500, {"error": "broken"}), after=acknowledged)
+    assert not rig.try_sync().completed
+    rig.cluster.heal()
+    cloud.move("/schemes", "/plans")
+
+    assert rig.sync().kind == "incremental"
+    assert rig.documents().keys() == before
+
+
+def test_a_half_written_folder_that_is_then_deleted_leaves_no_trace(rig, cloud):
+    rig.add(cloud)
+    rig.sync()
+    cloud.write("/new/deep/a.txt", b"alpha")
+    rig.cluster.fail("/_bulk", Reply(500, {"error": "broken"}), after=1)
+    assert not rig.try_sync().completed
+    assert rig.documents().keys() == {"/new/deep/a.txt"}
+    rig.cluster.heal()
+    cloud.delete("/new")
+
+    rig.sync()
+
+    assert rig.documents() == {}
+
+
+def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig, folder):
+    stored, released = threading.Event(), threading.Event()
+
+    def note(request, answer):
+        reply = answer()
+        stored.set()
+        return reply
+
+    fill(rig, folder)
+    rig.tika.fail("number 1", lambda request, answer: released.wait() and answer(), after=9)
+    rig.cluster.fail('"body": "text number', note)
+    with subprocess.Popen([sys.executable, "-m", "docferry", "sync", "-c", rig.config_file]) as job:
+        try:
+            assert stored.wait(60)
+            second = rig.try_sync()
+        finally:
+            job.kill()
+    released.set()
+    assert f"Process {job.pid} on " in second.error
+    pending = list(rig.statuses().values()).count("pending")
+
+    assert 0 < rig.sync().downloaded <= pending < len(TEXTS)
+    assert rig.texts() == TEXTS

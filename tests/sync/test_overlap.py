@@ -1,0 +1,38 @@
+import threading
+
+import pytest
+
+from sync.overlap import Budget, Crew
+
+
+def test_workers_do_not_run_ahead_of_a_slow_consumer():
+    started, taken = [], 0
+    crew = Crew(iter(range(1, 1001)), lambda task: started.append(task) or task, lambda _: 10, batch_size=100)
+
+    for batch in crew.batches(threads=4):
+        taken += len(batch)
+        assert len(batch) <= 10
+        assert len(started) <= taken + 10 + 4
+    assert taken == 1000
+
+
+def test_finished_work_is_delivered_before_an_error():
+    delivered = []
+    crew = Crew(iter([1, 2, 0, 4]), lambda task: 2 // task, lambda _: 1, batch_size=100)
+
+    with pytest.raises(ZeroDivisionError):
+        any(map(delivered.extend, crew.batches(threads=1)))
+    assert delivered == [2, 1]
+
+
+def test_a_loan_waits_for_room_and_an_oversized_one_is_granted_alone():
+    budget, granted = Budget(10), threading.Event()
+
+    def borrow():
+        with budget.borrow(50):
+            granted.set()
+
+    with budget.borrow(6):
+        threading.Thread(target=borrow).start()
+        assert not granted.wait(0.1)
+    assert granted.wait(30)

@@ -1,0 +1,91 @@
+"""A reconcile may run during a fill, and a job may outlive its lease."""
+
+import time
+
+import pytest
+
+from sync import lease
+from sync.errors import SyncError
+from sync.lease import Lease
+from sync.progress import Progress
+from sync.reconcile import reconcile
+from sync.report import Report
+
+
+def during_extraction(rig, change):
+    def interfere(request, answer):
+        change()
+        reconcile(rig.source(), Report(source="files", kind="incremental"), Progress())
+        return answer()
+
+    rig.tika.fail("first words", interfere, times=1)
+
+
+def test_a_rename_during_extraction_keeps_the_new_name_and_the_text(rig, cloud):
+    rig.add(cloud).write("/a.txt", b"first words")
+    during_extraction(rig, lambda: cloud.move("/a.txt", "/b.txt"))
+
+    rig.sync()
+
+    assert rig.texts() == {"/b.txt": "first words"}
+    assert rig.extractions == 1
+
+
+def test_an_edit_during_extraction_is_read_in_the_same_job(rig, source):
+    rig.add(source).write("/a.txt", b"first words")
+    during_extraction(rig, lambda: source.write("/a.txt", b"second thoughts"))
+
+    rig.sync()
+
+    assert rig.texts() == {"/a.txt": "second thoughts"}
+
+
+def test_a_deletion_during_extraction_stays_deleted(rig, source):
+    rig.add(source).write("/a.txt", b"first words")
+    during_extraction(rig, lambda: source.delete("/a.txt"))
+
+    rig.sync()
+
+    assert rig.documents() == {}
+
+
+def test_a_lease_held_on_another_machine_is_respected_until_it_expires(rig, dropbox):
+    rig.add(dropbox)
+    rig.sync()
+    dropbox.write("/a.txt", b"alpha")
+    holder = {"host": "elsewhere", "namespace": None, "pid": 7, "token": "t", "expires": time.time() + 600}
+    rig.request("PUT", "/{}.state/_doc/reconcile-lease:files", holder)
+    assert "Process 7 on elsewhere" in rig.try_sync().error
+
+    rig.request("PUT", "/{}.state/_doc/reconcile-lease:files", holder | {"expires": time.time() - 1})
+    rig.sync()
+    assert rig.texts() == {"/a.txt": "alpha"}
+
+    # The dead job's last write lands late, and the next job puts it right.
+    rig.request("DELETE", f"/{{}}-files/_doc/{dropbox.find('/a.txt').id}")
+    assert rig.sync().kind == "incremental"
+    assert rig.texts() == {"/a.txt": "alpha"}
+
+
+def test_a_job_whose_lease_has_run_out_writes_nothing(rig, folder, monkeypatch):
+    rig.add(folder).write("/a.txt", b"alpha")
+    monkeypatch.setattr(lease, "TERM", 0)
+
+    assert "lost its lease" in rig.try_sync().error
+    assert not rig.writes
+
+
+def test_a_holder_learns_that_its_lease_was_taken(rig, folder, monkeypatch):
+    rig.add(folder)
+    monkeypatch.setattr(lease, "RENEW_EVERY", 0.02)
+
+    def keep_confirming(held):
+        for _ in range(3000):
+            held.confirm()
+            time.sleep(0.01)
+
+    with Lease(rig.source().state, "files", "fill").held() as held:
+        rig.request("PUT", "/{}.state/_doc/fill-lease:files", {"host": "elsewhere"})
+        with pytest.raises(SyncError, match="lost its lease"):
+            keep_confirming(held)
+    assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {"host": "elsewhere"}
