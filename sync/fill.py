@@ -14,7 +14,7 @@ from sync.document import Document, Reading, same_bytes
 from sync.lease import Lease
 from sync.overlap import Crew
 from sync.progress import Progress
-from sync.reader import TIKA_RESTART, Reader
+from sync.reader import Reader
 from sync.report import Report
 from sync.scratch import scratch
 from sync.source import Source
@@ -54,8 +54,6 @@ def fill(source: Source, report: Report, progress: Progress) -> None:
         due = backlog.Backlog(source, backlog_db)
         while count := due.refill():
             progress.begin("reading", count)
-            if source.extractor.settings.text:
-                source.extractor.tika.wait_until_ready()
             _Round(source, lease, reuse.KnownContent(source.index, reuse_db), report, progress).run(iter(due))
 
 
@@ -98,7 +96,6 @@ class _Round:
             return suspect
 
     def _read_suspects_alone(self) -> None:
-        self._tika.wait_until_ready(TIKA_RESTART)
         while self._suspects:
             suspect = self._suspects.pop()
             self._write([replace(suspect, reading=self._reader.read_alone(suspect.document))])

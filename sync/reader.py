@@ -18,7 +18,6 @@ from sync.source import Source
 
 DISK_BUDGET = 500_000_000
 USUAL_EXPORT = 10_000_000
-TIKA_RESTART = 60.0  # Seconds for which we wait for a Tika that has died.
 TRIALS = 2
 
 
@@ -62,7 +61,7 @@ class Reader:
             try:
                 return self.read(document)
             except TikaInterrupted as error:
-                self._extractor.tika.wait_until_ready(TIKA_RESTART)
+                self._extractor.tika.wait_until_ready()
                 reason, lasting = f"Tika fails on this file while it reads others. {error}", True
             except Interrupted as error:
                 self._confirm_downloads_work(error)

@@ -22,6 +22,7 @@ WORDING = {
     "byte_size": NOT_A_SIZE,
     "byte_size_unit": NOT_A_SIZE,
     "url_parsing": NOT_AN_ADDRESS,
+    "url_type": NOT_AN_ADDRESS,
     "url_scheme": NOT_AN_ADDRESS,
     "bool_parsing": "should be true or false",
     "path_type": "should be one path",

@@ -15,6 +15,7 @@ SLACK = 4096
 # Tika judges plain text by its first few kilobytes, and takes most that is neither Latin nor UTF-8 for binary.
 MAYBE_PLAIN_TEXT = {"text/plain", "text/csv", "text/tsv", "application/octet-stream"}
 NO_PARSER = "org.apache.tika.parser.EmptyParser"
+TEXT = "X-TIKA:content"
 FAILURE = "X-TIKA:EXCEPTION:container_exception"
 LIMIT_REACHED = "X-TIKA:EXCEPTION:write_limit_reached"
 
@@ -57,7 +58,8 @@ class Extractor:
                     content = replace(content, mime_type="text/plain")
                 return self._with_text(content, data.decode(encoding, "replace"), was_cut=bool(file.read(1)))
 
-        text = "\n".join(part.get("X-TIKA:content", "") for part in parts)
+        fields = [(own, TEXT), *((part, name) for part in parts[1:] for name in ("dc:title", TEXT))]
+        text = "\n".join(value for part, name in fields for value in _values(part, name))
         content = self._with_text(content, text, was_cut=any(LIMIT_REACHED in part for part in parts))
         return _with_trouble(content, own)
 
@@ -70,7 +72,7 @@ class Extractor:
                 content, status="truncated", reason=f"The text was cut at max_text_size ({limit}).", body=body
             )
         if not body:
-            return replace(content, status="empty", reason="The file holds no text. Words in pictures are not read.")
+            return replace(content, status="empty", reason="Tika found no text in the file. Pictures are not read.")
         return replace(content, body=body)
 
 

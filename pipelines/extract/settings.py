@@ -7,12 +7,12 @@ from pipelines.settings import Duration, Settings
 
 
 class TikaSettings(Settings, frozen=True):
-    url: Annotated[tuple[HttpUrl, ...], Field(min_length=1)]
+    url: tuple[HttpUrl, ...]
 
     @field_validator("url", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
-        return value if isinstance(value, list | tuple) else [value]
+        return value if value and isinstance(value, list | tuple) else [value]
 
 
 class ExtractionSettings(Settings, frozen=True):

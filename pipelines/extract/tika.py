@@ -23,6 +23,7 @@ Part = dict[str, Any]
 
 CONNECT_TIMEOUT = 10
 PROBE_TIMEOUT = 20
+RESTART_TIME = 60
 LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
@@ -41,19 +42,22 @@ class Tika:
         # One more request than cores keeps them busy while a reply is on its way.
         self.concurrency = len(self._servers) * (min(os.cpu_count() or 1, 8) + 1)
         self._slots = threading.Semaphore(self.concurrency)
+        self._has_worked = False
 
     def parse(self, file: IO[bytes], *, max_characters: int, timeout: float) -> list[Part]:
         """The file's own record, then those of its attachments. No name is sent, so the content decides the type."""
         with self._slots:
-            return next(self._turns).parse(file, max_characters, timeout)
+            parts = next(self._turns).parse(file, max_characters, timeout)
+        self._has_worked = True
+        return parts
 
-    def wait_until_ready(self, patience: float = 0) -> None:
-        """Use only the servers that work. Raise if none does within `patience` seconds."""
-        deadline = time.monotonic() + patience
+    def wait_until_ready(self) -> None:
+        """Use only the servers that work, and raise if none does. A Tika that has worked is given time to restart."""
+        deadline = time.monotonic() + (RESTART_TIME if self._has_worked else 0)
         while True:
             faults = {server: server.fault() for server in self._servers}
             if working := [server for server, fault in faults.items() if not fault]:
-                self._turns = itertools.cycle(working)
+                self._turns, self._has_worked = itertools.cycle(working), True
                 return
             if time.monotonic() >= deadline:
                 raise TikaError(f"{faults[self._servers[0]]} Start it or correct `tika.url`, then run again.")
@@ -73,7 +77,7 @@ class _Server:
             status, reply = callServer(
                 "put",
                 self._url,
-                "/rmeta/text",
+                "/rmeta/body",  # Unlike /rmeta/text it leaves the title out, so a scan with a title has no text.
                 data,
                 headers,
                 httpVerbs={"put": self._session.put},

@@ -41,6 +41,8 @@ class _PlainNode(Urllib3HttpNode):
             headers[name] = VENDOR_TYPE.sub(r"\1", headers[name])
         response = super().perform_request(method, target, *args, **options)
         response.meta.headers["X-Elastic-Product"] = "Elasticsearch"
+        if response.meta.status >= 400 and "json" not in (response.meta.mimetype or ""):
+            response.meta.headers["Content-Type"] = "text/plain"  # A proxy's page, whose status must not get lost.
         return response
 
 

@@ -11,7 +11,9 @@ from pipelines.index.documents import FILES, SourceIndex
 FIELDS = ["title^3", "name^3", "body", "author", "path.text^0.3"]
 SHOWN = ["source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at"]
 TERM = re.compile(r'["“„]([^"“”„]+)["“”]|(\S+)')
-LONGEST_QUERY = 200
+# A cluster takes 1,024 clauses, and each word, sign, or Chinese or Japanese character can cost us 16.
+WORD = re.compile(r"[^\W\u2e80-\U0003ffff]{1,30}|\S")
+MOST_WORDS = 60
 # Stored text holds no control characters, so it cannot forge these.
 MATCH_START, MATCH_END = "\x02", "\x03"
 
@@ -43,7 +45,9 @@ def search(cluster: Cluster, indexes: Sequence[SourceIndex], terms: Sequence[str
     if not indexes:
         return Results(0, [])
     own_analysis = not any(index.concrete.analyzer for index in indexes)
-    whole_query = {"multi_match": {"query": " ".join(terms), "type": "phrase", "fields": FIELDS, "slop": 2}}
+    whole_query = {
+        "multi_match": {"query": " ".join(terms), "type": "phrase", "fields": ["title^3", "body"], "slop": 2}
+    }
     result = cluster.search(
         [index.alias for index in indexes],
         query={
@@ -79,8 +83,8 @@ def search(cluster: Cluster, indexes: Sequence[SourceIndex], terms: Sequence[str
 
 def terms_of(query: str) -> list[str]:
     """Its words and quoted phrases. Nothing else in a query has a special meaning."""
-    if len(query) > LONGEST_QUERY:
-        raise QueryError(f"A query can have at most {LONGEST_QUERY} characters.")
+    if len(WORD.findall(query)) > MOST_WORDS:
+        raise QueryError(f"A query can have at most {MOST_WORDS} words, signs, or Chinese or Japanese characters.")
     query = unicodedata.normalize("NFC", query.encode(errors="replace").decode())
     if not (terms := [phrase or word for phrase, word in TERM.findall(query)]):
         raise QueryError("The query is empty. Give a word to search for.")
