@@ -79,6 +79,7 @@ class ConfigFile:
             return [self._value(entry, (*location, position)) for position, entry in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location, skip)
+        _refuse_odd_spaces(self.path, node)
         return REFERENCE.sub(lambda reference: self._expand(reference, location), node.value)
 
     def _mapping(self, node: yaml.MappingNode, location: Location, skip: str | None) -> dict[str, Any]:
@@ -92,6 +93,7 @@ class ConfigFile:
                     if isinstance(inherited := self._value(base, location), dict):
                         merged = inherited | merged
             elif key.value != skip:
+                _refuse_odd_spaces(self.path, key)
                 here = (*location, key.value)
                 if key.value in own:
                     self.report(here, f"is already set on line {self._lines[here]}")
@@ -130,3 +132,9 @@ class ConfigFile:
             remedy = "Check the indentation and the space after each colon, and put values with : * % @ or { in quotes"
         where = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         return f"{self.path}{where}: this is not valid YAML. {remedy}."
+
+
+def _refuse_odd_spaces(path: Path, scalar: yaml.Node) -> None:
+    """They come with text copied from a web page, look like any space, and are part of a word to YAML."""
+    if isinstance(scalar, yaml.ScalarNode) and not scalar.style and re.search("(^|:)\xa0|\xa0$", scalar.value):
+        raise UsageError(f"{path}, line {scalar.start_mark.line + 1}: replace the no-break space with an ordinary one.")

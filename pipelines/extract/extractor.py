@@ -1,5 +1,6 @@
 """Reads a file through Tika, and says how that went."""
 
+import re
 from dataclasses import replace
 from typing import IO
 
@@ -14,6 +15,7 @@ from pipelines.extract.tika import Part, Tika
 SLACK = 4096
 # Tika judges plain text by its first few kilobytes, and takes most that is neither Latin nor UTF-8 for binary.
 MAYBE_PLAIN_TEXT = {"text/plain", "text/csv", "text/tsv", "application/octet-stream"}
+COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # In a saved log it would stick to the next word.
 NO_PARSER = "org.apache.tika.parser.EmptyParser"
 TEXT = "X-TIKA:content"
 FAILURE = "X-TIKA:EXCEPTION:container_exception"
@@ -52,8 +54,9 @@ class Extractor:
         )
         if content.mime_type in MAYBE_PLAIN_TEXT:
             file.seek(0)
-            data = file.read(4 * limit)  # No encoding takes more than four bytes for a character.
-            if encoding := chardet.detect(data, max_bytes=len(data))["encoding"]:
+            most = 4 * limit  # No encoding takes more than four bytes for a character.
+            data = COLOUR_CODE.sub(b"", file.read(most))
+            if encoding := chardet.detect(data, max_bytes=most)["encoding"]:
                 if not content.mime_type.startswith("text/"):
                     content = replace(content, mime_type="text/plain")
                 return self._with_text(content, data.decode(encoding, "replace"), was_cut=bool(file.read(1)))

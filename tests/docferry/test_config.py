@@ -122,6 +122,8 @@ def test_sources_can_be_skipped_where_their_secrets_are_not_at_hand(load):
         (FOLDER + CLUSTER + "  password: *hunter2\n", "line 7, column 13: this is not valid YAML"),
         (FOLDER.replace("    path", "\tpath"), "line 4, column 1: this is not valid YAML. Indent with spaces"),
         ("sources:\n  box: {type: dropbox, app_key: k}\n", "line 2: sources.box.refresh_token is missing"),
+        (FOLDER.replace("  docs", "\xa0\xa0docs"), "line 2: replace the no-break space"),
+        (FOLDER + "tika:\n  url:\xa0http://tika\n", "line 6: replace the no-break space"),
         ("sources: &a {a: *a}\n", "nested without end"),
         ("#" * 1_000_001, "larger than 1 MB"),
     ],

@@ -75,6 +75,10 @@ def test_accents_are_composed_and_control_characters_removed(extract):
     assert extract("Cafe\u0301 co\xadoperate\x1b[2J".encode("utf-8-sig")).body == "Café cooperate [2J"
 
 
+def test_a_coloured_log_reads_as_a_plain_one(extract):
+    assert extract(b"\x1b[1;32mpassed\x1b[0m\n" * 3).body == "passed\npassed\npassed"
+
+
 @pytest.mark.parametrize("wrap", [str.encode, lambda text: f"<!doctype html><meta charset=utf-8><p>{text}".encode()])
 def test_text_is_cut_only_past_the_limit_and_between_characters(extract, wrap):
     fits, cut = (extract(wrap(JAPANESE * times), max_text_size=len(JAPANESE.encode()) + 2) for times in (1, 1000))
