@@ -1,20 +1,28 @@
 """What a source holds. A connector reports facts and decides nothing."""
 
-from connectors.errors import CursorExpired, FileRefused, Interrupted, SetupError, SourceError
-from connectors.items import Barrier, Checkpoint, Gone, Item
-from connectors.protocol import ChangeFeed, Connector, ConnectorSettings
+from connectors.errors import CursorExpired, FileRefused, Interrupted, NotSignedIn, SetupError, SourceError
+from connectors.items import Access, Barrier, Checkpoint, Gone, Item, Person
+from connectors.protocol import ChangeFeed, Connector, ConnectorSettings, Context, Dialog, Directory, Rechecking, SignIn
 
 __all__ = [
+    "Access",
     "Barrier",
     "ChangeFeed",
     "Checkpoint",
     "Connector",
     "ConnectorSettings",
+    "Context",
     "CursorExpired",
+    "Dialog",
+    "Directory",
     "FileRefused",
     "Gone",
     "Interrupted",
     "Item",
+    "NotSignedIn",
+    "Person",
+    "Rechecking",
     "SetupError",
+    "SignIn",
     "SourceError",
 ]

@@ -11,6 +11,10 @@ class SetupError(SourceError):
     """The source's settings cannot work as they are."""
 
 
+class NotSignedIn(SetupError):
+    """The source has no secret yet."""
+
+
 class Interrupted(SourceError):
     """A request broke off or met a server's fault, which may concern one file or all of them."""
 

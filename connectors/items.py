@@ -1,9 +1,22 @@
 """The facts that a connector reports."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, WrapSerializer
+
+TOP = ""
+"""In place of a folder's ref: the top of the source."""
+
+T = TypeVar("T")
+
+
+def _in_order(members: frozenset[Any], serialize: Any) -> Any:
+    return sorted(serialize(members))
+
+
+OrderedSet = Annotated[frozenset[T], WrapSerializer(_in_order, when_used="json")]
+"""Equal sets are stored as equal text."""
 
 
 @dataclass(frozen=True)
@@ -14,35 +27,35 @@ class Barrier:
     reason: str
 
 
+class Access(BaseModel, frozen=True):
+    """Who may read an item, as `user:<email>`, `group:<id>`, `domain:<name>`, `uid:<n>`, `gid:<n>` or `anyone`."""
+
+    grants: OrderedSet[str] = frozenset()
+    expiring: OrderedSet[tuple[str, AwareDatetime]] = frozenset()
+    """Grants that end by themselves, each with its end."""
+    denies: OrderedSet[str] = frozenset()
+    """Those who are shut out whatever grants them access."""
+    inherits: bool = False
+    """Its folder's readers may read it too."""
+
+
 class Item(BaseModel, frozen=True):
-    """A file or a folder as it is now."""
+    """A file or a folder as it is now. Most connectors need only the first two groups of fields."""
 
     id: str
     name: str
     is_folder: bool = False
+    parent: str | None = None
+    """The `ref` of the folder that holds it."""
     locator: str
     """All that the connector needs to read this file or scan this folder. It is stored, so it holds no secret."""
-
-    parent: str | None = None
-    """The `ref` of the folder that holds it. An item whose parent the source never shows sits at the top."""
-    address: str | None = None
-    """The provider's own spelling of the path, only where it reports deletions by path."""
-    log: str = ""
-    """Which of the source's change logs covers the item, where there are several."""
-
     version: str = ""
-    """Changes with the bytes. Two files with one version have the same bytes, which is how a move is recognised."""
-    stamp: str = ""
-    """Changes whenever the bytes may have, for sources whose version can miss an edit."""
-    hash: str | None = None
-    """A true hash of the bytes, with its algorithm, so that a copy needs no download."""
-    barrier: Barrier | None = None
-    exported: bool = False
-    """It has no bytes of its own: `read` gives a rendering, which neither `size` nor the name describes."""
+    """Changes with a file's bytes. Two files with one version have the same bytes, which is how a move is recognised.
 
-    grants: tuple[str, ...] | None = None
-    """Who may read it, beside those it inherits. None is unknown, which means nobody."""
-    inherits: bool = False
+    A folder's changes with its sharing, where `recheck` needs that.
+    """
+    access: Access | None = None
+    """None is unknown, which means nobody."""
 
     url: str | None = None
     """Where a person opens it. `{path}` stands for its path, percent-encoded."""
@@ -52,6 +65,25 @@ class Item(BaseModel, frozen=True):
     updated_at: AwareDatetime | None = None
     created_by: str | None = None
     updated_by: str | None = None
+
+    hash: str | None = None
+    """A true hash of the bytes, with its algorithm, so that a copy needs no download."""
+    stamp: str = ""
+    """Changes whenever the bytes may have, for sources whose version can miss an edit."""
+    exported: bool = False
+    """It has no bytes of its own: `read` gives a rendering, which neither `size` nor the name describes."""
+    barrier: Barrier | None = None
+
+    address: str | None = None
+    """The provider's own spelling of the path, only where its feed reports deletions by path."""
+    log: str = ""
+    """Which of the source's change logs covers the item, where there are several."""
+    fallback: str | None = TOP
+    """Where it hangs if its parent is not in the source. None: it is in the source only through its parent."""
+    standalone: bool = False
+    """It can stay in the source when the folder that holds it, or the log that covers it, loses it."""
+    recheck: Literal["never", "with_ancestors", "always"] = "never"
+    """When `access` may be out of date though the feed has said nothing of this item."""
 
     @property
     def ref(self) -> str:
@@ -73,3 +105,11 @@ class Checkpoint:
     """Ends a listing, and so proves it complete. The changes after it are read from `cursor`."""
 
     cursor: str = ""
+
+
+@dataclass(frozen=True)
+class Person:
+    """What a provider's directory knows of someone."""
+
+    principals: frozenset[str] = frozenset()
+    suspended: bool = False

@@ -1,26 +1,45 @@
-"""What a connector implements."""
+"""What a connector implements: `Connector`, and any of the small protocols after it."""
 
-from collections.abc import Generator, Iterator
-from typing import Protocol, runtime_checkable
+from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
-from connectors.items import Checkpoint, Gone, Item
+from connectors.items import Checkpoint, Gone, Item, Person
 
 
 class ConnectorSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     """The base of a connector's section in the configuration."""
 
 
+@dataclass(frozen=True)
+class Context:
+    """What the rest of the configuration means for a connector."""
+
+    needs_access: bool = True
+    """False when the source has fixed readers, so that permissions need not be fetched."""
+    skips_folder: Callable[[str], bool] = lambda _path: False
+    """Whether the rules leave out the folder at this path, so that it need not be walked."""
+    people: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The configured principals of each person, by address."""
+    private_paths: frozenset[Path] = frozenset()
+    """Where docferry's own secrets are on this machine. They must not be read."""
+
+
 class Connector(Protocol):
     """Reads one source, from several threads at once.
 
-    The class names its settings model in a `Settings` attribute, and is called with an instance of that model.
-    The constructor makes no request.
+    The class names its settings model in a `Settings` attribute, and is called with an instance of that model and a
+    `Context`. The constructor makes no request.
     """
 
     scope: str
     """Differs for any two set-ups that would list differently. Only its hash is stored, beside the cursor."""
+
+    def check(self) -> Iterator[str]:
+        """Try each credential and permission that a job needs. Yield a line for each that works, and raise if not."""
 
     def scan(self, folder: str | None = None) -> Iterator[Item | Gone | Checkpoint]:
         """Yield everything, in any order, and then a checkpoint. Given a folder's locator, yield what is below it."""
@@ -31,7 +50,7 @@ class Connector(Protocol):
 
 @runtime_checkable
 class ChangeFeed(Protocol):
-    """Optional. Without it, every job scans."""
+    """Without it, every job scans."""
 
     def changes(self, cursor: str) -> Iterator[Item | Gone | Checkpoint]:
         """Yield what has changed since `cursor`, in order, and then a checkpoint.
@@ -42,3 +61,33 @@ class ChangeFeed(Protocol):
 
     def lookup(self, ref: str) -> Item | None:
         """Return one item as it is now, or None if it is not in the source."""
+
+
+@runtime_checkable
+class Rechecking(Protocol):
+    """For a feed that is silent about access, and so marks items with `recheck="always"`."""
+
+    def recheck(self, item: Item) -> Item:
+        """Return the item with its access as it is now."""
+
+
+@runtime_checkable
+class Directory(Protocol):
+    def person(self, email: str) -> Person:
+        """Return someone's other addresses and all their groups, or nothing if the credentials cannot tell."""
+
+
+class Dialog(Protocol):
+    def say(self, text: str) -> None: ...
+    def ask(self, question: str) -> str: ...
+
+
+@runtime_checkable
+class SignIn(Protocol):
+    """On a connector's class."""
+
+    secret_setting: str
+    """The setting that signing in provides: a secret, or the path of a file that holds one."""
+
+    def sign_in(self, settings: Any, dialog: Dialog, *, team: bool) -> str:
+        """Lead a person through the provider's sign-in, for a whole team if it has that, and return the secret."""

@@ -3,7 +3,7 @@
 from importlib.metadata import entry_points
 from typing import Protocol, cast
 
-from connectors.protocol import Connector, ConnectorSettings
+from connectors.protocol import Connector, ConnectorSettings, Context
 
 GROUP = "docferry.connectors"
 
@@ -11,7 +11,7 @@ GROUP = "docferry.connectors"
 class ConnectorType(Protocol):
     Settings: type[ConnectorSettings]
 
-    def __call__(self, settings: ConnectorSettings, /) -> Connector: ...
+    def __call__(self, settings: ConnectorSettings, context: Context, /) -> Connector: ...
 
 
 def type_names() -> list[str]:

@@ -14,7 +14,7 @@ class Cursor:
         self._state = source.state
         self._owner = {
             "index": source.index.concrete.uuid,
-            "scope": hashlib.sha256(source.connector.scope.encode()).hexdigest(),
+            "scope": hashlib.sha256(source.scope.encode()).hexdigest(),
         }
         self._record = source.state.get(f"cursor:{source.name}")
         saved = self._record.value or {}

@@ -10,7 +10,8 @@ from urllib.parse import quote
 from connectors import Item
 from pipelines.extract import Content
 from pipelines.index.cluster import Json
-from sync.place import NOBODY, Place
+from pipelines.index.readers import NOBODY
+from sync.place import Place
 
 WAITING = "The file is waiting to be read."
 
@@ -61,7 +62,7 @@ class Document:
         if not before.pending and same_bytes(before.item, item):
             return cls(item, place, before.reading)
         # Earlier text stays searchable for the while, but not for anyone who could not read it then.
-        if set(place.readers) - set(before.place.readers):
+        if place.audience.exceeds(before.place.audience):
             return cls(item, place, pending=True)
         return cls(item, place, replace(before.reading, attempts=0, retry_at=None), pending=True)
 
@@ -105,12 +106,15 @@ class Document:
             title=(content and content.title) or item.name,
             author=content and content.author,
             body=content and content.body,
-            _allow_access_control=list(place.readers) or [NOBODY],
+            _allow_access_control=sorted(place.audience.readers) or [NOBODY],
+            _deny_access_control=sorted(place.audience.denied) or None,
             extraction=self._extraction() or None,
             sync=_present(
                 ref=item.ref,
                 parent=item.parent,
                 ancestors=list(place.ancestors),
+                readers_until=_iso(place.audience.until),
+                recheck=item.recheck,
                 item=packed(item),
                 place=packed(place),
                 content=content and _present(**vars(content) | {"body": None}),
@@ -137,7 +141,7 @@ def same_bytes(before: Item, now: Item) -> bool:
     return (
         before.version == now.version
         and before.barrier == now.barrier
-        and (before.stamp == now.stamp or before.grants != now.grants)
+        and (before.stamp == now.stamp or before.access != now.access)
     )
 
 

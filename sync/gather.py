@@ -1,88 +1,105 @@
 """Fills the tree from the source and the index. It writes nothing, so a listing that breaks off changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
-from connectors import ChangeFeed, Checkpoint, Connector, Gone, Item
+from connectors import ChangeFeed, Checkpoint, Connector, Gone, Item, Rechecking
 from pipelines.index import SourceIndex
 from sync.errors import SyncError
 from sync.progress import Progress
+from sync.questions import Questions
 from sync.scratch import batched
 from sync.tree import Tree
 
+T = TypeVar("T")
+
 TERMS_PER_QUERY = 2000
+REQUESTS_AT_ONCE = 8
 
 
 class Gatherer:
-    def __init__(self, tree: Tree, connector: Connector, index: SourceIndex, progress: Progress) -> None:
+    def __init__(self, tree: Tree, connector: Connector, progress: Progress) -> None:
         self._tree = tree
         self._connector = connector
-        self._index = index
         self._progress = progress
 
-    def everything(self) -> str:
-        """Scan the source and read the whole index. Return the cursor."""
-        cursor = self._hear(self._connector.scan())
-        self._index.refresh()
-        self._tree.remember(self._index.everything())
-        while self._look_up_loose_ends(everything_was_seen=True):
-            pass
+    def everything(self, index: SourceIndex | None) -> str:
+        """Scan the source, and read the whole index if there is one. Return the cursor."""
+        tree, questions = self._tree, Questions(self._tree)
+        cursor = self._hear_to_checkpoint(self._connector.scan())
+        if index:
+            index.refresh()
+            tree.remember(index.everything())
+        tree.find_live(everything_was_seen=True)
+        if isinstance(feed := self._connector, ChangeFeed):
+            while self._ask(questions.missing_parents(by_path_only=True), feed.lookup):
+                tree.find_live(everything_was_seen=True)
+        tree.place_live()
         return cursor
 
-    def changes(self, feed: ChangeFeed, since: str, *, last_job_finished: bool) -> str:
+    def changes(self, index: SourceIndex, feed: ChangeFeed, since: str, *, last_job_finished: bool) -> str:
         """Read the feed, and as much of the index as it touches. Return the new cursor."""
-        tree = self._tree
-        cursor = self._hear(feed.changes(since))
-        self._index.refresh()
-        # Each step can raise questions for those before it, and relies on their answers.
-        while (
-            self._load("id", tree.ids_to_load())
-            or self._load("sync.ref", tree.refs_to_load())
-            or self._load("sync.ancestors", tree.subtrees_to_load(trust_folders=last_job_finished))
-            or self._scan_arrivals()
-            or self._look_up_loose_ends(everything_was_seen=False)
-        ):
+        questions = Questions(self._tree, trust_folders=last_job_finished)
+        cursor = self._hear_to_checkpoint(feed.changes(since))
+        index.refresh()
+        self._tree.remember(index.with_doubtful_readers(self._tree.placer.now))
+        # Each step relies on the answers of those before it, and can raise new questions for them.
+        while self._load(index, questions) or self._look_up(feed, questions) or self._scan(questions):
             pass
         return cursor
 
-    def _hear(self, events: Iterator[Item | Gone | Checkpoint]) -> str:
-        for event in events:
-            if isinstance(event, Checkpoint):
-                return event.cursor
-            self._tree.hear(event)
-            self._progress.advance()
-        raise SyncError("The source's listing ended with no checkpoint, so it may be incomplete. Run again.")
+    def _load(self, index: SourceIndex, questions: Questions) -> bool:
+        for field, subjects in (
+            ("id", questions.ids_to_load),
+            ("sync.ref", questions.refs_to_load),
+            ("sync.ancestors", questions.subtrees_to_load),
+        ):
+            asked = False
+            for batch in batched(subjects(), TERMS_PER_QUERY):
+                asked = True
+                self._tree.remember(index.with_any(field, batch))
+            if asked:
+                return True
+        return False
 
-    def _load(self, field: str, values: Iterator[str]) -> bool:
-        asked = False
-        for batch in batched(values, TERMS_PER_QUERY):
-            asked = True
-            self._tree.remember(self._index.with_any(field, batch))
-        return asked
+    def _look_up(self, feed: ChangeFeed, questions: Questions) -> bool:
+        self._tree.find_live(everything_was_seen=False)
+        return (
+            self._ask(questions.doubtful_items(), lambda ref: feed.lookup(ref) or Gone(ref))
+            or self._ask(questions.missing_parents(by_path_only=False), feed.lookup)
+            or (isinstance(feed, Rechecking) and self._ask(questions.items_to_recheck(), feed.recheck))
+        )
 
-    def _scan_arrivals(self) -> bool:
+    def _scan(self, questions: Questions) -> bool:
+        self._tree.place_live()
         asked = False
-        for folder in self._tree.folders_to_scan():
+        for folder in questions.folders_to_scan():
             asked = True
             for event in self._connector.scan(folder.locator):
+                if isinstance(event, Item) and event.is_folder:
+                    questions.was_scanned(event)
                 if not isinstance(event, Checkpoint):
-                    self._take_answer(event)
+                    self._hear(event)
         return asked
 
-    def _look_up_loose_ends(self, *, everything_was_seen: bool) -> bool:
-        self._tree.keep_unmentioned(everything_was_seen=everything_was_seen)
+    def _ask(self, subjects: Iterator[T], ask: Callable[[T], Item | Gone | None]) -> bool:
         asked = False
-        if isinstance(self._connector, ChangeFeed):
-            for ref in self._tree.refs_to_look_up():
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            for batch in batched(subjects, 8 * REQUESTS_AT_ONCE):
                 asked = True
-                if found := self._connector.lookup(ref):
-                    self._take_answer(found)
-                else:
-                    self._tree.hear(Gone(ref))
+                for answer in filter(None, pool.map(ask, batch)):
+                    self._hear(answer)
         return asked
 
-    def _take_answer(self, event: Item | Gone) -> None:
+    def _hear_to_checkpoint(self, events: Iterator[Item | Gone | Checkpoint]) -> str:
+        for event in events:
+            if isinstance(event, Checkpoint):
+                self._tree.weigh_logs()
+                return event.cursor
+            self._hear(event)
+        raise SyncError("The source's listing ended with no checkpoint, so it may be incomplete. Run again.")
+
+    def _hear(self, event: Item | Gone) -> None:
         self._tree.hear(event)
         self._progress.advance()
-        # A scan reaches all the way down by itself, and a folder that was looked up can lie above the source's scope.
-        if isinstance(event, Item) and event.is_folder:
-            self._tree.needs_no_scan(event)

@@ -1,36 +1,65 @@
-"""What an item gets from the folders above it."""
+"""What an item gets from the folders above it, and from the source's rules."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from connectors import Item
+from connectors import Access, Item
+from connectors.items import OrderedSet
+from sync.rules import Rules
 
-NOBODY = "nobody"
-"""Stands in an empty list of readers, which Elastic's own role templates would take for everybody."""
+
+class Audience(BaseModel, frozen=True):
+    readers: OrderedSet[str] = frozenset()
+    denied: OrderedSet[str] = frozenset()
+    until: datetime | None = None
+    """When the first of the readers' grants ends."""
+
+    def exceeds(self, other: "Audience") -> bool:
+        """Whether someone might be in this audience and not in the other."""
+        return bool(self.readers - other.readers or (self.readers and other.denied - self.denied))
 
 
 class Place(BaseModel, frozen=True):
     path: str = ""
     ancestors: tuple[str, ...] = ()
-    readers: tuple[str, ...] = ()
+    audience: Audience = Audience()
     shut: bool = False
     """It is in or below a folder that we cannot list, so who may read it now is unknown."""
 
-    def of_child(self, item: Item) -> "Place":
-        shut = self.shut or (item.is_folder and item.barrier is not None)
-        readers: set[str] = set()
-        if item.grants is not None and not shut:
-            readers = {*map(str.lower, item.grants), *(self.readers if item.inherits else ())}
-        return Place(
-            path=f"{self.path}/{item.name}",
-            ancestors=(*self.ancestors, item.parent) if item.parent else (),
-            readers=tuple(sorted(readers)),
-            shut=shut,
+
+@dataclass(frozen=True)
+class Placer:
+    rules: Rules = field(default_factory=Rules)
+    fixed_readers: frozenset[str] | None = None
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def place(self, item: Item, folder_ref: str | None = None, folder: Place | None = None) -> Place | None:
+        """An item's place in a folder or at the top, or None if the rules leave it out."""
+        folder = folder or Place()
+        path = f"{folder.path}/{item.name}"
+        if not self.rules.admit(path, item.is_folder):
+            return None
+        shut = folder.shut or (item.is_folder and item.barrier is not None)
+        # A parent that we cannot see counts too: it may appear, and must then find its children.
+        above = dict.fromkeys(ref for ref in (*folder.ancestors, folder_ref, item.parent) if ref)
+        access = item.access if self.fixed_readers is None else Access(grants=self.fixed_readers)
+        inherited = folder.audience if folder_ref == item.parent else Audience()
+        audience = self._audience(access, inherited) if access and not shut else Audience()
+        return Place(path=path, ancestors=tuple(above), audience=audience, shut=shut)
+
+    def _audience(self, access: Access, folder: Audience) -> Audience:
+        inherited = folder if access.inherits else Audience()
+        running = [(reader, end) for reader, end in access.expiring if end > self.now]
+        return Audience(
+            readers=inherited.readers.union(map(str.lower, access.grants), (reader.lower() for reader, _ in running)),
+            denied=inherited.denied.union(map(str.lower, access.denies)),
+            until=min(filter(None, [inherited.until, *(end for _, end in running)]), default=None),
         )
-
-
-TOP = Place()
 
 
 def passes_on_the_same(a: Item, b: Item) -> bool:
     """Whether children get the same from both, as they do when only a folder's time has changed."""
-    return TOP.of_child(a) == TOP.of_child(b) and a.inherits == b.inherits
+    facts = ("ref", "name", "parent", "fallback", "access", "barrier", "version")
+    return all(getattr(a, fact) == getattr(b, fact) for fact in facts)

@@ -40,8 +40,8 @@ class Plan:
         self._db = db
         db.execute("CREATE TABLE step (phase, action, id PRIMARY KEY, is_folder, text_from, text_length)")
         db.execute(
-            """CREATE TABLE leaving AS SELECT id, is_folder, barred, version, text_length
-               FROM stored WHERE id NOT IN (SELECT id FROM seen)"""
+            """CREATE TABLE leaving AS SELECT id, is_folder, barred, version, text_length FROM stored
+               WHERE id NOT IN (SELECT id FROM live) OR id IN (SELECT id FROM placed WHERE place IS NULL)"""
         )
         db.execute("CREATE INDEX leaving_version ON leaving (version)")
         db.executemany("INSERT INTO step VALUES (?, ?, ?, ?, ?, ?)", self._writes())
@@ -56,9 +56,9 @@ class Plan:
 
     def __iter__(self) -> Iterator[Step]:
         for phase, action, id_, is_folder, text_from, text_length, item, place in self._db.execute(
-            "SELECT step.*, item, place FROM step LEFT JOIN seen USING (id) LEFT JOIN placed USING (id) ORDER BY phase"
+            "SELECT step.*, item, place FROM step LEFT JOIN live USING (id) LEFT JOIN placed USING (id) ORDER BY phase"
         ):
-            target = (Item.model_validate_json(item), Place.model_validate_json(place)) if item else None
+            target = (Item.model_validate_json(item), Place.model_validate_json(place)) if place else None
             yield Step(phase, action, id_, is_folder, target, text_from, text_length)
 
     def count_files(self) -> dict[Action, int]:
@@ -67,41 +67,33 @@ class Plan:
 
     def _writes(self) -> Iterator[tuple[object, ...]]:
         (deepest,) = self._db.execute("SELECT max(depth) FROM placed").fetchone()
-        for (
-            id_,
-            is_folder,
-            version,
-            depth,
-            item,
-            place,
-            old_item,
-            old_place,
-            text_length,
-            old_version,
-        ) in self._db.execute(
-            """SELECT id, n.is_folder, n.version, p.depth, n.item, p.place, s.item, s.place, s.text_length, s.version
-               FROM seen n JOIN placed p USING (id) LEFT JOIN stored s USING (id)
-               WHERE s.item IS NOT n.item OR s.place IS NOT p.place"""
-        ):
-            if is_folder:
-                yield Phase.FOLDERS + deepest - depth, "updated" if old_item else "added", id_, True, None, 0
-            elif version != old_version and (origin := self._origin(version)):
+        differences = self._db.execute(
+            """SELECT id, n.is_folder, n.version, n.item, p.depth, p.place,
+                   s.version AS old_version, s.item AS old_item, s.place AS old_place, s.text_length
+               FROM live n JOIN placed p USING (id) LEFT JOIN stored s USING (id)
+               WHERE p.place NOT NULL AND (s.item IS NOT n.item OR s.place IS NOT p.place)"""
+        )
+        for row in differences:
+            id_, is_new = row["id"], row["old_item"] is None
+            if row["is_folder"]:
+                yield Phase.FOLDERS + deepest - row["depth"], "added" if is_new else "updated", id_, True, None, 0
+            elif row["version"] != row["old_version"] and (origin := self._origin(row["version"])):
                 yield Phase.REVOKE, "moved", id_, False, *origin
-            elif old_item is None:
+            elif is_new:
                 yield Phase.FILES, "added", id_, False, None, 0
             else:
-                yield *_revision(old_item, old_place, item, place), id_, False, id_, text_length
+                yield *_revision(row), id_, False, id_, row["text_length"]
 
-    def _origin(self, version: str) -> tuple[str, int] | None:
+    def _origin(self, version: str) -> sqlite3.Row | None:
         """A file that leaves the index with this version: a deletion and an addition of the same bytes are a move."""
         found = "SELECT id, text_length FROM leaving WHERE version = ? AND version != '' AND NOT barred LIMIT 1"
-        origin: tuple[str, int] | None = self._db.execute(found, (version,)).fetchone()
+        origin: sqlite3.Row | None = self._db.execute(found, (version,)).fetchone()
         return origin
 
 
-def _revision(old_item: str, old_place: str, item: str, place: str) -> tuple[Phase, Action]:
-    before, now = Place.model_validate_json(old_place), Place.model_validate_json(place)
-    phase = Phase.REVOKE if set(before.readers) - set(now.readers) else Phase.FILES
-    if not same_bytes(Item.model_validate_json(old_item), Item.model_validate_json(item)):
+def _revision(row: sqlite3.Row) -> tuple[Phase, Action]:
+    before, now = Place.model_validate_json(row["old_place"]), Place.model_validate_json(row["place"])
+    phase = Phase.REVOKE if before.audience.exceeds(now.audience) else Phase.FILES
+    if not same_bytes(Item.model_validate_json(row["old_item"]), Item.model_validate_json(row["item"])):
         return phase, "changed"
     return phase, "updated" if before.path == now.path else "moved"

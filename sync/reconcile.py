@@ -8,6 +8,7 @@ from sync.apply import apply
 from sync.cursor import Cursor
 from sync.gather import Gatherer
 from sync.lease import Lease
+from sync.place import Placer
 from sync.plan import Plan
 from sync.progress import Progress
 from sync.report import Report
@@ -35,13 +36,12 @@ def _reconcile(source: Source, lease: Lease, cursor: Cursor, report: Report, pro
     since = cursor.position if report.kind == "incremental" else None
     with scratch(tree.SCHEMA) as db:
         progress.begin("listing")
-        items = tree.Tree(db)
-        gatherer = Gatherer(items, source.connector, source.index, progress)
+        items = tree.Tree(db, Placer(source.selection.rules(), source.selection.readers))
+        gatherer = Gatherer(items, source.connector, progress)
         if since is not None and isinstance(source.connector, ChangeFeed):
-            position = gatherer.changes(source.connector, since, last_job_finished=cursor.settled)
+            position = gatherer.changes(source.index, source.connector, since, last_job_finished=cursor.settled)
         else:
-            position = gatherer.everything()
-        items.place_all()
+            position = gatherer.everything(source.index)
 
         if plan := Plan(db):
             # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.

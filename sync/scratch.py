@@ -16,6 +16,7 @@ def scratch(schema: str) -> Iterator[sqlite3.Connection]:
     """A database with no name, of which nothing is left even after a kill."""
     try:
         with closing(sqlite3.connect("", check_same_thread=False, isolation_level=None)) as db:
+            db.row_factory = sqlite3.Row
             db.executescript(f"PRAGMA journal_mode = OFF; {schema}")
             db.execute("BEGIN")  # Never committed, since a commit after each statement is all cost.
             yield db

@@ -4,6 +4,7 @@ from connectors import Connector
 from pipelines.extract import Extractor
 from pipelines.index import SourceIndex
 from pipelines.index.state import State
+from sync.settings import SourceSettings
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,13 @@ class Source:
 
     name: str
     connector: Connector
+    selection: SourceSettings
     extractor: Extractor
     index: SourceIndex
     state: State
+
+    @property
+    def scope(self) -> str:
+        """Differs whenever the same source would give another index."""
+        readers = None if self.selection.readers is None else sorted(self.selection.readers)
+        return repr((self.connector.scope, self.selection.include, self.selection.exclude, readers))

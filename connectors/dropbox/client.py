@@ -3,17 +3,19 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 import dropbox
-import requests
 from dropbox.common import PathRoot
 from dropbox.exceptions import ApiError, AuthError, BadInputError, HttpError, PathRootError
 
-from connectors import SourceError
+from connectors import NotSignedIn, SourceError
+from connectors.dropbox.session import Session
 from connectors.dropbox.settings import DropboxSettings
-from connectors.http import TIMEOUT, PatientAdapter
+from connectors.http import TIMEOUT
+
+AGAIN = "sign in again with `docferry auth`"
 
 
 class RouteError(SourceError):
@@ -25,95 +27,101 @@ class RouteError(SourceError):
 
 
 class BadRequest(SourceError):
-    """Dropbox did not accept a request's arguments."""
+    """Dropbox did not accept a request's arguments, or this kind of token for it."""
 
 
-class _Session(requests.Session):
-    """The SDK hard-codes its hosts and takes any 403 or 404 for a route's error. Its session can mend both."""
+@dataclass(frozen=True)
+class Account:
+    """The user whose token we hold or, for a team's token, the administrator who granted it."""
 
-    def __init__(self, endpoint: str | None) -> None:
-        super().__init__()
-        self._endpoint = endpoint
-        PatientAdapter("Dropbox").serve(self)
-
-    def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
-        route = urlsplit(url).path
-        response = super().request(method, self._endpoint + route if self._endpoint else url, **options)
-        status = response.status_code
-        if route == "/oauth2/token" and status in (400, 401):
-            raise SourceError(
-                "Dropbox rejected `app_key` or `app_secret`. Copy them from the App Console."
-                if "invalid_client" in response.text
-                else "Dropbox rejected `refresh_token`: it is mistyped, revoked or another app's. Sign in again."
-            )
-        if status == 403:
-            raise SourceError(f"Dropbox forbids {route} (HTTP 403). Check the team's policy for apps, and any proxy.")
-        is_json = response.headers.get("Content-Type") == "application/json"
-        if status == 404 or (
-            status in (200, 401, 409) and not is_json and "Dropbox-API-Result" not in response.headers
-        ):
-            raise SourceError(
-                f"The answer to {route} (HTTP {status}) is not Dropbox's. Check `endpoint` and any proxy."
-            )
-        return response
+    email: str
+    root: str
+    home: str
+    admin_id: str | None
 
 
 class Client:
     def __init__(self, settings: DropboxSettings) -> None:
-        self._account = dropbox.Dropbox(
-            app_key=settings.app_key,
-            app_secret=settings.app_secret and settings.app_secret.get_secret_value(),
-            oauth2_refresh_token=settings.refresh_token.get_secret_value(),
-            session=_Session(str(settings.endpoint).rstrip("/") if settings.endpoint else None),
-            timeout=TIMEOUT,
-        )
-        self._rooted: Any = None
+        if not settings.refresh_token:
+            raise NotSignedIn("There is no `refresh_token`.")
+        self._team = dropbox.DropboxTeam(**(options := _options(settings)))
+        self._user = dropbox.Dropbox(**options)
+        self._account: Account | None = None
         self._lock = threading.RLock()
 
-    def find_root(self) -> str:
-        """Use the account's root from now on, and return its id. The default, a member's home, omits team folders."""
-        with self._lock, self._translated():
-            info = self._account.users_get_current_account().root_info
-            root: str = info.root_namespace_id
-            in_team_space = root != info.home_namespace_id
-            self._rooted = self._account.with_path_root(PathRoot.root(root)) if in_team_space else self._account
-        return root
+    @property
+    def account(self) -> Account:
+        with self._lock:
+            return self._account or self.find_account()
+
+    def find_account(self) -> Account:
+        """Ask afresh, since an account gets a new root when its team gets a team space."""
+        with self._lock, _translated():
+            admin_id = self._account.admin_id if self._account else None
+            try:
+                found = self._user.users_get_current_account()
+            except BadInputError:  # As a team's token is answered until it says whom it acts for.
+                admin_id = self._team.team_token_get_authenticated_admin().admin_profile.team_member_id
+                self._user = self._team.as_admin(admin_id)
+                found = self._user.users_get_current_account()
+            roots = found.root_info
+            self._account = Account(found.email, roots.root_namespace_id, roots.home_namespace_id, admin_id)
+            return self._account
 
     @contextmanager
-    def sdk(self) -> Iterator[Any]:
-        with self._translated():
+    def sdk(self, namespace: str | None = None) -> Iterator[Any]:
+        """Paths start at this namespace, or else at the account's root. Dropbox's default would omit team folders."""
+        with _translated():
             with self._lock:  # Left to itself, the SDK renews its token once in every thread.
-                if self._rooted is None:
-                    self.find_root()
-                self._rooted.check_and_refresh_access_token()
-            yield self._rooted
+                account = self.account
+                self._user.check_and_refresh_access_token()
+                if namespace:
+                    view = self._user.with_path_root(PathRoot.namespace_id(namespace))
+                elif account.root != account.home:
+                    view = self._user.with_path_root(PathRoot.root(account.root))
+                else:
+                    view = self._user
+            yield view
 
     @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except ApiError as error:
-            raise RouteError(*_tags(error.error)) from error
-        except AuthError as error:
-            if error.error.is_missing_scope():
-                scope = error.error.get_missing_scope().required_scope
-                raise SourceError(
-                    f"The Dropbox app lacks the scope {scope}. Add it in the App Console, then sign in again."
-                ) from error
+    def team(self) -> Iterator[Any]:
+        with _translated():
+            yield self._team
+
+
+def _options(settings: DropboxSettings) -> dict[str, Any]:
+    return {
+        "app_key": settings.app_key,
+        "app_secret": settings.app_secret and settings.app_secret.get_secret_value(),
+        "oauth2_refresh_token": settings.refresh_token and settings.refresh_token.get_secret_value(),
+        "session": Session(settings),
+        "timeout": TIMEOUT,
+    }
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        raise RouteError(*_tags(error.error)) from error
+    except AuthError as error:
+        if error.error.is_missing_scope():
+            scope = error.error.get_missing_scope().required_scope
             raise SourceError(
-                f"Dropbox refused our sign-in ({'/'.join(_tags(error.error))}). Sign in again."
+                f"The Dropbox app lacks the scope {scope}. Add it in the App Console, then {AGAIN}."
             ) from error
-        except PathRootError as error:
-            raise SourceError("The Dropbox account's root has just changed. Run again.") from error
-        except BadInputError as error:
-            # Its text is not repeated, since it can quote the Authorization header.
-            raise BadRequest(
-                "`refresh_token` is for a whole Dropbox team. Use an app with no team scopes."
-                if "Dropbox-API-Select-User" in error.message
-                else "Dropbox did not accept a request (HTTP 400). Check `path` and the app's scopes."
-            ) from error
-        except HttpError as error:
-            raise SourceError(f"Dropbox answered HTTP {error.status_code}. Check any proxy and run again.") from error
+        raise SourceError(f"Dropbox refused our token ({'/'.join(_tags(error.error))}): {AGAIN}.") from error
+    except PathRootError as error:
+        raise SourceError("The Dropbox account's root, or a team's folder, has just changed. Run again.") from error
+    except BadInputError as error:
+        # Its text is not repeated, since it can quote the Authorization header.
+        raise BadRequest(
+            "Dropbox did not accept a request (HTTP 400). Check `path`, and that the app has Full Dropbox access "
+            "and the scopes that the guide lists."
+        ) from error
+    except HttpError as error:
+        raise SourceError(f"Dropbox answered HTTP {error.status_code}. Check any proxy and run again.") from error
 
 
 def _tags(union: Any) -> Iterator[str]:

@@ -1,101 +1,180 @@
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
 
-from connectors import Barrier, Checkpoint, CursorExpired, FileRefused, Gone, Item, SourceError
+from connectors import Checkpoint, Context, CursorExpired, Dialog, FileRefused, Gone, Item, Person, SourceError
+from connectors.dropbox import content, listing, team
 from connectors.dropbox.client import BadRequest, Client, RouteError
-from connectors.dropbox.content_hash import ContentHasher
-from connectors.dropbox.entries import NOT_EXPORTABLE, Locator, describe
+from connectors.dropbox.entries import NAMESPACE, Space
+from connectors.dropbox.locator import Locator
+from connectors.dropbox.members import Members
 from connectors.dropbox.settings import DropboxSettings
-from connectors.errors import VANISHED
-from connectors.http import download
+from connectors.dropbox.sign_in import sign_in
+from connectors.naming import some_of
 
-PAGE_SIZE = 2000
-REFUSALS = {
-    "not_found": VANISHED,
-    "restricted_content": Barrier("restricted", "Dropbox blocks this file for legal reasons, such as copyright."),
-    "unsupported_file": NOT_EXPORTABLE,
-    "non_exportable": NOT_EXPORTABLE,
-    "retry_error": Barrier("failed", "Dropbox's export of this file is not ready yet."),
-}
+Events = Iterator[Item | Gone | Checkpoint]
+
+REQUESTS_AT_ONCE = 8
+NO_SUCH_FILE = "/docferry checks its scopes with this name"
 
 
 class Cursor(BaseModel):
-    root: str
-    position: str
+    account: str
+    position: str = ""
+    # Only for a whole team: the position in each other namespace, and where the root has mounted shared folders.
+    others: dict[str, str] = {}
+    mounted: dict[str, str] = {}
 
 
 class DropboxConnector:
     Settings = DropboxSettings
+    secret_setting = "refresh_token"
 
-    def __init__(self, settings: DropboxSettings) -> None:
+    def __init__(self, settings: DropboxSettings, context: Context) -> None:
         self._client = Client(settings)
-        self._path = settings.path
-        self.scope = f"{settings.endpoint} {settings.refresh_token.get_secret_value()} {settings.path}"
+        self._settings = settings
+        self._needs_access = context.needs_access
+        self._members = Members(self._client)
+        self._others: dict[str, Space] = {}
+        token = settings.refresh_token and settings.refresh_token.get_secret_value()
+        self.scope = f"{settings.endpoint} {token} {settings.path} {settings.whole_team}"
 
-    def scan(self, folder: str | None = None) -> Iterator[Item | Gone | Checkpoint]:
+    @staticmethod
+    def sign_in(settings: DropboxSettings, dialog: Dialog, *, team: bool) -> str:
+        return sign_in(settings, dialog, team=team)
+
+    def check(self) -> Iterator[str]:
+        self._begin()
+        account = self._client.account
+        yield f"Signed in as {account.email}" + (", for the team" if account.admin_id else "")
+        yield f"Paths start at {'the team space' if account.root != account.home else 'the home folder'}"
+        pages = listing.everything(self._client, self._root, self._settings.path, recursive=False)
+        top = [self._root.describe(entry) for page in pages for entry in page.entries]
+        yield f"Top folders: {some_of(item.name for item in top if isinstance(item, Item) and item.is_folder)}"
+        with suppress(FileRefused):  # A missing scope is reported before a missing file.
+            content.read(self._client, Locator(path=NO_SUCH_FILE))
+        yield "May download"
+        if self._needs_access:
+            with suppress(RouteError), self._client.sdk() as sdk:
+                sdk.sharing_list_file_members(NO_SUCH_FILE)
+            yield "May read who files are shared with"
+        if account.admin_id:
+            team.person(self._client, account.email)
+            yield "May read the team's members and their groups"
+        if self._others:
+            yield f"Also the team's namespaces: {some_of(space.name for space in self._others.values())}"
+
+    def scan(self, folder: str | None = None) -> Events:
         if folder is not None:
-            if page := self._first_page(folder):  # Or it has gone since it was reported, as the feed will say.
-                yield from self._entries_from(page)
+            yield from self._scan_below(Locator.model_validate_json(folder))
             return
-        root = self._client.find_root()
-        if not (page := self._first_page(self._path)):
-            raise SourceError(f"Dropbox has no folder {self._path}. Correct `path`, or restore the folder.")
-        position = yield from self._entries_from(page)
-        yield Checkpoint(Cursor(root=root, position=position).model_dump_json())
+        cursor = Cursor(account=self._begin())
+        pages = listing.everything(self._client, self._root, self._settings.path)
+        cursor.position = yield from self._events(self._root, pages, cursor)
+        for namespace, space in self._unmounted(cursor).items():
+            yield self.recheck(space.top_folder())
+            cursor.others[namespace] = yield from self._events(space, listing.everything(self._client, space, ""))
+        yield Checkpoint(cursor.model_dump_json())
 
-    def changes(self, cursor: str) -> Iterator[Item | Gone | Checkpoint]:
+    def changes(self, cursor: str) -> Events:
         since = Cursor.model_validate_json(cursor)
-        if self._client.find_root() != since.root:
-            raise CursorExpired("The Dropbox account has a new root.")
+        if self._begin() != since.account:
+            raise CursorExpired("The Dropbox account has a new root or address.")
+        new = Cursor(account=since.account, mounted=since.mounted)
         try:
-            position = yield from self._entries_from(self._page_after(since.position))
+            pages = listing.after(self._client, self._root, since.position)
+            new.position = yield from self._events(self._root, pages, new)
+            spaces = self._unmounted(new)
+            # What we knew of a namespace is void when it joins or leaves those that are listed on their own.
+            yield from (Gone(NAMESPACE + namespace) for namespace in since.others.keys() ^ spaces.keys())
+            for namespace, space in spaces.items():
+                yield self.recheck(space.top_folder())
+                if position := since.others.get(namespace):
+                    new.others[namespace] = yield from self._events(space, listing.after(self._client, space, position))
+                else:
+                    new.others[namespace] = listing.latest_position(self._client, space)
         except (RouteError, BadRequest) as error:
             raise CursorExpired(str(error)) from error
-        yield Checkpoint(Cursor(root=since.root, position=position).model_dump_json())
+        yield Checkpoint(new.model_dump_json())
 
     def lookup(self, ref: str) -> Item | None:
+        prefix, slash, path = ref.partition("/")
+        if not (space := self._space(prefix.removeprefix(NAMESPACE) or None)):
+            return None
+        if not slash:
+            return self.recheck(space.top_folder())
         try:
-            with self._client.sdk() as sdk:
-                found = describe(sdk.files_get_metadata(ref))
+            with self._client.sdk(space.namespace) as sdk:
+                found = space.describe(sdk.files_get_metadata(slash + path, include_has_explicit_shared_members=True))
         except RouteError as error:
             if error.tags[0] != "path":
                 raise
             return None
-        return found if isinstance(found, Item) else None
+        return self.recheck(found) if isinstance(found, Item) else None
+
+    def recheck(self, item: Item) -> Item:
+        locator = Locator.model_validate_json(item.locator)
+        if not (self._needs_access and (space := self._space(locator.namespace))):
+            return item
+        access = self._members.access(item.id, locator, space.owner)
+        return item.model_copy(update={"access": access, "recheck": "always" if locator.has_own_readers else "never"})
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
-        file = Locator.model_validate_json(locator)
-        try:
-            with self._client.sdk() as sdk:
-                if file.export_format:
-                    result, response = sdk.files_export(file.path, file.export_format)
-                    expected = result.export_metadata.export_hash
-                else:
-                    result, response = sdk.files_download(file.path)
-                    expected = result.content_hash
-        except RouteError as error:
-            raise FileRefused(REFUSALS.get(error.tags[-1], Barrier("failed", str(error)))) from error
-        yield from download(response, ContentHasher(), expected)
+        yield from content.read(self._client, Locator.model_validate_json(locator))
 
-    def _first_page(self, path: str) -> Any:
-        try:
-            with self._client.sdk() as sdk:
-                return sdk.files_list_folder(path, recursive=True, limit=PAGE_SIZE)
-        except RouteError as error:
-            if error.tags[-1] not in ("not_found", "not_folder", "malformed_path"):
-                raise
-            return None
+    def person(self, email: str) -> Person:
+        return team.person(self._client, email) if self._client.account.admin_id else Person()
 
-    def _page_after(self, position: str) -> Any:
-        with self._client.sdk() as sdk:
-            return sdk.files_list_folder_continue(position)
+    @property
+    def _root(self) -> Space:
+        return Space(None, name="", owner=self._client.account.email, home=self._client.account.home)
 
-    def _entries_from(self, page: Any) -> Generator[Item | Gone, None, str]:
-        """Yield this page and those after it, and return the position at their end."""
-        yield from map(describe, page.entries)
-        while page.has_more:
-            page = self._page_after(page.cursor)
-            yield from map(describe, page.entries)
+    def _space(self, namespace: str | None) -> Space | None:
+        return self._others.get(namespace) if namespace else self._root
+
+    def _unmounted(self, cursor: Cursor) -> dict[str, Space]:
+        return {namespace: space for namespace, space in self._others.items() if namespace not in cursor.mounted}
+
+    def _begin(self) -> str:
+        """Forget the last job's answers. Return what a cursor must agree with."""
+        account = self._client.find_account()
+        self._members = Members(self._client)
+        if self._settings.whole_team:
+            if not account.admin_id:
+                raise SourceError("`whole_team` needs a team's token. Sign in again with `docferry auth --team`.")
+            self._others = team.other_spaces(self._client)
+        return f"{account.root} {account.email}"
+
+    def _scan_below(self, folder: Locator) -> Iterator[Item | Gone]:
+        if not (space := self._space(folder.namespace)):
+            return
+        # The folders above `path` are items too, since paths run through them, but the rest of them is out of scope.
+        scope = self.lookup(self._settings.path) if self._settings.path else None
+        with suppress(listing.NoFolder):  # It has gone since it was reported, as the feed will say.
+            for event in self._events(space, listing.everything(self._client, space, folder.path)):
+                if not self._settings.path or (scope and f"{event.ref}/".startswith(f"{scope.ref}/")):
+                    yield event
+
+    def _events(
+        self, space: Space, pages: Iterator[Any], cursor: Cursor | None = None
+    ) -> Generator[Item | Gone, None, str]:
+        """Yield the pages' entries with their access, noting mounts in `cursor`. Return the position at their end."""
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            for page in pages:
+                events = map(space.describe, page.entries)
+                for event in pool.map(lambda event: self.recheck(event) if isinstance(event, Item) else event, events):
+                    if cursor and self._settings.whole_team:
+                        _note_mounts(event, cursor.mounted)
+                    yield event
         return str(page.cursor)
+
+
+def _note_mounts(event: Item | Gone, mounted: dict[str, str]) -> None:
+    if isinstance(event, Gone):
+        for namespace in [key for key, address in mounted.items() if f"{address}/".startswith(f"{event.ref}/")]:
+            del mounted[namespace]
+    elif event.is_folder and (namespace := Locator.model_validate_json(event.locator).shared_folder or ""):
+        mounted[namespace] = event.ref

@@ -1,59 +1,99 @@
 """Turns Dropbox's metadata into items."""
 
+from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
 
 from dropbox.files import DeletedMetadata, FolderMetadata
-from pydantic import BaseModel
 
 from connectors import Barrier, Gone, Item
+from connectors.dropbox.locator import Locator
 
 NOT_EXPORTABLE = Barrier("unsupported", "Dropbox can neither download nor export this kind of file.")
 SYMLINK = Barrier("unsupported", "It is a symbolic link, which has no content of its own.")
+NAMESPACE = "ns:"
 
 
-class Locator(BaseModel):
-    path: str
-    export_format: str | None = None
+@dataclass(frozen=True)
+class Space:
+    """A tree that is listed on its own: the account's root, or another of a team's namespaces."""
+
+    namespace: str | None
+    name: str
+    owner: str
+    home: str | None
+    """The namespace in it that is its owner's alone, though Dropbox may give it a shared folder's id."""
+
+    @property
+    def address(self) -> str:
+        return f"{NAMESPACE}{self.namespace}" if self.namespace else ""
+
+    def top_folder(self) -> Item:
+        shared_folder = None if self.home else self.namespace
+        locator = Locator(path="", namespace=self.namespace, shared_folder=shared_folder, is_nested=not self.home)
+        return _item(locator, id=self.address, address=self.address, name=self.name, is_folder=True)
+
+    def describe(self, entry: Any) -> Item | Gone:
+        """Without its access."""
+        address = self.address + entry.path_lower
+        if isinstance(entry, DeletedMetadata):
+            return Gone(address)
+        parent = address.rpartition("/")[0] or None
+        above, own = (self._shared(entry, name) for name in ("parent_shared_folder_id", "shared_folder_id"))
+        if own and self.namespace:  # It is only mounted here, and is listed as a space of its own or in the root.
+            return Gone(address)
+        common = {"id": entry.id, "name": entry.name, "address": address, "parent": parent}
+        locator = Locator(
+            path=entry.id,
+            namespace=self.namespace,
+            shared_folder=own,
+            is_nested=bool(above),
+            shared_root=None if parent or own else above,
+            has_members=bool(getattr(entry, "has_explicit_shared_members", False)),
+        )
+        if isinstance(entry, FolderMetadata):
+            if self.home and getattr(entry.sharing_info, "shared_folder_id", None) == self.home:
+                locator = Locator(path=entry.id)
+            return _item(locator, **common, is_folder=True, url=self._link("home"))
+        common |= {
+            "url": entry.preview_url or self._link("preview"),
+            "updated_at": entry.server_modified.replace(tzinfo=UTC),
+        }
+        return _downloaded(entry, locator, common) if entry.is_downloadable else _exported(entry, locator, common)
+
+    def _shared(self, entry: Any, name: str) -> str | None:
+        shared_folder = getattr(entry.sharing_info, name, None)
+        return None if shared_folder == self.home else shared_folder
+
+    def _link(self, page: str) -> str | None:
+        """Outside the root we do not know where any one person has mounted a folder."""
+        return None if self.namespace else f"https://www.dropbox.com/{page}{{path}}"
 
 
-def describe(entry: Any) -> Item | Gone:
-    if isinstance(entry, DeletedMetadata):
-        return Gone(entry.path_lower)
-    common = {
-        "id": entry.id,
-        "name": entry.name,
-        "address": entry.path_lower,
-        "parent": entry.path_lower.rpartition("/")[0] or None,
-    }
-    if isinstance(entry, FolderMetadata):
-        return Item(**common, is_folder=True, locator=entry.id, url="https://www.dropbox.com/home{path}")
-    return Item(
+def _downloaded(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
+    return _item(
+        # By revision, so that we get the bytes that were listed even if the file has changed since.
+        locator.model_copy(update={"path": f"rev:{entry.rev}"}),
         **common,
-        **(_download(entry) if entry.is_downloadable else _export(entry)),
-        url=entry.preview_url or "https://www.dropbox.com/preview{path}",
-        updated_at=entry.server_modified.replace(tzinfo=UTC),
+        version=entry.content_hash or f"{entry.id}@{entry.rev}",
+        hash=entry.content_hash and f"dropbox:{entry.content_hash}",
+        size=entry.size,
+        barrier=SYMLINK if entry.symlink_info else None,
     )
 
 
-def _download(entry: Any) -> dict[str, Any]:
-    return {
-        # By revision, so that we get the bytes that were listed even if the file has changed since.
-        "locator": Locator(path=f"rev:{entry.rev}").model_dump_json(exclude_none=True),
-        "version": entry.content_hash or f"{entry.id}@{entry.rev}",
-        "hash": entry.content_hash and f"dropbox:{entry.content_hash}",
-        "size": entry.size,
-        "barrier": SYMLINK if entry.symlink_info else None,
-    }
-
-
-def _export(entry: Any) -> dict[str, Any]:
+def _exported(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     """Paper and the like, whose `size` and `content_hash` say nothing about what an export will hold."""
     info = entry.export_info
     export_format = info and (info.export_as or next(iter(info.export_options or []), None))
-    return {
-        "locator": Locator(path=entry.id, export_format=export_format).model_dump_json(),
-        "version": f"{entry.id}@{entry.rev}",
-        "exported": True,
-        "barrier": None if export_format else NOT_EXPORTABLE,
-    }
+    return _item(
+        locator.model_copy(update={"export_format": export_format}),
+        **common,
+        version=f"{entry.id}@{entry.rev}",
+        exported=True,
+        barrier=None if export_format else NOT_EXPORTABLE,
+    )
+
+
+def _item(locator: Locator, **facts: Any) -> Item:
+    return Item(locator=str(locator), log=locator.namespace or "", **facts)

@@ -1,4 +1,6 @@
-from pydantic import HttpUrl, SecretStr, field_validator
+from typing import Self
+
+from pydantic import HttpUrl, SecretStr, field_validator, model_validator
 
 from connectors import ConnectorSettings
 
@@ -7,8 +9,10 @@ class DropboxSettings(ConnectorSettings, frozen=True):
     app_key: str
     app_secret: SecretStr | None = None
     """Left out for a refresh token that was issued with PKCE."""
-    refresh_token: SecretStr
+    refresh_token: SecretStr | None = None
     path: str = ""
+    whole_team: bool = False
+    """With a team token: also each member's own folder, and the shared folders that the administrator is not in."""
     endpoint: HttpUrl | None = None
 
     @field_validator("path")
@@ -16,3 +20,9 @@ class DropboxSettings(ConnectorSettings, frozen=True):
     def _as_dropbox_spells_it(cls, path: str) -> str:
         """A leading slash and no trailing one, so the root is empty."""
         return "".join(f"/{part}" for part in path.split("/") if part)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.path and self.whole_team:
+            raise ValueError("takes `path` or `whole_team`, not both. Narrow a whole team with `include`")
+        return self

@@ -3,23 +3,36 @@ import os
 import stat
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-from connectors import Barrier, Checkpoint, ConnectorSettings, FileRefused, Interrupted, Item, SourceError
+from connectors import Barrier, Checkpoint, ConnectorSettings, Context, FileRefused, Interrupted, Item, SourceError
 from connectors.errors import VANISHED
+from connectors.folder.posix import Gate, Gates
+from connectors.folder.readers import Readers
+from connectors.naming import some_of
 
 CHUNK_SIZE = 1024 * 1024
 NO_PERMISSION = Barrier("restricted", "The user that docferry runs as has no permission to read it.")
 HOLDS_SECRETS = Barrier("restricted", "It holds docferry's own configuration or secrets.")
-TOO_DEEP = Barrier("failed", "Its path is longer than this system allows.")
+UNLISTABLE = {
+    errno.EACCES: NO_PERMISSION,
+    errno.EPERM: NO_PERMISSION,
+    errno.ENAMETOOLONG: Barrier("failed", "Its path is longer than this system allows."),
+}
 
 
 class FolderSettings(ConnectorSettings, frozen=True):
     path: Path
-    private_paths: frozenset[Path] = frozenset()
-    """Files and folders that are listed by name but never read."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    item: Item
+    gates: frozenset[Gate] | None
+    """Its own and those of the folders above it, up to the root. None if any is unknown."""
 
 
 class FolderConnector:
@@ -30,30 +43,28 @@ class FolderConnector:
 
     Settings = FolderSettings
 
-    def __init__(self, settings: FolderSettings) -> None:
+    def __init__(self, settings: FolderSettings, context: Context) -> None:
         self._root = settings.path.resolve()
         self._url = self._root.as_uri().removesuffix("/")
-        self._private_paths = {os.fsencode(path.resolve()) for path in settings.private_paths}
+        self._context = context
+        self._private_paths = {os.fsencode(path.resolve()) for path in context.private_paths}
+        self._gates, self._readers = Gates(), Readers(context.people)
         self.scope = self._url
+
+    def check(self) -> Iterator[str]:
+        self._identify_root()
+        yield f"Lists {self._root}"
+        if self._context.needs_access and self.describe("").access is None:
+            raise SourceError(
+                f"Who may read {self._root} depends on rules that docferry cannot evaluate, such as NFSv4 or Windows "
+                "ACLs, so nobody but the operator would find its files. Set `readers` for this source."
+            )
+        yield f"Top folders: {some_of(path.name for path in self._root.iterdir() if path.is_dir())}"
 
     def scan(self, folder: str | None = None) -> Iterator[Item | Checkpoint]:
         root = self._identify_root()
         try:
-            waiting: list[Item] = []
-            yield from self._list(folder, waiting)
-            while waiting:
-                item = waiting.pop()
-                try:
-                    yield from self._list(item.id, waiting)
-                except (FileNotFoundError, NotADirectoryError):
-                    continue
-                except OSError as error:
-                    if not isinstance(error, PermissionError) and error.errno != errno.ENAMETOOLONG:
-                        raise
-                    item = item.model_copy(
-                        update={"barrier": NO_PERMISSION if isinstance(error, PermissionError) else TOO_DEEP}
-                    )
-                yield item
+            yield from self._walk(self._find(folder or ""))
         except OSError as error:
             raise self._unavailable(error) from error
         # When a mount drops in mid-scan, the folders that are left look deleted.
@@ -75,49 +86,77 @@ class FolderConnector:
                 raise FileRefused(VANISHED) from error
             raise Interrupted(f"Reading from {self._root} failed ({error.strerror}).") from error
 
-    def describe(self, name: str) -> Item:
-        """One file directly in the root."""
-        path = self._root / name
-        return self._describe(bytes(path), path.stat(), None)
+    def describe(self, path: str) -> Item:
+        """One item, by its path below the root."""
+        return self._find(quote(os.fsencode(path))).item
 
-    def _list(self, folder: str | None, waiting: list[Item]) -> Iterator[Item]:
+    def _walk(self, start: _Found) -> Iterator[Item]:
+        waiting: list[_Found] = []
+        yield from self._list(start, waiting)
+        while waiting:
+            folder = waiting.pop()
+            try:
+                yield from self._list(folder, waiting)
+                yield folder.item
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                if error.errno not in UNLISTABLE:
+                    raise
+                yield folder.item.model_copy(update={"barrier": UNLISTABLE[error.errno]})
+
+    def _list(self, folder: _Found, waiting: list[_Found]) -> Iterator[Item]:
         """Yield a folder's files, and add its folders to `waiting`."""
-        with os.scandir(os.path.join(bytes(self._root), unquote_to_bytes(folder or ""))) as entries:
+        with os.scandir(self._path(folder.item.id)) as entries:
             for entry in entries:
                 try:
                     info = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
-                if stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode):
-                    item = self._describe(entry.path, info, folder)
-                    if item.is_folder and not item.barrier:
-                        waiting.append(item)
-                    else:
-                        yield item
+                if not (stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)):
+                    continue
+                found = self._describe(entry.path, info, folder)
+                if not found.item.is_folder or found.item.barrier:
+                    yield found.item
+                elif not self._context.skips_folder(f"/{_printable(unquote_to_bytes(found.item.id))}"):
+                    waiting.append(found)
 
-    def _describe(self, path: bytes, info: os.stat_result, parent: str | None) -> Item:
+    def _find(self, item_id: str) -> _Found:
+        folder = self._find(item_id.rpartition("/")[0]) if item_id else None
+        return self._describe(path := self._path(item_id), os.lstat(path), folder)
+
+    def _describe(self, path: bytes, info: os.stat_result, folder: _Found | None) -> _Found:
         name = os.path.basename(path)
-        item_id = f"{parent}/{quote(name)}" if parent else quote(name)
+        item_id = f"{folder.item.id}/{quote(name)}".lstrip("/") if folder else ""
         is_folder = stat.S_ISDIR(info.st_mode)
-        return Item(
+        gates = folder.gates if folder else frozenset()
+        if gates is not None:
+            gate = self._gates.of(path, info) if self._context.needs_access else None
+            gates = gates | {gate} if gate else None
+        item = Item(
             id=item_id,
             locator=item_id,
-            parent=parent,
-            name=name.decode(errors="backslashreplace"),
+            parent=item_id.rpartition("/")[0] or None,
+            name=_printable(name),
             is_folder=is_folder,
             version="" if is_folder else f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}",
             # Copying tools set the modification time back, and inodes are used again. Nothing sets this back.
             stamp="" if is_folder else str(info.st_ctime_ns),
             barrier=self._barrier(path),
+            access=self._readers.through(gates) if gates else None,
             url=f"{self._url}/{item_id}",
             size=None if is_folder else info.st_size,
             updated_at=_moment(info.st_mtime),
         )
+        return _Found(item, gates)
 
     def _barrier(self, path: bytes) -> Barrier | None:
         if path in self._private_paths:
             return HOLDS_SECRETS
         return None if os.access(path, os.R_OK, effective_ids=True) else NO_PERMISSION
+
+    def _path(self, item_id: str) -> bytes:
+        return os.path.join(bytes(self._root), unquote_to_bytes(item_id))
 
     def _open(self, locator: str) -> int:
         """Open a regular file one name at a time, so that no link put there since the scan leads out of the root."""
@@ -147,6 +186,10 @@ class FolderConnector:
         return SourceError(
             f"Cannot list the folder {where} ({error.strerror}). Check `path`, and that it is mounted and readable."
         )
+
+
+def _printable(name: bytes) -> str:
+    return name.decode(errors="backslashreplace")
 
 
 def _moment(timestamp: float) -> datetime | None:

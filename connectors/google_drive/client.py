@@ -1,31 +1,37 @@
-"""Drive's API, signed in and with its errors put into our words."""
+"""Google's APIs, signed in and with their errors put into our words."""
 
+import threading
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import requests
-from google.auth.credentials import Credentials
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import AuthorizedSession, Request
+from google.oauth2 import service_account
 from googleapiclient.discovery import build
 from googleapiclient.http import HttpRequest, build_http
 
-from connectors import Interrupted, SourceError
+from connectors import Interrupted, SetupError, SourceError
+from connectors.google_drive.credentials import READ_DIRECTORY, READ_DRIVE, load_credentials
+from connectors.google_drive.settings import DriveSettings
 from connectors.http import TIMEOUT, PatientAdapter
 
 Json = dict[str, Any]
 
-RATE_LIMITS = {"userRateLimitExceeded", "rateLimitExceeded"}
+OURSELVES = ""
+"""In place of a delegated user: the account that the credentials are for."""
+RATE_LIMITS = {"userRateLimitExceeded", "rateLimitExceeded", "quotaExceeded"}
 REMEDIES = {
-    "accessNotConfigured": "Enable the Google Drive API in the credentials' Cloud project.",
-    "insufficientPermissions": "Sign in again, and grant the drive.readonly scope.",
+    "accessNotConfigured": "Enable the Google Drive API, and for `admin` the Admin SDK API, in the Cloud project.",
+    "insufficientPermissions": "Sign in again with `docferry auth`, and grant the drive.readonly scope.",
     "domainPolicy": "Allow Drive apps in the Google Workspace admin console.",
     "dailyLimitExceeded": "Raise the Cloud project's quota, or run again tomorrow.",
 }
 
 
 class Refusal(SourceError):
-    """Drive turned down one request, for a reason that concerns only what it asked for."""
+    """Google turned down one request, for a reason that concerns only what it asked for."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(f"Google Drive turned a request down (HTTP {status}, {reason}).")
@@ -36,43 +42,53 @@ class Refusal(SourceError):
 class Client:
     """Google's client builds each request, but we send it: its own transport neither streams nor is thread-safe."""
 
-    def __init__(self, credentials: Credentials, endpoint: str | None) -> None:
-        options = {"api_endpoint": f"{endpoint.rstrip('/')}/drive/v3/"} if endpoint else None
-        service = build("drive", "v3", http=build_http(), client_options=options, cache_discovery=False)
-        self.files, self.drives, self.changes = service.files(), service.drives(), service.changes()
+    def __init__(self, settings: DriveSettings) -> None:
+        self._credentials, self.account = load_credentials(settings.credentials_file)
+        if (settings.delegates or settings.admin) and not isinstance(self._credentials, service_account.Credentials):
+            raise SetupError("`admin` and `users` need a service account with domain-wide delegation.")
+        self._endpoint = str(settings.endpoint).rstrip("/") if settings.endpoint else None
+        drive = self._service("drive", "v3", "/drive/v3/")
+        self.files, self.drives, self.changes = drive.files(), drive.drives(), drive.changes()
+        self.permissions = drive.permissions()
 
-        adapter = PatientAdapter("Google Drive", lambda answer: not answer.ok and _reason(answer) in RATE_LIMITS)
-        sign_in = requests.Session()
-        self._session = AuthorizedSession(credentials, auth_request=Request(sign_in))
-        adapter.serve(sign_in)
-        adapter.serve(self._session)
+        self._adapter = PatientAdapter("Google Drive", lambda answer: not answer.ok and _reason(answer) in RATE_LIMITS)
+        self._sign_in = requests.Session()
+        self._adapter.serve(self._sign_in)
+        self._callers: dict[tuple[str, bool], Caller] = {}
+        self._lock = threading.Lock()
 
-    def send(self, request: HttpRequest, *, stream: bool = False) -> requests.Response:
-        try:
-            response: requests.Response = self._session.request(
-                request.method, request.uri, request.body, request.headers, timeout=TIMEOUT, stream=stream
-            )
-        except GoogleAuthError as error:
-            raise SourceError(
-                f"Google rejected `credentials_file` ({str(error.args[0]).partition(':')[0][:60]}). "
-                "Sign in again or create a new key, and check this machine's clock."
-            ) from error
-        if response.ok:
-            return response
-        reason = _reason(response)
-        if response.status_code == 401:
-            raise SourceError("Google Drive does not accept our token. Sign in again, or create a new key.")
-        if reason is None:
-            raise SourceError(
-                f"The answer (HTTP {response.status_code}) is not Google Drive's. Check `endpoint` and any proxy."
-            )
-        if reason in REMEDIES:
-            raise SourceError(f"Google Drive refuses all requests ({reason}). {REMEDIES[reason]}")
-        raise Refusal(response.status_code, reason)
+    @cached_property
+    def directory(self) -> Any:
+        return self._service("admin", "directory_v1", "/")
+
+    def acting_as(self, user: str, *, for_directory: bool = False) -> "Caller":
+        with self._lock:
+            if (user, for_directory) not in self._callers:
+                scopes, credentials = READ_DIRECTORY if for_directory else [READ_DRIVE], self._credentials
+                remedy = "Sign in again with `docferry auth` or create a new key, and check this machine's clock."
+                if user and isinstance(credentials, service_account.Credentials):
+                    credentials = credentials.with_subject(user).with_scopes(scopes)
+                    remedy = f"Check that {user} is active, and that domain-wide delegation grants {','.join(scopes)}"
+                session = AuthorizedSession(credentials, auth_request=Request(self._sign_in))
+                self._adapter.serve(session)
+                self._callers[user, for_directory] = Caller(session, remedy)
+            return self._callers[user, for_directory]
+
+    def _service(self, name: str, version: str, path: str) -> Any:
+        options = {"api_endpoint": self._endpoint + path} if self._endpoint else None
+        return build(name, version, http=build_http(), client_options=options, cache_discovery=False)
+
+
+class Caller:
+    """Sends requests as one user."""
+
+    def __init__(self, session: AuthorizedSession, sign_in_remedy: str) -> None:
+        self._session = session
+        self._sign_in_remedy = sign_in_remedy
 
     def get(self, request: HttpRequest) -> Json:
         try:
-            answer: Json = self.send(request).json()
+            answer: Json = self.fetch(request.uri, stream=False).json()
         except ValueError as error:
             raise Interrupted("The answer is not Google Drive's. Check `endpoint` and any proxy.") from error
         return answer
@@ -85,6 +101,32 @@ class Client:
             if not page.get("nextPageToken"):
                 return
             parameters["pageToken"] = page["nextPageToken"]
+
+    def fetch(self, url: str, *, stream: bool = True) -> requests.Response:
+        response = self.fetch_whatever(url, stream=stream)
+        if response.ok:
+            return response
+        reason = _reason(response)
+        if response.status_code == 401:
+            raise SourceError(f"Google Drive does not accept our token. {self._sign_in_remedy}")
+        if reason is None:
+            raise SourceError(
+                f"The answer (HTTP {response.status_code}) is not Google Drive's. Check `endpoint` and any proxy."
+            )
+        if reason in REMEDIES:
+            raise SourceError(f"Google refuses all requests ({reason}). {REMEDIES[reason]}")
+        raise Refusal(response.status_code, reason)
+
+    def fetch_whatever(self, url: str, *, stream: bool = True) -> requests.Response:
+        """For addresses outside the API, whose errors have no set form."""
+        try:
+            response: requests.Response = self._session.request("GET", url, timeout=TIMEOUT, stream=stream)
+        except GoogleAuthError as error:
+            cause = str(error.args[0]).partition(":")[0][:60]
+            raise SourceError(f"Google rejected `credentials_file` ({cause}). {self._sign_in_remedy}") from error
+        except requests.RequestException as error:
+            raise Interrupted(f"A request to Google Drive went astray ({type(error).__name__}).") from error
+        return response
 
 
 def _reason(response: requests.Response) -> str | None:

@@ -1,108 +1,148 @@
 """Turns Drive's resources into items."""
 
-from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from pydantic import BaseModel
-
-from connectors import Barrier, Gone, Item
-from connectors.google_drive.client import Json
+from connectors import Access, Gone, Item
+from connectors.google_drive import permissions
+from connectors.google_drive.client import OURSELVES, Client, Json
+from connectors.google_drive.content import NO_DOWNLOAD, NO_EXPORT
+from connectors.google_drive.coverage import Coverage, owner_of
+from connectors.google_drive.locator import Locator
 from connectors.google_drive.settings import ExportFormats
+from connectors.items import TOP
 
-FIELDS = (
-    "id,name,mimeType,parents,driveId,trashed,size,md5Checksum,createdTime,modifiedTime,webViewLink,"
+NATIVE = "application/vnd.google-apps."
+FACTS = (
+    "id,name,mimeType,parents,driveId,trashed,size,md5Checksum,createdTime,modifiedTime,sharedWithMeTime,webViewLink,"
     "owners(displayName,emailAddress),lastModifyingUser(displayName,emailAddress),capabilities(canDownload)"
 )
-USER_LOG = ""
-NATIVE = "application/vnd.google-apps."
-MEDIA_TYPES = {
-    "pdf": "application/pdf",
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
-    "odt": "application/vnd.oasis.opendocument.text",
-    "ods": "application/vnd.oasis.opendocument.spreadsheet",
-    "odp": "application/vnd.oasis.opendocument.presentation",
-    "rtf": "application/rtf",
-    "html": "text/html",
-    "markdown": "text/markdown",
-    "txt": "text/plain",
-    "svg": "image/svg+xml",
-}
-NO_DOWNLOAD = Barrier("restricted", "Its owner or an administrator does not let this account download it.")
-NO_EXPORT = Barrier("unsupported", "Google Drive has no export with text for this kind of file.")
+SHARING = f"permissions({permissions.FIELDS}),permissionIds,hasAugmentedPermissions,inheritedPermissionsDisabled"
 
 
-class Locator(BaseModel):
-    id: str
-    drive: str | None = None
-    md5: str | None = None
-    export_as: str | None = None
+class Describer:
+    def __init__(self, client: Client, coverage: Coverage, formats: ExportFormats, *, needs_access: bool) -> None:
+        self._client = client
+        self._coverage = coverage
+        self._formats = dict(formats)
+        self._needs_access = needs_access
+        self._members = cache(lambda drive: self._fetch(drive, drive))
+        self.fields = f"{FACTS},{SHARING}" if needs_access else FACTS
 
-    def __str__(self) -> str:
-        return self.model_dump_json(exclude_none=True)
+    def top_folders(self) -> dict[str, Item]:
+        """Those that paths start with: shared drives, and delegated users."""
+        coverage, tops = self._coverage, []
+        for drive in {*coverage.chosen_drives, *coverage.folders.values()} & coverage.drives.keys():
+            name = coverage.drives[drive].name
+            if coverage.drives[drive].is_chosen:
+                sharing = _sharing_of(members := self._members(drive), members or []) if self._needs_access else {}
+                locator, url = Locator(id=drive, drive=drive), f"https://drive.google.com/drive/folders/{drive}"
+                tops.append(
+                    Item(id=drive, name=name, is_folder=True, locator=str(locator), log=drive, url=url, **sharing)
+                )
+            else:
+                tops.append(_signpost(drive, name))
+        tops += (_signpost(viewer, viewer) for viewer in coverage.roots if viewer != OURSELVES)
+        return {top.id: top for top in tops}
+
+    def describe(self, file: Json, log: str) -> Item | Gone:
+        """`file` is as the viewer of `log`, the log that answers for it, sees it."""
+        coverage, kind = self._coverage, file["mimeType"].removeprefix(NATIVE)
+        # A shortcut's target is indexed in its own place, under its own permissions.
+        if file.get("trashed") or kind == "shortcut":
+            return Gone(file["id"])
+        in_drive = log in coverage.drives
+        locator = Locator(id=file["id"], drive=log) if in_drive else Locator(id=file["id"], viewer=log)
+        if kind == "folder":
+            specifics = {"is_folder": True, "locator": str(locator)}
+        else:
+            is_native = file["mimeType"].startswith(NATIVE)
+            specifics = _exported(file, locator, kind, self._formats.get(kind)) if is_native else _stored(file, locator)
+            if file.get("capabilities", {}).get("canDownload") is False:
+                specifics.setdefault("barrier", NO_DOWNLOAD)
+        is_delegated_visit = log != OURSELVES and not in_drive and owner_of(file) != log
+        return Item(
+            **specifics,
+            **self._position(file, log),
+            **self._sharing(file, log, is_folder=kind == "folder"),
+            id=file["id"],
+            name=file["name"],
+            log=log,
+            standalone=is_delegated_visit or ("sharedWithMeTime" in file and bool(coverage.roots)),
+            url=file.get("webViewLink"),
+            created_at=_moment(file.get("createdTime", "")),
+            updated_at=_moment(file.get("modifiedTime", "")),
+            created_by=_person(next(iter(file.get("owners", [])), {})),
+            updated_by=_person(file.get("lastModifyingUser", {})),
+        )
+
+    def _position(self, file: Json, log: str) -> dict[str, Any]:
+        coverage, parent = self._coverage, next(iter(file.get("parents", [])), None)
+        top = TOP if log == OURSELVES else _signpost_id(log)
+        if log in coverage.chosen_drives:
+            return {"parent": parent, "fallback": log}
+        if log in coverage.roots:
+            return {"parent": top or None if parent == coverage.roots[log] else parent, "fallback": top}
+        if file["id"] in coverage.folders:
+            return {"parent": top or None}
+        return {"parent": parent, "fallback": None}
+
+    def _sharing(self, file: Json, log: str, *, is_folder: bool) -> dict[str, Any]:
+        if not self._needs_access:
+            return {}
+        drive = self._coverage.drives.get(log)
+        if drive and (drive.is_chosen or file["id"] not in self._coverage.folders):
+            has_no_own = drive.members_only or file.get("hasAugmentedPermissions") is False
+            if has_no_own and not file.get("inheritedPermissionsDisabled"):
+                return {"access": Access(inherits=True)}
+        listed = file.get("permissions") or self._fetch(file["id"], log)
+        if listed and drive and drive.members_only:
+            members = {member["id"] for member in self._members(log) or []}
+            listed = [permission for permission in listed if permission["id"] in members]
+        # The whole list holds a copy of what the item inherits, and nothing is logged for it when that changes.
+        marks = (listed or file.get("permissionIds", [])) if is_folder else None
+        return _sharing_of(listed, marks) | {"recheck": "with_ancestors"}
+
+    def _fetch(self, file_id: str, log: str) -> list[Json] | None:
+        return permissions.fetch(self._client, self._client.acting_as(self._coverage.viewer_of(log)), file_id)
 
 
-def describe_drive(drive: Json) -> Item:
-    return Item(
-        id=drive["id"],
-        name=drive["name"],
-        is_folder=True,
-        locator=str(Locator(id=drive["id"], drive=drive["id"])),
-        log=drive["id"],
-        url=f"https://drive.google.com/drive/folders/{drive['id']}",
-    )
+def _sharing_of(listed: list[Json] | None, marks: list[Json] | list[str] | None) -> dict[str, Any]:
+    """A folder has `marks`: whatever we can see of its permissions, from which its version is made."""
+    access = None if listed is None else permissions.access_of(listed)
+    return {"access": access} | ({} if marks is None else {"version": permissions.fingerprint(marks)})
 
 
-def describe(file: Json, joined_drives: Container[str], formats: ExportFormats) -> Item | Gone:
-    kind = file["mimeType"].removeprefix(NATIVE)
-    # A shortcut's target is indexed in its own place, under its own permissions.
-    if file.get("trashed") or kind == "shortcut":
-        return Gone(file["id"])
-    # A file can be shared with us out of a drive that we have not joined. Then only our own log covers it.
-    drive = file["driveId"] if file.get("driveId") in joined_drives else None
-    if kind == "folder":
-        specifics = {"is_folder": True, "locator": str(Locator(id=file["id"], drive=drive))}
-    else:
-        specifics = _export(file, dict(formats).get(kind)) if file["mimeType"].startswith(NATIVE) else _download(file)
-        specifics["mime_type"] = file["mimeType"]
-        if file.get("capabilities", {}).get("canDownload") is False:
-            specifics.setdefault("barrier", NO_DOWNLOAD)
-    return Item(
-        **specifics,
-        id=file["id"],
-        name=file["name"],
-        parent=next(iter(file.get("parents", [])), None),
-        log=drive or USER_LOG,
-        url=file.get("webViewLink"),
-        created_at=_moment(file.get("createdTime", "")),
-        updated_at=_moment(file.get("modifiedTime", "")),
-        created_by=_person(next(iter(file.get("owners", [])), {})),
-        updated_by=_person(file.get("lastModifyingUser", {})),
-    )
+def _signpost_id(log: str) -> str:
+    return f"top:{log}"
 
 
-def _download(file: Json) -> dict[str, Any]:
+def _signpost(log: str, name: str) -> Item:
+    """A folder that only lends its name to paths."""
+    return Item(id=_signpost_id(log), name=name, is_folder=True, locator="")
+
+
+def _stored(file: Json, locator: Locator) -> dict[str, Any]:
     md5 = file.get("md5Checksum")
     return {
-        "locator": str(Locator(id=file["id"], md5=md5)),
+        "locator": str(locator.model_copy(update={"md5": md5})),
         "version": md5 or f"{file['id']}@{file.get('modifiedTime')}",
         "hash": md5 and f"md5:{md5}",
         "size": file.get("size"),
+        "mime_type": file["mimeType"],
     }
 
 
-def _export(file: Json, export_format: str | None) -> dict[str, Any]:
-    if export_format is None:
-        return {"locator": str(Locator(id=file["id"])), "exported": True, "barrier": NO_EXPORT}
+def _exported(file: Json, locator: Locator, kind: str, export_format: str | None) -> dict[str, Any]:
     return {
-        "locator": str(Locator(id=file["id"], export_as=MEDIA_TYPES[export_format])),
+        "locator": str(locator.model_copy(update={"kind": kind, "export_format": export_format})),
         # A rename moves this time too, but nothing tells a rename from a rename with an edit.
         "version": f"{file['id']}@{file.get('modifiedTime')}.{export_format}",
         "exported": True,
-    }
+        "mime_type": file["mimeType"],
+    } | ({} if export_format else {"barrier": NO_EXPORT})
 
 
 def _person(user: Json) -> str | None:

@@ -1,9 +1,25 @@
+import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import HttpUrl
+from pydantic import AfterValidator, HttpUrl, field_validator, model_validator
 
 from connectors import ConnectorSettings
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text):
+        raise ValueError("should be an email address")
+    return text.lower()
+
+
+def _folder_id(text: str) -> str:
+    if not (found := re.fullmatch(r"(?:https://\S+/folders/)?([\w-]+)(?:[/?#]\S*)?", text, re.ASCII)):
+        raise ValueError("should be a folder's id, or its address as the browser shows it")
+    return found[1]
+
+
+Address = Annotated[str, AfterValidator(_address)]
 
 
 class ExportFormats(ConnectorSettings, frozen=True):
@@ -16,6 +32,43 @@ class ExportFormats(ConnectorSettings, frozen=True):
 
 
 class DriveSettings(ConnectorSettings, frozen=True):
-    credentials_file: Path
+    credentials_file: Path | None = None
     export: ExportFormats = ExportFormats()
     endpoint: HttpUrl | None = None
+
+    drives: tuple[str, ...] | None = None
+    """Shared drives, by name or id. Left out: all of them, unless `folders` are chosen."""
+    folders: tuple[Annotated[str, AfterValidator(_folder_id)], ...] = ()
+    personal_drives: bool | None = None
+    """Left out: the account's own, unless `drives` or `folders` are chosen. Never those of delegated users."""
+
+    admin: Address | None = None
+    """As whom a service account with domain-wide delegation reads the directory."""
+    users: tuple[Address, ...] = ()
+    """As whom it reads Drive."""
+    all_users: bool = False
+    skip_users: tuple[Address, ...] = ()
+
+    @property
+    def delegates(self) -> bool:
+        return bool(self.users or self.all_users)
+
+    @property
+    def reads_personal_drives(self) -> bool:
+        by_default = not (self.delegates or self.folders or self.drives is not None)
+        return by_default if self.personal_drives is None else self.personal_drives
+
+    @field_validator("drives", "folders", "users", "skip_users", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.all_users and (self.users or not self.admin):
+            raise ValueError("has `all_users`, so it needs `admin` to read the directory, and takes no `users`")
+        if self.folders and self.delegates:
+            raise ValueError("takes `folders` only without delegation. Narrow it with `drives` or `include`")
+        if self.drives == () and not (self.folders or self.reads_personal_drives):
+            raise ValueError("chooses nothing to index. Name `drives` or `folders`, or set `personal_drives: true`")
+        return self

@@ -5,6 +5,7 @@ import json
 import os
 import threading
 import time
+from collections.abc import Iterator
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -24,6 +25,7 @@ Part = dict[str, Any]
 CONNECT_TIMEOUT = 10
 PROBE_TIMEOUT = 20
 RESTART_TIME = 60
+REMEDY = "Start it or correct `tika.url`, then run again."
 LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
@@ -51,6 +53,13 @@ class Tika:
         self._has_worked = True
         return parts
 
+    def check(self) -> Iterator[str]:
+        """Yield a line for each server that works, and raise at the first that does not."""
+        for server in self._servers:
+            if fault := server.fault():
+                raise TikaError(f"{fault} {REMEDY}")
+            yield f"{server.name} reads a test file"
+
     def wait_until_ready(self) -> None:
         """Use only the servers that work, and raise if none does. A Tika that has worked is given time to restart."""
         deadline = time.monotonic() + (RESTART_TIME if self._has_worked else 0)
@@ -60,14 +69,14 @@ class Tika:
                 self._turns, self._has_worked = itertools.cycle(working), True
                 return
             if time.monotonic() >= deadline:
-                raise TikaError(f"{faults[self._servers[0]]} Start it or correct `tika.url`, then run again.")
+                raise TikaError(f"{faults[self._servers[0]]} {REMEDY}")
             time.sleep(1)
 
 
 class _Server:
     def __init__(self, url: HttpUrl) -> None:
         self._url = str(url).rstrip("/")
-        self._name = f"Tika at {url.scheme}://{urlsplit(self._url).netloc.rpartition('@')[2]}"
+        self.name = f"Tika at {url.scheme}://{urlsplit(self._url).netloc.rpartition('@')[2]}"
         self._session = requests.Session()
         self._session.trust_env = url.host not in LOOPBACK  # A proxy must not see what is meant for this machine.
 
@@ -85,17 +94,17 @@ class _Server:
                 requestOptions={"timeout": (CONNECT_TIMEOUT, timeout), "verify": True},
             )
         except requests.ReadTimeout as error:
-            raise TikaInterrupted(f"{self._name} gave no answer within {timeout:g} seconds.") from error
+            raise TikaInterrupted(f"{self.name} gave no answer within {timeout:g} seconds.") from error
         except requests.RequestException as error:
-            raise TikaInterrupted(f"{self._name} does not answer ({root_cause(error)}).") from error
+            raise TikaInterrupted(f"{self.name} does not answer ({root_cause(error)}).") from error
         if status != 200:
-            raise TikaInterrupted(f"{self._name} answers HTTP {status}.")
+            raise TikaInterrupted(f"{self.name} answers HTTP {status}.")
         try:
             parts = json.loads(reply)
         except ValueError:
             parts = None
         if not (parts and isinstance(parts, list)):
-            raise TikaInterrupted(f"{self._name} answers with something other than a parsed document.")
+            raise TikaInterrupted(f"{self.name} answers with something other than a parsed document.")
         return parts
 
     def fault(self) -> str | None:

@@ -49,7 +49,7 @@ class _PlainNode(Urllib3HttpNode):
 class Cluster:
     def __init__(self, settings: ElasticsearchSettings) -> None:
         self.settings = settings
-        self._name = f"Elasticsearch at {str(settings.url).rstrip('/')}" if settings.url else "Elastic Cloud"
+        self.name = f"Elasticsearch at {str(settings.url).rstrip('/')}" if settings.url else "Elastic Cloud"
         options: Json = {"cloud_id": settings.cloud_id}
         if url := settings.url:
             options = {"hosts": f"{url.scheme}://{url.host}:{url.port}{(url.path or '').rstrip('/')}"}
@@ -78,14 +78,14 @@ class Cluster:
             raise ClusterError(self._explain(error)) from error
         except TlsError as error:
             raise ClusterError(
-                f"Cannot make a secure connection to {self._name} ({root_cause(error)}). "
+                f"Cannot make a secure connection to {self.name} ({root_cause(error)}). "
                 "Check `elasticsearch.url`, and set `elasticsearch.ca_certs` if the cluster has its own authority."
             ) from error
         except SerializationError as error:
             raise ClusterError(self._not_a_cluster()) from error
         except TransportError as error:
             raise ClusterError(
-                f"{self._name} does not answer ({root_cause(error)}). "
+                f"{self.name} does not answer ({root_cause(error)}). "
                 "Start it or correct `elasticsearch.url`, then run again."
             ) from error
 
@@ -95,16 +95,16 @@ class Cluster:
 
     def _explain(self, error: ApiError) -> str:
         if error.status_code == 401:
-            return f"{self._name} rejected our credentials. Set `api_key`, or `username` and `password`, to valid ones."
+            return f"{self.name} rejected our credentials. Set `api_key`, or `username` and `password`, to valid ones."
         if error.status_code in BUSY and not isinstance(error.body, dict):
-            return f"{self._name} keeps answering HTTP {error.status_code}. Run again later."
+            return f"{self.name} keeps answering HTTP {error.status_code}. Run again later."
         if not isinstance(error.body, dict) or "error" not in error.body:
             return self._not_a_cluster()
         remedy = " Grant that privilege to docferry's user." if error.status_code == 403 else ""
-        return f"{self._name} answered HTTP {error.status_code}: {reason(error.body['error'])}.{remedy}"
+        return f"{self.name} answered HTTP {error.status_code}: {reason(error.body['error'])}.{remedy}"
 
     def _not_a_cluster(self) -> str:
-        return f"{self._name} does not answer as Elasticsearch does. Check `elasticsearch.url`, and its port above all."
+        return f"{self.name} does not answer as Elasticsearch does. Check `elasticsearch.url`, and its port above all."
 
 
 def whole(result: Json) -> Json:

@@ -9,6 +9,7 @@ from datetime import datetime
 from pipelines.index import bulk
 from pipelines.index.cluster import Cluster, ClusterError, Json, Revision, reason, whole
 from pipelines.index.mapping import Concrete
+from pipelines.index.readers import NOBODY
 
 PAGE_SIZE = 2000
 LONGEST_ID = 512
@@ -65,6 +66,11 @@ class SourceIndex:
     def with_any(self, field: str, values: Sequence[str]) -> Iterator[Json]:
         return self._scroll({"terms": {field: values}})
 
+    def with_doubtful_readers(self, now: datetime) -> Iterator[Json]:
+        """Documents whose readers can change with no word from the source."""
+        reasons = [{"term": {"sync.recheck": "always"}}, {"range": {"sync.readers_until": {"lte": now.isoformat()}}}]
+        return self._scroll({"bool": {"should": reasons}})
+
     def due(self, now: datetime, settings: str, set_by_settings: Sequence[str]) -> Iterator[Json]:
         """The files that are pending, whose retry is due, or that were limited by settings other than these."""
         limited_otherwise = {
@@ -91,6 +97,14 @@ class SourceIndex:
         statuses = {"terms": {"field": "extraction.status", "size": 100}}
         result = self._cluster.search(self.alias, query=FILES, size=0, aggs={"statuses": statuses})
         return {bucket["key"]: bucket["doc_count"] for bucket in result["aggregations"]["statuses"]["buckets"]}
+
+    def files_for_nobody(self, limit: int) -> tuple[int, list[str]]:
+        """How many files have no known reader, and the paths of some."""
+        query = {"bool": {"filter": [FILES, {"term": {"_allow_access_control": NOBODY}}]}}
+        hits = self._cluster.search(
+            self.alias, query=query, size=limit, sort=["path"], source=["path"], track_total_hits=True
+        )["hits"]
+        return hits["total"]["value"], [hit["_source"]["path"] for hit in hits["hits"]]
 
     def unread_files(self, limit: int) -> list[Json]:
         """Some of the files whose text is missing or cut."""

@@ -71,7 +71,12 @@ def definition(analyzer: str | None) -> Json:
                 "retry_at": DATE,
             }
         },
-        "sync": {"properties": {"ref": KEYWORD, "parent": KEYWORD, "ancestors": KEYWORD, "held_at": DATE}},
+        "sync": {
+            "properties": {
+                **dict.fromkeys(("ref", "parent", "ancestors", "recheck"), KEYWORD),
+                **dict.fromkeys(("readers_until", "held_at"), DATE),
+            }
+        },
     }
     return {
         "settings": {} if analyzer else {"analysis": ANALYSIS},

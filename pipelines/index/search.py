@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from pipelines.index.cluster import Cluster, Json
 from pipelines.index.documents import FILES, SourceIndex
+from pipelines.index.readers import reader_filter
 
 FIELDS = ["title^3", "name^3", "body", "author", "path.text^0.3"]
 SHOWN = ["source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at"]
@@ -40,8 +41,14 @@ class Results:
     hits: list[Hit]
 
 
-def search(cluster: Cluster, indexes: Sequence[SourceIndex], terms: Sequence[str], limit: int) -> Results:
-    """Files that hold every term."""
+def search(
+    cluster: Cluster,
+    indexes: Sequence[SourceIndex],
+    terms: Sequence[str],
+    limit: int,
+    principals: Collection[str] | None,
+) -> Results:
+    """Files that hold every term, of those that these principals may read. None is the operator, who sees all."""
     if not indexes:
         return Results(0, [])
     own_analysis = not any(index.concrete.analyzer for index in indexes)
@@ -52,7 +59,7 @@ def search(cluster: Cluster, indexes: Sequence[SourceIndex], terms: Sequence[str
         [index.alias for index in indexes],
         query={
             "bool": {
-                "filter": FILES,
+                "filter": [FILES] if principals is None else [FILES, reader_filter(principals)],
                 # A term of which analysis leaves nothing, such as a dash, rules out nothing, but finds nothing alone.
                 "must": [
                     *(_anywhere(term, own_analysis, if_no_words="all") for term in terms),

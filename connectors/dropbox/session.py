@@ -1,0 +1,42 @@
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from connectors import SourceError
+from connectors.dropbox.settings import DropboxSettings
+from connectors.http import PatientAdapter
+
+
+class Session(requests.Session):
+    """The SDK hard-codes its hosts and takes any 403 or 404 for a route's error. Its session can mend both."""
+
+    def __init__(self, settings: DropboxSettings) -> None:
+        super().__init__()
+        self._endpoint = str(settings.endpoint).rstrip("/") if settings.endpoint else None
+        PatientAdapter("Dropbox").serve(self)
+
+    def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
+        route = urlsplit(url).path
+        response = super().request(method, self._endpoint + route if self._endpoint else url, **options)
+        status = response.status_code
+        if route == "/oauth2/token" and status in (400, 401):
+            raise SourceError(_token_refusal(response, options["data"]["grant_type"]))
+        if status == 403:
+            raise SourceError(f"Dropbox forbids {route} (HTTP 403). Check the team's policy for apps, and any proxy.")
+        is_dropbox = (
+            response.headers.get("Content-Type") == "application/json" or "Dropbox-API-Result" in response.headers
+        )
+        if status == 404 or (status in (200, 401, 409) and not is_dropbox and route != "/oauth2/token"):
+            raise SourceError(
+                f"The answer to {route} (HTTP {status}) is not Dropbox's. Check `endpoint` and any proxy."
+            )
+        return response
+
+
+def _token_refusal(response: requests.Response, grant_type: str) -> str:
+    if "invalid_client" in response.text:
+        return "Dropbox rejected `app_key` or `app_secret`. Copy them from the App Console."
+    if grant_type == "authorization_code":
+        return "Dropbox rejected the code: it is mistyped, used or expired. Start again."
+    return "Dropbox rejected `refresh_token` as mistyped, revoked or another app's. Sign in again with `docferry auth`."

@@ -1,0 +1,76 @@
+"""Reads the rule that a file's mode and ACL lay down."""
+
+import errno
+import os
+import stat
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+READ, ENTER = 4, 1
+POSIX_ACL = "system.posix_acl_access"
+FOREIGN_ACLS = {"system.nfs4_acl", "system.nfs4_acl_xdr", "security.NTACL"}
+# Their modes come from mount options, and say nothing of what the server or the disk allows.
+INVENTED_MODES = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
+OWNER, USER, OWNING_GROUP, GROUP, MASK, OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Who passes one file or folder. An entry for a user decides alone, and any for their groups before `others`."""
+
+    users: frozenset[tuple[str, bool]]
+    groups: frozenset[tuple[str, bool]]
+    others: bool
+
+    def lets_through(self, principals: frozenset[str]) -> bool:
+        for entries in (self.users, self.groups):
+            if verdicts := [passes for principal, passes in entries if principal in principals]:
+                return any(verdicts)
+        return self.others
+
+
+class Gates:
+    def __init__(self) -> None:
+        self._has_true_modes: dict[int, bool] = {}
+
+    def of(self, path: bytes, info: os.stat_result) -> Gate | None:
+        """Who may read this file or enter this folder. None if that depends on rules which we cannot evaluate."""
+        if info.st_dev not in self._has_true_modes:
+            self._has_true_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in INVENTED_MODES
+        if not self._has_true_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
+            return None
+        need = ENTER if stat.S_ISDIR(info.st_mode) else READ
+        allows = {tag: bool(rights & need) for tag, rights, _ in entries}
+        mask = allows.get(MASK, True)
+
+        def named(kind: int, prefix: str) -> dict[str, bool]:
+            return {f"{prefix}:{id_}": mask and bool(rights & need) for tag, rights, id_ in entries if tag == kind}
+
+        users = named(USER, "uid") | {f"uid:{info.st_uid}": allows[OWNER]}
+        groups, owning = named(GROUP, "gid"), f"gid:{info.st_gid}"
+        groups[owning] = groups.get(owning, False) or (mask and allows[OWNING_GROUP])
+        return Gate(frozenset(users.items()), frozenset(groups.items()), allows[OTHER])
+
+
+def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
+    if not hasattr(os, "listxattr"):  # macOS, whose ACLs we cannot even see.
+        return None
+    try:
+        names = os.listxattr(path, follow_symlinks=False)
+        if FOREIGN_ACLS.intersection(names):
+            return None
+        # With an ACL the group bits are its mask, and Linux goes by the mode alone when that is empty.
+        if POSIX_ACL in names and mode & stat.S_IRWXG:
+            return list(struct.iter_unpack("<HHI", os.getxattr(path, POSIX_ACL, follow_symlinks=False)[4:]))
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            return None
+    return [(OWNER, mode >> 6, 0), (OWNING_GROUP, mode >> 3, 0), (OTHER, mode, 0)]
+
+
+def _file_system(path: Path) -> str:
+    mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return next((mounts[str(folder)] for folder in (path, *path.parents) if str(folder) in mounts), "")

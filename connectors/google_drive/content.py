@@ -1,0 +1,84 @@
+"""Downloads and exports."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+
+import requests
+
+from connectors import Barrier, FileRefused, Interrupted
+from connectors.errors import VANISHED
+from connectors.google_drive.client import Caller, Client, Refusal
+from connectors.google_drive.locator import Locator
+from connectors.http import download
+
+MEDIA_TYPES = {
+    "pdf": "application/pdf",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+    "odt": "application/vnd.oasis.opendocument.text",
+    "ods": "application/vnd.oasis.opendocument.spreadsheet",
+    "odp": "application/vnd.oasis.opendocument.presentation",
+    "rtf": "application/rtf",
+    "html": "text/html",
+    "markdown": "text/markdown",
+    "txt": "text/plain",
+    "svg": "image/svg+xml",
+}
+LEANEST_FORMATS = {"document": "txt", "presentation": "txt", "spreadsheet": "xlsx"}
+TOO_LARGE = "exportSizeLimitExceeded"
+NO_DOWNLOAD = Barrier("restricted", "Its owner or an administrator does not let this account download it.")
+NO_EXPORT = Barrier("unsupported", "Google Drive has no export with text for this kind of file.")
+REFUSALS = {
+    "notFound": VANISHED,
+    "cannotDownloadFile": NO_DOWNLOAD,
+    "cannotExportFile": NO_DOWNLOAD,
+    "insufficientFilePermissions": NO_DOWNLOAD,
+    "fileNotDownloadable": NO_EXPORT,
+    "fileNotExportable": NO_EXPORT,
+    "cannotDownloadAbusiveFile": Barrier("restricted", "Google has flagged this file as malware or spam."),
+    TOO_LARGE: Barrier("too_large", "Google Drive refuses to export so large a file, in every way that we know."),
+}
+
+
+def read(client: Client, caller: Caller, file: Locator) -> Iterator[bytes]:
+    try:
+        if file.export_format:
+            response = _export(client, caller, file, file.export_format)
+        else:
+            response = caller.fetch(client.files.get_media(fileId=file.id, supportsAllDrives=True).uri)
+    except Refusal as refusal:
+        raise FileRefused(REFUSALS.get(refusal.reason, Barrier("failed", str(refusal)))) from refusal
+    return download(response, hashlib.md5(usedforsecurity=False), file.md5)
+
+
+def _export(client: Client, caller: Caller, file: Locator, export_format: str) -> requests.Response:
+    """The API stops at 10 MB, with a refusal or sometimes a 500. Then a leaner format may fit, or a browser's link."""
+
+    def through_the_api(export_format: str) -> requests.Response:
+        return caller.fetch(client.files.export_media(fileId=file.id, mimeType=MEDIA_TYPES[export_format]).uri)
+
+    try:
+        return through_the_api(export_format)
+    except (Refusal, Interrupted) as error:
+        if isinstance(error, Refusal) and error.reason != TOO_LARGE:
+            raise
+        if (leanest := LEANEST_FORMATS.get(file.kind or "", export_format)) != export_format:
+            with suppress(Refusal, Interrupted):
+                return through_the_api(leanest)
+        if response := _through_a_link(client, caller, file, MEDIA_TYPES[export_format]):
+            return response
+        raise
+
+
+def _through_a_link(client: Client, caller: Caller, file: Locator, media_type: str) -> requests.Response | None:
+    links = caller.get(client.files.get(fileId=file.id, fields="exportLinks", supportsAllDrives=True))
+    if not (link := links.get("exportLinks", {}).get(media_type)):
+        return None
+    response = caller.fetch_whatever(link)
+    # A failure can be a sign-in page with status 200, so a web page is never taken for the file.
+    if response.ok and "html" not in response.headers.get("Content-Type", "html"):
+        return response
+    response.close()
+    return None

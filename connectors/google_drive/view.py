@@ -1,0 +1,142 @@
+"""Listings, logs and lookups within one coverage, with every file reported by the one log that answers for it."""
+
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+
+from connectors import CursorExpired, Gone, Item, SourceError
+from connectors.google_drive.client import Caller, Client, Json, Refusal
+from connectors.google_drive.coverage import REQUESTS_AT_ONCE, Coverage
+from connectors.google_drive.files import Describer
+from connectors.google_drive.locator import Locator
+
+PAGE_SIZE = 1000
+ALL_DRIVES = {"supportsAllDrives": True, "includeItemsFromAllDrives": True}
+
+
+class View:
+    def __init__(self, client: Client, coverage: Coverage, describer: Describer) -> None:
+        self._client = client
+        self.coverage = coverage
+        self.describer = describer
+        self.heard_anything = False
+        self.heard_of_drives = False
+
+    @cached_property
+    def top_folders(self) -> dict[str, Item]:
+        return self.describer.top_folders()
+
+    def caller(self, log: str) -> Caller:
+        return self._client.acting_as(self.coverage.viewer_of(log))
+
+    def start_token(self, log: str) -> str:
+        request = self._client.changes.getStartPageToken(driveId=self._drive(log), supportsAllDrives=True)
+        return str(self.caller(log).get(request)["startPageToken"])
+
+    def everything(self, log: str) -> Iterator[Item | Gone]:
+        for files in self.list_files(log, "trashed = false"):
+            yield from _at_once(lambda file: self._as_logged(file, log), files)
+
+    def below(self, folder: Locator) -> Iterator[Item | Gone]:
+        if folder.id == folder.drive:
+            yield from self.everything(folder.drive)
+            return
+        waiting = [folder]  # Drive has no recursive query, and misses files when asked for several parents at once.
+        while waiting:
+            for child in self._children(waiting.pop()):
+                yield child
+                if isinstance(child, Item) and child.is_folder:
+                    waiting.append(Locator.model_validate_json(child.locator))
+
+    def changes(self, log: str, token: str) -> Generator[Item | Gone, None, str]:
+        """Yield a log's entries from `token` on, and return the token at their end."""
+
+        def event(change: Json) -> Item | Gone:
+            return Gone(change["fileId"], log) if change.get("removed") else self._as_logged(change["file"], log)
+
+        try:
+            for page in self.caller(log).pages(
+                self._client.changes.list,
+                pageToken=token,
+                driveId=self._drive(log),
+                pageSize=PAGE_SIZE,
+                fields=f"nextPageToken,newStartPageToken,changes(changeType,fileId,removed,file({self.describer.fields}))",
+                **ALL_DRIVES,
+            ):
+                changes = page.get("changes", [])
+                of_files = [change for change in changes if "fileId" in change]
+                self.heard_anything |= bool(changes)
+                self.heard_of_drives |= len(of_files) < len(changes)
+                yield from _at_once(event, of_files)
+        except Refusal as refusal:
+            raise CursorExpired(str(refusal)) from refusal
+        return str(page["newStartPageToken"])
+
+    def lookup(self, file_id: str) -> Item | None:
+        """Of several delegated users who see a file, one who can tell its readers answers."""
+        if file_id in self.coverage.drives or file_id in self.coverage.roots.values() or file_id in self.top_folders:
+            return self.top_folders.get(file_id)
+        found = None
+        for viewer in self.coverage.viewers:
+            if (file := self._get(file_id, viewer)) and isinstance(item := self._as_answered_for(file, viewer), Item):
+                if item.access or not item.standalone:
+                    return item
+                found = found or item
+        return found
+
+    def list_files(self, log: str, query: str) -> Iterator[list[Json]]:
+        for page in self.caller(log).pages(
+            self._client.files.list,
+            q=query,
+            corpora="drive" if self._drive(log) else "user",
+            driveId=self._drive(log),
+            pageSize=PAGE_SIZE,
+            fields=f"nextPageToken,incompleteSearch,files({self.describer.fields})",
+            **ALL_DRIVES,
+        ):
+            if page.get("incompleteSearch"):
+                raise SourceError("Google Drive says that its listing is incomplete. Run again later.")
+            yield page.get("files", [])
+
+    def _children(self, folder: Locator) -> Iterator[Item | Gone]:
+        log = folder.drive or folder.viewer
+        viewer = self.coverage.viewer_of(log)
+        try:
+            for files in self.list_files(log, f"trashed = false and '{folder.id}' in parents"):
+                yield from _at_once(lambda file: self._as_answered_for(file, viewer), files)
+        except Refusal as refusal:
+            if refusal.status != 404:  # It has gone since it was reported, as the feed will say.
+                raise
+
+    def _as_logged(self, file: Json, log: str) -> Item | Gone:
+        """If another log answers for the file, that one reports it, and all we learn is that this one does not."""
+        if file["id"] in self.coverage.drives or file["id"] == self.coverage.roots.get(log):
+            return self.top_folders.get(file["id"]) or Gone(file["id"])
+        is_ours = self.coverage.log_of(file, self.coverage.viewer_of(log)) == log
+        return self.describer.describe(file, log) if is_ours else Gone(file["id"], log)
+
+    def _as_answered_for(self, file: Json, viewer: str) -> Item | Gone:
+        log = self.coverage.log_of(file, viewer)
+        if log not in self.coverage.logs:
+            return Gone(file["id"])
+        if (better_viewer := self.coverage.viewer_of(log)) != viewer:
+            file = self._get(file["id"], better_viewer) or file | {"trashed": True}
+        return self.describer.describe(file, log)
+
+    def _get(self, file_id: str, viewer: str) -> Json | None:
+        request = self._client.files.get(fileId=file_id, fields=self.describer.fields, supportsAllDrives=True)
+        try:
+            return self._client.acting_as(viewer).get(request)
+        except Refusal as refusal:
+            if refusal.status not in (403, 404):
+                raise
+            return None
+
+    def _drive(self, log: str) -> str | None:
+        return log if log in self.coverage.drives else None
+
+
+def _at_once(describe: Callable[[Json], Item | Gone], entries: list[Json]) -> list[Item | Gone]:
+    """In order, but in threads, since an entry can need a request for its permissions."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(describe, entries))
