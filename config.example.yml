@@ -1,4 +1,4 @@
-# Copy this to config.yml, and keep the sources that you have. docs/configuration.md explains every setting.
+# docferry's configuration. `docferry check` tests it.
 # ${NAME} is read from the environment, and ${file:PATH} from a file. Relative paths start at this file.
 
 # Left out: a search node is installed and started on this machine.
@@ -10,22 +10,22 @@
 # tika:
 #   url: http://tika.example.com:9998
 
-extraction:
-  max_file_size: 100MB
-  max_text_size: 2MB
-  timeout: 2m
-
 sources:
-  handbook:
+  documents:
     type: folder
     path: ./docferry/samples
+    exclude: ["*.tmp", "~$*", ".DS_Store", "Thumbs.db"]
 
+  # After this one, run: docferry auth box
   # box:
   #   type: dropbox
   #   app_key: ${DROPBOX_APP_KEY}
-  #   app_secret: ${DROPBOX_APP_SECRET}
-  #   refresh_token: ${DROPBOX_REFRESH_TOKEN}
 
+  # Name a service account's key, or leave that line out and run: docferry auth drive
   # drive:
   #   type: google_drive
   #   credentials_file: drive.json
+
+# What else a person is, for `docferry search --as` and `docferry role`.
+# identities:
+#   someone@example.com: ["group:finance@example.com", "uid:1001", "gid:100"]

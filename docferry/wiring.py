@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import structlog
 from pydantic import HttpUrl, SecretStr
 
-from connectors import Connector, SetupError, registry
-from docferry.config import Config
+from connectors import Connector, Directory, NotSignedIn, SetupError, registry
+from docferry.config import Config, SourceConfig
 from docferry.errors import UsageError
 from docferry.services.local import LocalServices
 from pipelines.extract import Extractor, Tika, TikaSettings
 from pipelines.index import Catalog, Cluster
 from sync.source import Source
+
+log = structlog.get_logger()
 
 
 def with_local_services(config: Config, *, elasticsearch: bool = False, tika: bool = False) -> Config:
@@ -43,19 +46,31 @@ def open_tika(config: Config) -> Tika:
 
 def start_up(config: Config, names: Sequence[str]) -> list[Source]:
     """Make the cluster ready for jobs, and return these sources."""
-    connectors = {name: _connector(config, name) for name in names}  # First, so that a wrong setting costs no wait.
+    connectors = {name: connect(name, config.sources[name]) for name in names}  # First: a wrong setting costs no wait.
     config = with_local_services(config, elasticsearch=True, tika=True)  # Together, so that they start side by side.
     catalog, tika = open_catalog(config), open_tika(config)
     indexes = catalog.start_up(config.sources)
     return [
-        Source(name, connector, Extractor(tika, config.sources[name].extraction), indexes[name], catalog.state)
-        for name, connector in connectors.items()
+        Source(
+            name, connectors[name], source.selection, Extractor(tika, source.extraction), indexes[name], catalog.state
+        )
+        for name, source in ((name, config.sources[name]) for name in names)
     ]
 
 
-def _connector(config: Config, name: str) -> Connector:
-    source = config.sources[name]
+def connect(name: str, source: SourceConfig) -> Connector:
     try:
-        return registry.connector_type(source.type)(source.settings)
+        return registry.connector_type(source.type)(source.settings, source.context)
+    except NotSignedIn as error:
+        raise UsageError(f"{name}: {error} Run `docferry auth {name}`.") from error
     except SetupError as error:
         raise UsageError(f"{name}: {error}") from error
+
+
+def principals_of(config: Config, email: str) -> frozenset[str]:
+    """If a directory cannot be asked, this raises: the person may have been suspended there."""
+    connectors = (connect(name, source) for name, source in config.sources.items())
+    principals = config.identities.principals(email, [one for one in connectors if isinstance(one, Directory)])
+    if principals is None:
+        log.warning("This person is suspended, and finds nothing", email=email)
+    return principals or frozenset()

@@ -35,6 +35,37 @@ def demo(
 
 
 @app.command()
+def init(
+    folder: Annotated[Path | None, typer.Argument(help="A folder to index. Default: a new ./documents.")] = None,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Write a configuration to start from."""
+    from docferry.cli import init_command, outcome
+
+    outcome.run(lambda: init_command.run(config, folder))
+
+
+@app.command()
+def auth(
+    source: str,
+    team: Annotated[bool, typer.Option("--team", help="Dropbox: sign in for a whole team, as its admin.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Sign in to a source's Dropbox or Google account, for reading only."""
+    from docferry.cli import auth_command, outcome
+
+    outcome.run(lambda: auth_command.run(config, source, team=team))
+
+
+@app.command()
+def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Test every service, credential and rule, and say how to mend what fails."""
+    from docferry.cli import check_command, outcome
+
+    outcome.run(lambda: check_command.run(config))
+
+
+@app.command()
 def sync(
     sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
     full: Annotated[bool, typer.Option("--full", help="List everything, not only what has changed.")] = False,
@@ -52,6 +83,7 @@ def sync(
 def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help='Words, and "phrases in quotes".')],
     source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Search only this source.")] = None,
+    email: Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Only what this person may open.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many files to show.")] = 10,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -59,7 +91,9 @@ def search(
     """Find files by their text or their name."""
     from docferry.cli import outcome, search_command
 
-    outcome.run(lambda: search_command.run(config, " ".join(query), source or [], limit=limit, as_json=as_json))
+    outcome.run(
+        lambda: search_command.run(config, " ".join(query), source or [], email=email, limit=limit, as_json=as_json)
+    )
 
 
 @app.command()
@@ -76,6 +110,14 @@ def status(as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG) -> None
     from docferry.cli import outcome, status_command
 
     outcome.run(lambda: status_command.run(config, as_json=as_json))
+
+
+@app.command()
+def role(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print the Elasticsearch role that shows a person only what they may open."""
+    from docferry.cli import outcome, role_command
+
+    outcome.run(lambda: role_command.run(config, email))
 
 
 @app.command()

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from connectors import Context
 from connectors.folder import FolderConnector, FolderSettings
 from docferry.cli.terminal import out, print_json, print_table, safe
 from docferry.config import Config, load_config
@@ -8,7 +9,7 @@ from docferry.wiring import open_tika
 from pipelines.extract import Extractor
 from pipelines.index import ingest
 from sync.document import Document, Reading
-from sync.place import TOP
+from sync.place import Place, Placer
 
 PRIVATE_FIELDS = ("sync", "name_parts")
 
@@ -20,7 +21,7 @@ def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
         if not path.is_file():
             raise UsageError(f"{file} is not a file. To try a whole folder, run `docferry demo FOLDER`.")
         with path.open("rb") as data:
-            item = FolderConnector(FolderSettings(path=path.parent)).describe(path.name)
+            item = FolderConnector(FolderSettings(path=path.parent), Context()).describe(path.name)
             extractor = Extractor(open_tika(config), config.extraction)
             if not (content := extractor.without_reading(item.size)):
                 extractor.tika.wait_until_ready()
@@ -28,7 +29,7 @@ def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
     except OSError as error:
         raise UsageError(f"Cannot read {file} ({error.strerror}).") from error
 
-    fields = Document(item, TOP.of_child(item), Reading(content)).to_json("local")
+    fields = Document(item, Placer().place(item) or Place(), Reading(content)).to_json("local")
     fields["extraction"] = {"status": content.status, "reason": content.reason}
     fields = {name: value for name, value in fields.items() if name not in PRIVATE_FIELDS}
     if content.body:

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import typer
 
+from connectors import SetupError
 from docferry.cli.logs import configure_logs
 from docferry.cli.terminal import out, print_error
 from docferry.errors import ServiceError, UsageError
@@ -21,7 +22,7 @@ def run(command: Callable[[], bool | None], *, verbose: bool = False) -> NoRetur
     out.file.reconfigure(errors="backslashreplace")  # type: ignore[attr-defined]
     try:
         raise typer.Exit(NOT_COMPLETED if command() is False else 0)
-    except (UsageError, QueryError) as error:
+    except (UsageError, SetupError, QueryError) as error:
         print_error(str(error))
         raise typer.Exit(BAD_USAGE) from None
     except (*JOB_ERRORS, ServiceError) as error:

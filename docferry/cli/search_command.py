@@ -6,25 +6,26 @@ from rich.text import Text
 
 from docferry.cli.terminal import counted, err, out, print_json, safe
 from docferry.config import Config, load_config
-from docferry.wiring import open_catalog
+from docferry.wiring import open_catalog, principals_of
 from pipelines.index.search import Hit, Results, Snippet, search, terms_of
 
 
-def run(config_file: Path, query: str, names: Sequence[str], *, limit: int, as_json: bool) -> None:
-    results = find(load_config(config_file), terms_of(query), names, limit)
+def run(config_file: Path, query: str, names: Sequence[str], *, email: str | None, limit: int, as_json: bool) -> None:
+    results = find(load_config(config_file), terms_of(query), names, limit, email)
     if as_json:
         print_json([hit.fields | {"snippets": [vars(snippet) for snippet in hit.snippets]} for hit in results.hits])
     else:
         print_results(results)
 
 
-def find(config: Config, terms: Sequence[str], names: Sequence[str], limit: int) -> Results:
+def find(config: Config, terms: Sequence[str], names: Sequence[str], limit: int, email: str | None = None) -> Results:
     names = config.select(names)
+    principals = None if email is None else principals_of(config, email)
     catalog = open_catalog(config)
     indexes = {name: catalog.index(name) for name in names}
     if unsynced := [name for name, index in indexes.items() if not index]:
         err.print(f"Not synced yet: {', '.join(unsynced)}. Run `docferry sync`.", style="yellow")
-    return search(catalog.cluster, list(filter(None, indexes.values())), terms, limit)
+    return search(catalog.cluster, list(filter(None, indexes.values())), terms, limit, principals)
 
 
 def print_results(results: Results) -> None:

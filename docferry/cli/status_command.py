@@ -3,7 +3,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from rich.text import Text
 
-from docferry.cli.terminal import out, print_json, print_table, safe
+from docferry.cli.terminal import counted, out, print_json, print_table, safe
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.index import Catalog
@@ -24,6 +24,8 @@ class SourceStatus(History):
     files: int
     statuses: dict[str, int]
     unread: list[UnreadFile]
+    files_for_nobody: int
+    paths_for_nobody: list[str]
 
 
 def run(config_file: Path, *, as_json: bool) -> None:
@@ -39,17 +41,24 @@ def run(config_file: Path, *, as_json: bool) -> None:
             out.print(Text.assemble("\n", (f"{source.source} stopped: ", "bold red"), safe(source.jobs[0].error)))
         if source.unread:
             _print_unread(source)
+        if source.files_for_nobody:
+            files, example = counted(source.files_for_nobody, "file"), source.paths_for_nobody[0]
+            note = f"{source.source} has {files} with no known reader, such as {example}. Only an operator finds those."
+            out.print(Text("\n") + safe(note, "yellow"))
 
 
 def _status(catalog: Catalog, name: str, unread_limit: int) -> SourceStatus:
     index = catalog.index(name)
     statuses = index.count_files_by_status() if index else {}
     unread = index.unread_files(unread_limit) if index else []
+    for_nobody, paths = index.files_for_nobody(unread_limit) if index else (0, [])
     return SourceStatus(
         **dict(history(catalog.state, name)),
         source=name,
         files=sum(statuses.values()),
         statuses=statuses,
+        files_for_nobody=for_nobody,
+        paths_for_nobody=paths,
         unread=[UnreadFile(path=file["path"], **file["extraction"]) for file in unread],
     )
 

@@ -1,5 +1,6 @@
 """The configuration file."""
 
-from docferry.config.load import Config, SourceConfig, load_config
+from docferry.config.load import load_config
+from docferry.config.models import Config, SourceConfig
 
 __all__ = ["Config", "SourceConfig", "load_config"]

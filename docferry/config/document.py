@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,25 +22,27 @@ MOST_VALUES = 100_000
 class ConfigFile:
     """Every scalar stays text until a setting gives it a type, so a password of 012345 or `no` is kept as typed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, skips: Callable[[Location], bool] = lambda _: False) -> None:
+        """`skips` picks the keys that are not read at all, so that their secrets need not be at hand."""
         self.path = path
+        self._skips = skips
         self.secret_files: set[Path] = set()
         self._lines: dict[Location, int] = {}
         self._problems: dict[Location, str] = {}
         self._values_read = 0
 
-    def read(self, skip: str | None = None) -> Any:
-        """Return the file's values, without the section `skip`. A key with no value counts as left out."""
+    def read(self) -> Any:
+        """Return the file's values. A key with no value counts as left out."""
         try:
             with self.path.open("rb") as file:
                 data = file.read(LARGEST + 1)
             if len(data) > LARGEST:
                 raise UsageError(f"{self.path} is larger than 1 MB, so it is not a configuration.")
             root = yaml.compose(data, yaml.SafeLoader)
-            return {} if root is None else self._value(root, (), skip)
+            return {} if root is None else self._value(root, ())
         except FileNotFoundError:
             raise UsageError(
-                f"There is no {self.path}. Write one from config.example.yml, or name yours with -c."
+                f"There is no {self.path}. Write one with `docferry init`, or name yours with -c."
             ) from None
         except OSError as error:
             raise UsageError(f"Cannot read {self.path} ({error.strerror}).") from None
@@ -49,6 +52,9 @@ class ConfigFile:
             raise UsageError(f"{self.path} is not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
         except RecursionError:
             raise UsageError(f"{self.path} is nested without end. Check its anchors.") from None
+
+    def was_written(self, location: Location) -> bool:
+        return location in self._lines
 
     def resolve(self, path: Path) -> Path:
         return (self.path.parent / os.path.expanduser(path)).absolute()
@@ -71,18 +77,18 @@ class ConfigFile:
             location = location[:-1]
         return self._lines.get(location, 0)
 
-    def _value(self, node: yaml.Node, location: Location, skip: str | None = None) -> Any:
+    def _value(self, node: yaml.Node, location: Location) -> Any:
         self._values_read += 1
         if self._values_read > MOST_VALUES:
             raise UsageError(f"{self.path} expands to more than {MOST_VALUES:,} values. Check its anchors.")
         if isinstance(node, yaml.SequenceNode):
             return [self._value(entry, (*location, position)) for position, entry in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, location, skip)
+            return self._mapping(node, location)
         _refuse_odd_spaces(self.path, node)
         return REFERENCE.sub(lambda reference: self._expand(reference, location), node.value)
 
-    def _mapping(self, node: yaml.MappingNode, location: Location, skip: str | None) -> dict[str, Any]:
+    def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value in node.value:
@@ -92,9 +98,8 @@ class ConfigFile:
                 for base in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                     if isinstance(inherited := self._value(base, location), dict):
                         merged = inherited | merged
-            elif key.value != skip:
+            elif not self._skips(here := (*location, key.value)):
                 _refuse_odd_spaces(self.path, key)
-                here = (*location, key.value)
                 if key.value in own:
                     self.report(here, f"is already set on line {self._lines[here]}")
                 self._lines[here] = key.start_mark.line + 1

@@ -13,6 +13,7 @@ from docferry.config.document import ConfigFile, Location
 Model = TypeVar("Model", bound=BaseModel)
 
 NOT_A_SECTION = "should hold settings, as `name: value` on indented lines below it"
+NOT_A_LIST = "should be a list, such as [one, two]"
 NOT_A_SIZE = "should be a size, such as 500KB or 100MB"
 NOT_AN_ADDRESS = "should be an address that starts with http:// or https://"
 WORDING = {
@@ -27,7 +28,8 @@ WORDING = {
     "bool_parsing": "should be true or false",
     "path_type": "should be one path",
     "string_type": "should be one value. Put text that starts with { or [ in quotes",
-    "frozen_set_type": "should be a list",
+    "frozen_set_type": NOT_A_LIST,
+    "tuple_type": NOT_A_LIST,
 }
 
 

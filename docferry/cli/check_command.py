@@ -1,0 +1,68 @@
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from connectors import Context
+from docferry.cli.progress_bar import progress_bar
+from docferry.cli.terminal import counted, out, safe
+from docferry.config import Config, load_config
+from docferry.errors import ServiceError, UsageError
+from docferry.wiring import connect, open_catalog, open_tika
+from pipelines.index import privileges
+from sync.errors import JOB_ERRORS
+from sync.survey import idle_patterns
+
+
+class Doubt(str):
+    """A finding that stops nothing, but is probably not what was meant."""
+
+
+def run(config_file: Path) -> bool:
+    config = load_config(config_file)
+    checks: dict[str, Callable[[], Iterator[str]]] = {
+        "Elasticsearch": partial(_cluster, config),
+        "Tika": partial(_tika, config),
+        **{f"Source {name}": partial(_source, config, name) for name in config.sources},
+    }
+    failures = 0
+    for title, check in checks.items():
+        out.print(title, style="bold")
+        try:
+            for finding in check():
+                _print(("warn", "yellow") if isinstance(finding, Doubt) else ("ok  ", "green"), finding)
+        except (*JOB_ERRORS, ServiceError, UsageError) as error:
+            _print(("FAIL", "bold red"), str(error))
+            failures += 1
+    out.print(f"\n{counted(failures, 'problem')} to mend." if failures else "\nAll set. Next: docferry sync")
+    return not failures
+
+
+def _cluster(config: Config) -> Iterator[str]:
+    catalog = open_catalog(config)
+    yield from privileges.check(catalog.cluster)
+    synced = [name for name in config.sources if catalog.index(name)]
+    yield f"Sources with an index: {', '.join(synced) or 'none yet'}"
+
+
+def _tika(config: Config) -> Iterator[str]:
+    return open_tika(config).check()
+
+
+def _source(config: Config, name: str) -> Iterator[str]:
+    source = config.sources[name]
+    yield from connect(name, source).check()
+    if rules := source.selection.rules():
+        # With no rules and no permissions, to see all that a pattern could match, at the least cost.
+        unfiltered = replace(source, context=Context(needs_access=False, private_paths=source.context.private_paths))
+        with progress_bar(name) as progress:
+            idle = idle_patterns(connect(name, unfiltered), rules, progress)
+        yield from (Doubt(f"The rule {pattern} matches nothing") for pattern in idle)
+        if not idle:
+            yield "Every rule matches something"
+
+
+def _print(mark: tuple[str, str], finding: str) -> None:
+    out.print(Text.assemble("  ", mark, " ", safe(finding)), soft_wrap=True)

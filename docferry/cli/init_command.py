@@ -1,0 +1,29 @@
+import json
+import os
+from importlib.resources import files
+from pathlib import Path
+
+from docferry.cli.terminal import out, safe
+from docferry.errors import UsageError
+
+DEFAULT_FOLDER = "./documents"
+
+
+def run(config_file: Path, folder: Path | None) -> None:
+    if folder and not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.")
+    text = files("docferry.config").joinpath("template.yml").read_text("utf-8")
+    if folder:
+        text = text.replace(DEFAULT_FOLDER, json.dumps(str(folder.resolve()).replace("${", "$${"), ensure_ascii=False))
+    try:
+        # Private, since people paste secrets into it.
+        with open(config_file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(text)
+        folder = folder or config_file.parent / DEFAULT_FOLDER
+        folder.mkdir(exist_ok=True)
+    except FileExistsError as error:
+        raise UsageError(f"{error.filename} exists already. Edit it, or name another file with -c.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot write {error.filename} ({error.strerror}).") from None
+    out.print(safe(f"Wrote {config_file}, which indexes the folder {folder}."), soft_wrap=True)
+    out.print("Add your other sources to it, then run `docferry check` and `docferry sync`.")

@@ -1,0 +1,36 @@
+"""The configuration, once it is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from connectors import ConnectorSettings, Context
+from docferry.errors import UsageError
+from docferry.identities import Identities
+from pipelines.extract import ExtractionSettings, TikaSettings
+from pipelines.index import ElasticsearchSettings
+from sync.settings import SourceSettings
+
+
+@dataclass(frozen=True)
+class SourceConfig:
+    type: str
+    settings: ConnectorSettings
+    context: Context
+    selection: SourceSettings
+    extraction: ExtractionSettings
+
+
+@dataclass(frozen=True)
+class Config:
+    elasticsearch: ElasticsearchSettings = field(default_factory=ElasticsearchSettings)
+    tika: TikaSettings | None = None
+    extraction: ExtractionSettings = field(default_factory=ExtractionSettings)
+    identities: Identities = field(default_factory=Identities)
+    sources: dict[str, SourceConfig] = field(default_factory=dict)
+
+    def select(self, names: Sequence[str]) -> list[str]:
+        """The sources with these names, or all of them."""
+        for name in names:
+            if name not in self.sources:
+                raise UsageError(f"There is no source named {name}. The configuration has {', '.join(self.sources)}.")
+        return list(dict.fromkeys(names or self.sources))

@@ -1,0 +1,31 @@
+# docferry's configuration. `docferry check` tests it.
+# ${NAME} is read from the environment, and ${file:PATH} from a file. Relative paths start at this file.
+
+# Left out: a search node is installed and started on this machine.
+# elasticsearch:
+#   url: https://es.example.com:9200
+#   api_key: ${ELASTIC_API_KEY}
+
+# Left out: a Tika server is installed and started on this machine.
+# tika:
+#   url: http://tika.example.com:9998
+
+sources:
+  documents:
+    type: folder
+    path: ./documents
+    exclude: ["*.tmp", "~$*", ".DS_Store", "Thumbs.db"]
+
+  # After this one, run: docferry auth box
+  # box:
+  #   type: dropbox
+  #   app_key: ${DROPBOX_APP_KEY}
+
+  # Name a service account's key, or leave that line out and run: docferry auth drive
+  # drive:
+  #   type: google_drive
+  #   credentials_file: drive.json
+
+# What else a person is, for `docferry search --as` and `docferry role`.
+# identities:
+#   someone@example.com: ["group:finance@example.com", "uid:1001", "gid:100"]
