@@ -13,6 +13,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy examples/zip_connector/docferry_zip.py
 	$(BIN)/lint-imports
 
 $(BIN)/pip:
@@ -22,6 +23,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+.venv/installed-dev: pyproject.toml examples/zip_connector/pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]' --editable examples/zip_connector
 	@touch $@ .venv/installed

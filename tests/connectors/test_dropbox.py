@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.dropbox_server import route_error, union
+from tests.support.dropbox_accounts import route_error, union
 from tests.support.server import Reply
 
 PAPER = {"is_downloadable": False, "export_info": {"export_as": "markdown"}, "size": 0, "content_hash": "0" * 64}
@@ -71,7 +71,7 @@ def test_parents_that_the_feed_leaves_out_are_looked_up(rig, dropbox):
     rig.add(dropbox)
     rig.sync()
     dropbox.write("/One/Two/a.txt", b"alpha")
-    dropbox.log[:] = [entry for entry in dropbox.log if entry[".tag"] == "file"]
+    dropbox.log[:] = [entry for entry in dropbox.log if entry[1][".tag"] == "file"]
 
     rig.sync()
 
@@ -130,7 +130,7 @@ def test_wrong_credentials_are_named(rig, dropbox, settings, cause):
     error = rig.try_sync().error
 
     assert cause in error
-    assert "mistyped" not in error.replace("it is mistyped", "")
+    assert "mistyped" not in error.replace("as mistyped", "")
 
 
 @pytest.mark.parametrize(

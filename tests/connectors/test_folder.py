@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from connectors import FileRefused, SourceError
-from tests.connectors.test_contract import by_path, connect, read
+from connectors.contract import by_path, read
 from tests.support.local_folder import LocalFolder
+from tests.support.rig import connect
 
 IN_2015 = (1_420_070_400, 1_420_070_400)
 

@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from connectors.google_drive.files import MEDIA_TYPES
+from connectors.google_drive.content import MEDIA_TYPES
 from docferry.cli.demo_command import SAMPLES
 from docferry.errors import UsageError
-from tests.support.drive_server import NATIVE, drive_error
+from tests.support.drive_server import NATIVE
+from tests.support.google_accounts import drive_error
 from tests.support.server import Reply
 
 PDF = {MEDIA_TYPES["pdf"]: (SAMPLES / "fleet/inspection.pdf").read_bytes()}
@@ -118,7 +119,7 @@ def test_a_file_that_is_read_as_live_just_before_its_folder_is_trashed_goes(rig,
     def trash_meanwhile(request, answer):
         reply = answer()
         drive.trash("/Folder")
-        reply.body["changes"].append(drive.change(drive.find("/Folder"), drive.root))
+        reply.body["changes"].append(drive.change(drive.find("/Folder")))
         return reply
 
     rig.add(drive).write("/Folder/Deep/a.txt", b"alpha")
@@ -180,7 +181,7 @@ def test_a_refused_file_is_told_from_a_rate_limit(rig, drive, reason, status):
 def test_a_bad_change_token_leads_to_a_full_job(rig, drive):
     rig.add(drive).write("/a.txt", b"alpha")
     rig.sync()
-    drive.logs[drive.root].clear()
+    drive.logs.clear()
 
     report = rig.sync()
 
@@ -241,3 +242,25 @@ def test_an_unusable_credentials_file_is_a_wrong_setting(rig, drive, content, ca
     with pytest.raises(UsageError, match=cause) as raised:
         rig.source()
     assert "top secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("refusal", [drive_error(403, "exportSizeLimitExceeded"), Reply(500)])
+def test_a_refused_export_takes_another_format_or_route(rig, drive, refusal):
+    rig.add(drive).create_native("/Doc", "document", PDF | {"text/plain": b"lean words"})
+    drive.create_native("/Sheet", "spreadsheet", XLSX)
+    drive.fail(lambda request: request.query.get("mimeType") in PDF | XLSX, refusal)
+
+    rig.sync()
+
+    assert (rig.search("lean"), rig.search("harbour")) == (["/Doc"], ["/Sheet"])
+
+
+def test_a_sign_in_page_is_not_taken_for_an_export(rig, drive):
+    rig.add(drive).create_native("/Drawing", "drawing", PDF)
+    drive.write("/after.txt", b"after")
+    drive.export_limit = 10
+    drive.fail("/link/", Reply(200, b"<html>Sign in</html>", {"Content-Type": "text/html"}))
+
+    rig.sync()
+
+    assert rig.statuses() == {"/Drawing": "too_large", "/after.txt": "ok"}

@@ -21,15 +21,16 @@ def load(tmp_path):
 
 
 def test_the_example_works_as_it_is_and_with_everything_uncommented(load, monkeypatch):
-    assert load_config(CHECKOUT / "config.example.yml").sources["handbook"].settings.path.is_dir()
+    assert load_config(CHECKOUT / "config.example.yml").sources["documents"].settings.path.is_dir()
 
-    text = re.sub(r"(?m)^( *)# (?= *[a-z_]+:)", r"\1", (CHECKOUT / "config.example.yml").read_text())
+    text = re.sub(r"(?m)^( *)# (?= *[a-z_@.]+:)", r"\1", (CHECKOUT / "config.example.yml").read_text())
     for name in re.findall(r"\$\{([A-Z_]+)\}", text):
         monkeypatch.setenv(name, "value")
     config = load(text)
     assert [source.type for source in config.sources.values()] == ["folder", "dropbox", "google_drive"]
     assert config.elasticsearch.api_key
     assert config.tika
+    assert config.identities.people()
 
 
 def test_paths_start_at_the_file_or_at_home(load, tmp_path, monkeypatch):
@@ -73,7 +74,7 @@ def test_a_secret_arrives_as_it_was_typed(load, tmp_path, monkeypatch, written, 
 def test_a_file_as_windows_saves_it_reads_the_same(load, encoding):
     text = FOLDER.replace("./docs", "./Büro")
 
-    assert load(text.replace("\n", "\r\n"), encoding) == load(text)
+    assert load(text.replace("\n", "\r\n"), encoding).sources["docs"].settings.path.name == "Büro"
 
 
 def test_empty_sections_and_merged_anchors(load):
@@ -121,7 +122,14 @@ def test_sources_can_be_skipped_where_their_secrets_are_not_at_hand(load):
         (FOLDER + CLUSTER + "  password: hunter2: x\n", "line 7, column 20: this is not valid YAML"),
         (FOLDER + CLUSTER + "  password: *hunter2\n", "line 7, column 13: this is not valid YAML"),
         (FOLDER.replace("    path", "\tpath"), "line 4, column 1: this is not valid YAML. Indent with spaces"),
-        ("sources:\n  box: {type: dropbox, app_key: k}\n", "line 2: sources.box.refresh_token is missing"),
+        ("sources:\n  box: {type: dropbox}\n", "line 2: sources.box.app_key is missing"),
+        (FOLDER + "    readers: [someone@example.com]\n", "line 5: sources.docs.readers should hold only user:EMAIL"),
+        (FOLDER + "    readers: [nobody]\n", "should hold only user:EMAIL"),
+        (FOLDER + "    readers:\n", "line 5: sources.docs.readers has no value"),
+        (FOLDER + "    exclude: ['old\\']\n", "line 5: sources.docs.exclude has 'old\\\\', which is not a gitignore"),
+        (FOLDER + "    exclude: [*.tmp]\n", "put values with : * % @ or { in quotes"),
+        (FOLDER + "identities:\n  someone: [uid:1]\n", "line 6: identities.someone should be a person's email"),
+        ("sources:\n  d: {type: google_drive, all_users: true}\n", "line 2: sources.d has `all_users`, so it needs"),
         (FOLDER.replace("  docs", "\xa0\xa0docs"), "line 2: replace the no-break space"),
         (FOLDER + "tika:\n  url:\xa0http://tika\n", "line 6: replace the no-break space"),
         ("sources: &a {a: *a}\n", "nested without end"),

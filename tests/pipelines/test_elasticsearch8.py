@@ -1,10 +1,12 @@
 import json
+import time
 from contextlib import closing
 
 import pytest
+import requests
 
 from docferry.cli.demo_command import SAMPLES
-from tests.support.elasticsearch_node import ElasticsearchNode
+from tests.support.elasticsearch_node import ADMINISTRATOR, ElasticsearchNode
 from tests.support.rig import Rig
 
 
@@ -50,3 +52,40 @@ def test_a_cluster_that_lacks_our_processors_says_so(rig, folder):
 
     assert done.returncode == 1
     assert "Create a pipeline of that name yourself" in done.stderr
+
+
+def test_check_names_the_privileges_that_are_missing(rig, folder):
+    rig.add(folder)
+    rig.config["elasticsearch"]["username"] = "syncer"
+    assert "syncer has the privileges" in rig.run("check").stdout
+
+    rig.config["elasticsearch"]["username"] = "searcher"
+    done = rig.run("check")
+    assert done.returncode == 1
+    assert f"searcher lacks manage_pipeline on the cluster, write on {rig.prefix}" in done.stdout.replace(
+        f"manage on {rig.prefix}, ", ""
+    )
+
+
+def test_the_printed_role_makes_the_cluster_enforce_the_same_filter(rig, elasticsearch, drive):
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": []})
+    for name, whom, kind in [("ann", "ann", "user"), ("bob", "bob", "user"), ("group", "finance", "group")]:
+        drive.write(f"/{name}.txt", name.encode())
+        drive.share(f"/{name}.txt", f"{whom}@example.com", type=kind)
+    drive.write("/neither.txt", b"neither")
+    rig.config["identities"] = {"ann@example.com": ["group:finance@example.com"]}
+    rig.add(drive)
+    rig.sync()
+
+    for user, expected in {"ann": {"/ann.txt", "/group.txt"}, "bob": {"/bob.txt"}}.items():
+        elasticsearch.give_role(user, json.loads(rig.run("role", f"{user}@example.com").stdout))
+
+        def search(index, user=user):
+            return requests.get(f"{rig.cluster.url}/{index}/_search", auth=(user, ADMINISTRATOR[1]))
+
+        while search(rig.prefix).status_code == 403:
+            time.sleep(0.1)
+        for index in (rig.prefix, f"{rig.prefix}-files"):
+            found = {hit["_source"]["path"] for hit in search(index).json()["hits"]["hits"]}
+            assert found == expected == rig.found_by(f"{user}@example.com")
+        assert search(f"{rig.prefix}.state").status_code == 403

@@ -19,6 +19,10 @@ class Node:
     children: list = field(default_factory=list)
     extra: dict = field(default_factory=dict)
     """Fields of the provider's own, laid over the usual ones."""
+    members: dict = field(default_factory=dict)
+    """Its own permissions, in the provider's terms, by the address or id of whom they are for."""
+    restricted: bool = False
+    """It does not inherit its folder's members."""
 
     @property
     def is_folder(self):
@@ -31,8 +35,15 @@ class Node:
     def lineage(self):
         return [self, *(self.parent.lineage() if self.parent else [])]
 
+    @property
+    def top(self):
+        return self.lineage()[-1]
+
     def subtree(self):
         return [self, *(node for child in self.children for node in child.subtree())]
+
+
+OWNER = "owner@example.com"
 
 
 class Cloud(Server):
@@ -43,6 +54,7 @@ class Cloud(Server):
         self.counter = itertools.count(1)
         self.root = Node("root-id", "", None, None)
         self.nodes = {self.root.id: self.root}
+        self.other_tops = []
         self.access_tokens = {}
 
     def announce(self, node, old_path=None, old_top=None):
@@ -57,7 +69,13 @@ class Cloud(Server):
         return sum(map(self.is_download, self.requests))
 
     def tops(self):
-        return self.root.children
+        return [*self.root.children, *self.other_tops]
+
+    def add_top(self, name):
+        """A tree beside the account's own, which tests reach as /name."""
+        self.other_tops.append(top := Node(self.new_id(), name, None, None))
+        self.nodes[top.id] = top
+        return top
 
     def find(self, path):
         node, children = self.root, self.tops()
@@ -87,7 +105,7 @@ class Cloud(Server):
 
     def move(self, path, to):
         node, (folder, _, name) = self.find(path), to.rpartition("/")
-        parent, old_top = self.mkdir(folder), node.lineage()[-1]
+        parent, old_top = self.mkdir(folder), node.top
         node.parent.children.remove(node)
         node.parent, node.name = parent, name
         parent.children.append(node)
@@ -98,7 +116,7 @@ class Cloud(Server):
         node.parent.children.remove(node)
         for gone in node.subtree():
             del self.nodes[gone.id]
-        self.announce(node, path)
+        self.announce(node, path, node.top)
 
     def new_id(self):
         return f"f{next(self.counter)}"

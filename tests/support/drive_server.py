@@ -6,54 +6,31 @@ It logs as little as Drive is allowed to: a change to a folder says nothing abou
 import hashlib
 import json
 import re
-from functools import cache
+from collections import defaultdict
+from urllib.parse import quote, unquote
 
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
-from google.auth import jwt
 from googleapiclient.discovery_cache import get_static_doc
 
 from tests.support import field_mask
-from tests.support.cloud import Cloud, Node
+from tests.support.cloud import OWNER, Cloud
+from tests.support.drive_sharing import Sharing
+from tests.support.google_accounts import Accounts, drive_error
 from tests.support.server import Reply
 
 NATIVE = "application/vnd.google-apps."
 SCHEMAS = json.loads(get_static_doc("drive", "v3"))["schemas"]
+QUERY = re.compile(r"trashed = false(?: and '(\w+)' in parents| and mimeType = '([^']+)')?")
+USERS = None  # One log serves all users. To those who cannot see an item, its entry is a removal.
 
 
-def drive_error(status, reason, **headers):
-    error = {"code": status, "message": reason, "errors": [{"domain": "global", "reason": reason}]}
-    return Reply(status, {"error": error}, headers)
+class DriveServer(Accounts, Sharing, Cloud):
+    export_limit = 10_000_000
 
-
-@cache
-def key_pair():
-    key, pem = rsa.generate_private_key(65537, 2048), serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return private.decode(), key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
-
-
-class DriveServer(Cloud):
     def __init__(self, folder):
-        super().__init__()
-        self.credentials_file = folder / "drive.json"
+        super().__init__(folder)
         self.shared_drives = []
-        self.logs = {self.root: []}
+        self.logs = defaultdict(list)
         self.trashed = set()
-        self.revoked = False
-        self.use_service_account()
-
-    def settings(self):
-        return {"type": "google_drive", "endpoint": self.url, "credentials_file": str(self.credentials_file)}
-
-    def use_service_account(self):
-        self._save_credentials("service_account", client_email="robot@example.com", private_key=key_pair()[0])
-
-    def use_authorized_user(self, refresh_token="drive-refresh-secret"):
-        self._save_credentials("authorized_user", client_id="id", client_secret="secret", refresh_token=refresh_token)
-
-    def _save_credentials(self, kind, **fields):
-        self.credentials_file.write_text(json.dumps({"type": kind, "token_uri": f"{self.url}/token", **fields}))
 
     def is_download(self, request):
         return request.query.get("alt") == "media"
@@ -61,19 +38,17 @@ class DriveServer(Cloud):
     def is_listing(self, request):
         return request.path in ("/drive/v3/files", "/drive/v3/changes")
 
-    def tops(self):
-        return [*self.root.children, *self.shared_drives]
+    def add_user(self, email, **facts):
+        self.users[email] = facts
+        self.add_top(email)
 
-    def join(self, name):
-        drive = next((top for top in self.logs if top.name == name), None) or Node(self.new_id(), name, None, None)
-        self.nodes[drive.id] = drive
-        self.shared_drives.append(drive)
-        self.logs.setdefault(drive, [])
-        self.logs[self.root].append(drive)
+    def join(self, name, member=OWNER, role="organizer"):
+        if not self.find(name):
+            self.shared_drives.append(self.add_top(name))
+        self.share(name, member, role)
 
-    def leave(self, name):
-        self.shared_drives.remove(drive := self.find(name))
-        self.logs[self.root].append(drive)
+    def leave(self, name, member=OWNER):
+        self.unshare(name, member)
 
     def create_native(self, path, kind, exports):
         node = self.create(path, b"", mimeType=NATIVE + kind, md5Checksum=None, size="1024")
@@ -89,108 +64,137 @@ class DriveServer(Cloud):
         self.announce(node)
 
     def announce(self, node, old_path=None, old_top=None):
-        for top in {node.lineage()[-1], old_top} - {None}:
-            self.logs[top].append(node)
+        for log in {USERS, node.top, old_top}:  # The users' log echoes the drives'.
+            self.logs[log].append(node)
 
-    def resource(self, node):
-        top = node.lineage()[-1]
+    def resource(self, node, viewer=OWNER):
+        owner, permissions = self.owner(node), self.permissions(node)
         file = {
             "id": node.id,
             "name": node.name if node.parent else "Drive",
             "mimeType": NATIVE + "folder" if node.is_folder else "application/x-as-uploaded",
             "parents": node.parent and [node.parent.id],
-            "driveId": None if top is self.root else top.id,
             "trashed": bool(self.trashed.intersection(node.lineage())),
             "createdTime": "2020-02-02T02:02:02.000Z",
             "modifiedTime": node.modified,
+            "sharedWithMeTime": "2021-01-01T00:00:00Z" if node.parent and viewer in node.members else None,
             "webViewLink": f"https://drive.google.com/file/d/{node.id}/view",
-            "owners": [{"emailAddress": "owner@example.com"}] if top is self.root else None,
             "lastModifyingUser": {"displayName": "An editor"},
             "capabilities": {"canDownload": True},
+            "permissionIds": [permission["id"] for permission in permissions.values()],
+            "inheritedPermissionsDisabled": node.restricted,
         }
+        if owner:
+            file["owners"] = [{"emailAddress": owner}]
+            file["permissions"] = list(permissions.values()) if self.may_share(viewer, node) else None
+        else:
+            file |= {"driveId": node.top.id, "hasAugmentedPermissions": bool(node.members)}
+        if hasattr(node, "exports"):
+            file["exportLinks"] = {kind: f"{self.url}/link/{node.id}/{quote(kind, '')}" for kind in node.exports}
         if not node.is_folder:
             file |= {"size": str(len(node.data)), "md5Checksum": hashlib.md5(node.data).hexdigest()}
         return file | node.extra
 
     def answer(self, request):
-        if request.path == "/token":
-            return self.token(request.form)
-        if request.headers["Authorization"].removeprefix("Bearer ") not in self.access_tokens:
-            return drive_error(401, "authError")
-        query = request.query
-        match request.path.removeprefix("/drive/v3/").split("/"):
+        match list(map(unquote, request.path.split("/")[1:])):
+            case ["token"]:
+                return self.token(request.form)
+            case ["admin", "directory", "v1", *route]:
+                return Reply(200, self.directory(request, route))
+            case ["link", file_id, kind]:
+                self.caller(request, "drive")
+                return Reply(200, self.nodes[file_id].exports[kind], {"Content-Type": kind})
+            case ["drive", "v3", *route]:
+                return self.drive(route, request.query, self.caller(request, "drive"))
+
+    def drive(self, route, query, viewer):
+        match route:
             case ["drives"]:
-                drives = [{"id": drive.id, "name": drive.name} for drive in self.shared_drives]
-                return self.masked(query, "DriveList", self.paged(query, "drives", drives))
+                joined = [
+                    self.drive_resource(drive, viewer) for drive in self.shared_drives if self.sees(viewer, drive)
+                ]
+                return self.masked(query, "DriveList", self.paged(query, "drives", joined))
             case ["changes", "startPageToken"]:
-                return Reply(200, {"startPageToken": str(len(self.logs[self.top(query)]))})
+                return Reply(200, {"startPageToken": str(len(self.logs[self.log(query, viewer)]))})
             case ["changes"]:
-                return self.masked(query, "ChangeList", self.changes(query))
+                return self.masked(query, "ChangeList", self.changes(query, viewer))
             case ["files"]:
-                return self.masked(query, "FileList", self.paged(query, "files", self.search(query), self.resource))
+                page = self.paged(query, "files", self.search(query, viewer))
+                return self.masked(
+                    query, "FileList", page | {"files": [self.resource(n, viewer) for n in page["files"]]}
+                )
+            case ["files", "root"]:
+                return Reply(
+                    200, {"id": (self.root if viewer == OWNER else self.find(viewer) or self.add_top(viewer)).id}
+                )
             case ["files", file_id] if query["alt"] == "media":
-                node = self.visible(file_id, query)
+                node = self.visible(file_id, query, viewer)
                 return drive_error(403, "fileNotDownloadable") if hasattr(node, "exports") else Reply(200, node.data)
             case ["files", file_id]:
-                return self.masked(query, "File", self.resource(self.visible(file_id, query)))
+                return self.masked(query, "File", self.resource(self.visible(file_id, query, viewer), viewer))
             case ["files", file_id, "export"]:
-                return Reply(200, self.visible(file_id, {"supportsAllDrives": "true"}).exports[query["mimeType"]])
+                data = self.visible(file_id, {"supportsAllDrives": "true"}, viewer).exports[query["mimeType"]]
+                return (
+                    Reply(200, data) if len(data) <= self.export_limit else drive_error(403, "exportSizeLimitExceeded")
+                )
+            case ["files", file_id, "permissions"]:
+                if not self.may_share(viewer, node := self.visible(file_id, query, viewer)):
+                    return drive_error(403, "insufficientFilePermissions")
+                listed = list(self.permissions(node).values())
+                return self.masked(query, "PermissionList", self.paged(query, "permissions", listed))
 
-    def token(self, form):
-        if "assertion" in form:
-            claims = jwt.decode(form["assertion"], certs=key_pair()[1])
-            assert claims["scope"].endswith(".readonly")
-        if self.revoked:
-            return Reply(400, {"error": "invalid_grant", "error_description": "Token has been expired or revoked."})
-        return Reply(200, self.issue_token())
+    def drive_resource(self, drive, viewer):
+        manages = {"canManageMembers": drive.members[viewer]["role"] == "organizer"}
+        return {"id": drive.id, "name": drive.name, "capabilities": manages} | drive.extra
 
     def masked(self, query, schema, value):
         mask = field_mask.parse(query["fields"])
         field_mask.check(mask, {"$ref": schema}, SCHEMAS)
         return Reply(200, field_mask.apply(mask, value))
 
-    def paged(self, query, name, entries, describe=lambda entry: entry):
+    def paged(self, query, name, entries):
         number = int(query.get("pageToken", 0))
         page, has_more = self.page(entries, number)
-        return {name: list(map(describe, page)), "nextPageToken": str(number + 1) if has_more else None}
+        return {name: page, "nextPageToken": str(number + 1) if has_more else None}
 
-    def top(self, query):
-        if "driveId" not in query:
-            return self.root
-        if self.nodes.get(query["driveId"]) not in self.shared_drives or query.get("supportsAllDrives") != "true":
-            raise drive_error(404, "notFound")
-        return self.nodes[query["driveId"]]
+    def log(self, query, viewer):
+        return self.visible(query["driveId"], query, viewer) if "driveId" in query else USERS
 
-    def visible(self, file_id, query):
-        if not (node := self.nodes.get(file_id)):
+    def visible(self, file_id, query, viewer):
+        node = self.nodes.get(file_id)
+        if not (node and self.sees(viewer, node) and (self.owner(node) or query.get("supportsAllDrives") == "true")):
             raise drive_error(404, "notFound")
-        top = node.lineage()[-1]
-        self.top(query | ({} if top is self.root else {"driveId": top.id}))
         return node
 
-    def search(self, query):
+    def search(self, query, viewer):
         assert (query["corpora"] == "drive") == ("driveId" in query)
-        assert "driveId" not in query or query["includeItemsFromAllDrives"] == "true"
-        parent = re.fullmatch(r"trashed = false(?: and '(\w+)' in parents)?", query["q"])[1]
-        nodes = self.visible(parent, query).children if parent else self.top(query).subtree()[:0:-1]
-        in_corpus = (node for node in nodes if node.lineage()[-1] is self.top(query))
-        return [node for node in in_corpus if not self.trashed.intersection(node.lineage())]
+        assert query["includeItemsFromAllDrives"] == "true"
+        parent, kind = QUERY.fullmatch(query["q"]).groups()
+        drive = self.log(query, viewer)
 
-    def changes(self, query):
-        top = self.top(query)
+        def is_listed(node):
+            in_corpus = node.top is drive if drive else self.owner(node) or not self.sees(viewer, node.top)
+            is_wanted = node.parent and (node.is_folder or not kind) and not self.trashed.intersection(node.lineage())
+            return in_corpus and is_wanted and self.sees(viewer, node)
+
+        nodes = self.visible(parent, query, viewer).children if parent else reversed(self.nodes.values())
+        return list(filter(is_listed, nodes))
+
+    def changes(self, query, viewer):
+        log = self.log(query, viewer)
         start, _, number = query["pageToken"].partition("/")
-        if not start.isdecimal() or int(start) > len(self.logs[top]):
+        if not start.isdecimal() or int(start) > len(self.logs[log]):
             raise drive_error(400, "invalid")
-        latest_last = list(dict.fromkeys(reversed(self.logs[top][int(start) :])))[::-1]
+        latest_last = list(dict.fromkeys(reversed(self.logs[log][int(start) :])))[::-1]
         page, has_more = self.page(latest_last, int(number or 0))
-        changes = [self.change(node, top) for node in page]
+        changes = [self.change(node, log, viewer) for node in page]
         if has_more:
             return {"changes": changes, "nextPageToken": f"{start}/{int(number or 0) + 1}"}
-        return {"changes": changes, "newStartPageToken": str(len(self.logs[top]))}
+        return {"changes": changes, "newStartPageToken": str(len(self.logs[log]))}
 
-    def change(self, node, top):
+    def change(self, node, log=USERS, viewer=OWNER):
         if node.parent is None:
-            return {"changeType": "drive", "driveId": node.id, "removed": node not in self.shared_drives}
-        if node.id not in self.nodes or node.lineage()[-1] is not top:
+            return {"changeType": "drive", "driveId": node.id, "removed": not self.sees(viewer, node)}
+        if not self.sees(viewer, node) or (log and node.top is not log):
             return {"changeType": "file", "fileId": node.id, "removed": True}
-        return {"changeType": "file", "fileId": node.id, "removed": False, "file": self.resource(node)}
+        return {"changeType": "file", "fileId": node.id, "removed": False, "file": self.resource(node, viewer)}

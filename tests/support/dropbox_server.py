@@ -1,9 +1,12 @@
-"""A stand-in for Dropbox, written from its API specification."""
+"""A stand-in for Dropbox's files, written from its API specification."""
 
 import hashlib
 import json
+from dataclasses import dataclass, replace
 
-from tests.support.cloud import Cloud
+from tests.support.cloud import Cloud, Node
+from tests.support.dropbox_accounts import Accounts, route_error, union
+from tests.support.dropbox_sharing import Sharing
 from tests.support.server import Reply
 
 BLOCK = 4 * 1024 * 1024
@@ -14,27 +17,23 @@ def content_hash(data):
     return hashlib.sha256(b"".join(blocks)).hexdigest()
 
 
-def union(*tags):
-    return {".tag": tags[0]} | ({tags[0]: union(*tags[1:])} if tags[1:] else {})
+@dataclass
+class Position:
+    top: Node
+    scope: str
+    flags_members: bool
+    in_log: int
+    entries: list | None = None
+    page: int = 0
 
 
-def route_error(*tags):
-    return Reply(409, {"error_summary": "/".join(tags) + "/..", "error": union(*tags)})
-
-
-class DropboxServer(Cloud):
+class DropboxServer(Accounts, Sharing, Cloud):
     def __init__(self):
         super().__init__()
         self.log = []
         self.revisions = {}
         self.cursors = {}
-        self.root_namespace = self.home_namespace = "1001"
         self.home = "/"
-        self.refresh_token = "dropbox-refresh-secret"
-
-    def settings(self):
-        keys = {"app_key": "app-key", "app_secret": "dropbox-app-secret", "refresh_token": "dropbox-refresh-secret"}
-        return {"type": "dropbox", "endpoint": self.url, **keys}
 
     def is_download(self, request):
         return request.path in ("/2/files/download", "/2/files/export")
@@ -49,97 +48,81 @@ class DropboxServer(Cloud):
         if old_path and old_path != node.path and old_path.lower() == node.path.lower():
             return  # The feed omits a rename that changes only case.
         if old_path:  # One tombstone, with no id, however much lay below it.
-            self.log.append({".tag": "deleted", "name": old_path.rpartition("/")[2], "path_lower": old_path.lower()})
+            path_lower = old_path.removeprefix(old_top.path).lower()
+            self.log.append((old_top, {".tag": "deleted", "name": old_path.split("/")[-1], "path_lower": path_lower}))
         if node.id in self.nodes:
             for moved in node.subtree():
                 moved.rev = f"{next(self.counter):09x}"
-                self.log.append(entry := self.metadata(moved))
+                self.log.append((node.top, entry := self.metadata(moved)))
                 self.revisions[moved.rev] = (entry, moved.data)
 
     def metadata(self, node):
+        folder = node.parent.path.removeprefix(node.top.path)
         # Only the last part of path_display has reliable case.
-        paths = {"path_lower": node.path.lower(), "path_display": f"{node.parent.path.upper()}/{node.name}"}
+        paths = {"path_lower": f"{folder}/{node.name}".lower(), "path_display": f"{folder.upper()}/{node.name}"}
         entry = {".tag": "folder" if node.is_folder else "file", "id": node.id, "name": node.name, **paths}
+        entry["sharing_info"] = self.sharing_info(node)
         if not node.is_folder:
             entry |= {"rev": node.rev, "size": len(node.data), "content_hash": content_hash(node.data)}
             entry |= {"client_modified": "2001-01-01T00:00:00Z", "server_modified": node.modified}
+            entry["has_explicit_shared_members"] = bool(node.members)
         return {name: value for name, value in (entry | node.extra).items() if value is not None}
 
     def answer(self, request):
         if request.path == "/oauth2/token":
             return self.token(request.form)
-        if request.headers["Authorization"].removeprefix("Bearer ") not in self.access_tokens:
-            return Reply(401, {"error_summary": "expired_access_token/", "error": union("expired_access_token")})
+        self.authorize(request)
         route = getattr(self, request.path.removeprefix("/2/").replace("/", "_"))
         reply = route(request, **json.loads(request.headers["Dropbox-API-Arg"] or request.body) or {})
         return reply if isinstance(reply, Reply) else Reply(200, reply)
 
-    def token(self, form):
-        if (form["client_id"], form.get("client_secret")) != ("app-key", "dropbox-app-secret"):
-            return Reply(400, {"error": "invalid_client: Invalid client_id or client_secret"})
-        if form["refresh_token"] != self.refresh_token:
-            return Reply(400, {"error": "invalid_grant", "error_description": "refresh token is invalid or revoked"})
-        return Reply(200, self.issue_token())
-
-    def users_get_current_account(self, request):
-        names = dict.fromkeys(("given_name", "surname", "familiar_name", "display_name", "abbreviated_name"), "Owner")
-        namespaces = {"root_namespace_id": self.root_namespace, "home_namespace_id": self.home_namespace}
-        return {
-            "account_id": "dbid:".ljust(40, "0"),
-            "name": names,
-            "email": "owner@example.com",
-            "email_verified": True,
-            "disabled": False,
-            "locale": "en",
-            "referral_link": "",
-            "is_paired": False,
-            "account_type": union("business"),
-            "root_info": union("user") | namespaces,
-        }
-
     def resolve(self, request, path):
         """Without a Path-Root header, paths start at the member's home."""
-        path_root = json.loads(request.headers["Dropbox-API-Path-Root"] or "{}").get("root")
-        if path_root not in (None, self.root_namespace):
+        path_root = json.loads(request.headers["Dropbox-API-Path-Root"] or "{}")
+        if path_root.get("root") not in (None, self.root_namespace):
             raise Reply(422, {"error": union("no_permission")})
-        if path.startswith("id:"):
-            node = self.nodes.get(path)
+        if namespace := path_root.get("namespace_id"):
+            start = next(top for top in self.other_tops if top.namespace == namespace)
         else:
-            wanted = (("" if path_root else self.home.rstrip("/")) + path).lower()
-            node = next((node for node in self.nodes.values() if node.path.lower() == wanted), None)
-        if not node:
-            raise route_error("path", "not_found")
+            start = self.root if path_root else self.find(self.home)
+        return self.nodes.get(path) or self.descend(start, path)
+
+    def descend(self, node, path):
+        for name in filter(None, path.lower().split("/")):
+            if not (node := next((child for child in node.children if child.name.lower() == name), None)):
+                raise route_error("path", "not_found")
         return node
 
-    def files_get_metadata(self, request, path, **_):
-        return self.metadata(self.resolve(request, path))
+    def files_get_metadata(self, request, path, include_has_explicit_shared_members=False, **_):
+        return _flagged([self.metadata(self.resolve(request, path))], include_has_explicit_shared_members)[0]
 
-    def files_list_folder(self, request, path, recursive=False, **_):
+    def files_list_folder(self, request, path, recursive=False, include_has_explicit_shared_members=False, **_):
         if not (folder := self.resolve(request, path)).is_folder:
             return route_error("path", "not_folder")
         nodes = folder.subtree() if recursive else folder.children
-        entries = [self.metadata(node) for node in reversed(nodes) if node is not self.root]
-        return self.listing(folder.path.lower(), entries, 0, len(self.log))
+        entries = [self.metadata(node) for node in reversed(nodes) if node.parent]
+        scope = folder.path.removeprefix(folder.top.path).lower()
+        return self.listing(Position(folder.top, scope, include_has_explicit_shared_members, len(self.log), entries))
+
+    def files_list_folder_get_latest_cursor(self, request, path, include_has_explicit_shared_members=False, **_):
+        top = self.resolve(request, path)
+        return self.listing(Position(top, "", include_has_explicit_shared_members, len(self.log), []))
 
     def files_list_folder_continue(self, request, cursor):
-        if cursor not in self.cursors:
+        if not (position := self.cursors.get(cursor)):
             return route_error("reset")
-        scope, entries, number, position = self.cursors[cursor]
-        if entries is None:
-            self.resolve(request, scope)
-            entries = [entry for entry in self.log[position:] if f"{entry['path_lower']}/".startswith(f"{scope}/")]
-            number, position = 0, len(self.log)
-        return self.listing(scope, entries, number, position)
+        if position.entries is None:
+            self.descend(position.top, position.scope)
+            logged = (entry for top, entry in self.log[position.in_log :] if top is position.top)
+            entries = [entry for entry in logged if f"{entry['path_lower']}/".startswith(f"{position.scope}/")]
+            position = replace(position, in_log=len(self.log), entries=entries, page=0)
+        return self.listing(position)
 
-    def listing(self, scope, entries, number, position):
-        page, has_more = self.page(entries, number)
-        self.cursors[cursor := f"cursor{next(self.counter)}"] = (
-            scope,
-            entries if has_more else None,
-            number + 1,
-            position,
-        )
-        return {"entries": page, "cursor": cursor, "has_more": has_more}
+    def listing(self, position):
+        entries, has_more = self.page(position.entries, position.page)
+        cursor = f"cursor{next(self.counter)}"
+        self.cursors[cursor] = replace(position, entries=position.entries if has_more else None, page=position.page + 1)
+        return {"entries": _flagged(entries, position.flags_members), "cursor": cursor, "has_more": has_more}
 
     def files_download(self, request, path):
         rev = path.removeprefix("rev:") if path.startswith("rev:") else self.resolve(request, path).rev
@@ -155,3 +138,8 @@ class DropboxServer(Cloud):
         export = {"name": node.name, "size": len(node.data), "export_hash": content_hash(node.data)}
         result = {"export_metadata": export, "file_metadata": self.metadata(node)}
         return Reply(200, node.data, {"Dropbox-API-Result": json.dumps(result)})
+
+
+def _flagged(entries, was_asked_for):
+    hidden = () if was_asked_for else ("has_explicit_shared_members",)
+    return [{name: value for name, value in entry.items() if name not in hidden} for entry in entries]

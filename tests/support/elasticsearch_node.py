@@ -20,12 +20,14 @@ DISTRIBUTION = MavenPackage(
     "215d5f3dbf0609a149f6218a9e47b6ae2df34ebbff3c5754e35f15a5e5393c8a",
 )
 ADMINISTRATOR = ("administrator", "test-password")
-# Users with just the privileges that the docs list, each in a role of the same name.
+# Each user has a role of the same name. Two have just the privileges that the docs list.
 ROLES = {
     "syncer": {
         "cluster": ["manage_pipeline"],
         "indices": [{"names": "test*", "privileges": ["manage", "read", "write"]}],
     },
+    "ann": {},
+    "bob": {},
     "searcher": {"indices": [{"names": "test*", "privileges": ["read", "view_index_metadata"]}]},
 }
 
@@ -38,10 +40,17 @@ class ElasticsearchNode:
         self._account = Account.for_services()
         self._run = services.home.services / "elasticsearch8-run"
         self._daemon = Daemon("Elasticsearch", services.home.path / "elasticsearch8")
+        self._roles = dict(ROLES)
         self.node = self
 
     def addresses(self):
         return self._services.addresses() | {"elasticsearch": self._daemon.url}
+
+    def give_role(self, user, role):
+        """The node notices a changed roles.yml within a second or so."""
+        self._roles[user] = role
+        (roles_file,) = self._run.glob("*/config/roles.yml")
+        roles_file.write_text(yaml.safe_dump(self._roles))
 
     def credentials(self):
         return ADMINISTRATOR
@@ -76,6 +85,7 @@ class ElasticsearchNode:
             "transport.port": free_port(),
             "cluster.routing.allocation.disk.threshold_enabled": False,
             "xpack.security.enabled": True,
+            "resource.reload.interval.high": "200ms",
             "xpack.license.self_generated.type": "trial",
         }
         (home / "config/elasticsearch.yml").write_text(yaml.safe_dump(settings))

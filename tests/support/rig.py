@@ -9,6 +9,7 @@ import uuid
 import requests
 import yaml
 
+from connectors import Context, registry
 from docferry.cli.search_command import find
 from docferry.config import load_config
 from docferry.wiring import start_up
@@ -23,6 +24,12 @@ def docferry(*arguments, cwd=None, env=None):
     done = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, timeout=300)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def connect(source, context=None):
+    settings = source.settings()
+    kind = registry.connector_type(settings.pop("type"))
+    return kind(kind.Settings(**settings), context or Context())
 
 
 def is_extraction(request):
@@ -68,8 +75,15 @@ class Rig:
     def run(self, *arguments, **options):
         return docferry(*arguments, "-c", self.config_file, **options)
 
-    def search(self, query):
-        return [hit.fields["path"] for hit in find(load_config(self.config_file), terms_of(query), [], 200).hits]
+    def search(self, query, email=None):
+        return [hit.fields["path"] for hit in find(load_config(self.config_file), terms_of(query), [], 200, email).hits]
+
+    def found_by(self, email):
+        """Every .txt file that this person finds."""
+        return set(self.search("txt", email))
+
+    def readers(self, name="files"):
+        return {path: set(document["_allow_access_control"]) for path, document in self.files(name).items()}
 
     def request(self, method, path, body=None):
         """Straight to the node. `{}` in the path stands for the prefix."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.connectors.test_contract import AWKWARD_NAMES
+from connectors.contract import AWKWARD_NAMES
 
 START = {"/top.txt": "top", "/plans/a.txt": "alpha", "/plans/deep/b.txt": "beta", "/plans-old/c.txt": "gamma"}
 

@@ -22,7 +22,7 @@ def test_real_files_are_indexed_found_and_then_left_alone(rig, source, corpus):
     index = catalog.index("files")
 
     def finds(name, phrase):
-        return name in [hit.fields["name"] for hit in search(catalog.cluster, [index], [phrase], 200).hits]
+        return name in [hit.fields["name"] for hit in search(catalog.cluster, [index], [phrase], 200, None).hits]
 
     texts = {name: entry["phrases"] for name, entry in corpus.items() if entry["expect"] == "text"}
     missed = [name for name, phrases in texts.items() if not all(finds(name, phrase) for phrase in phrases)]

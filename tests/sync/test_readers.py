@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from connectors import Barrier, Checkpoint, Item
+from connectors import Access, Barrier, Checkpoint, Item
 from sync.job import run_job
 from sync.progress import Progress
 from tests.support.server import hang_up
@@ -25,8 +25,9 @@ class Listed:
         yield locator.encode()
 
 
-def item(name, parent=None, text="words", **facts):
-    facts = {"grants": (), "inherits": True, "is_folder": "." not in name} | facts
+def item(name, parent=None, text="words", grants=(), inherits=True, barrier=None):
+    access = None if grants is None else Access(grants=grants, inherits=inherits)
+    facts = {"is_folder": "." not in name, "access": access, "barrier": barrier}
     return Item(id=name, name=name, parent=parent, locator=text, version=name + text, **facts)
 
 

@@ -1,0 +1,173 @@
+"""Chosen drives and folders, files shared with the account, and delegation."""
+
+import pytest
+
+from tests.support.cloud import OWNER
+from tests.support.google_accounts import ADMIN
+
+ANN, BOB, GUEST = "ann@example.com", "bob@example.com", "guest@example.org"
+
+
+def test_only_chosen_drives_are_indexed(rig, drive):
+    for name in ("Sales", "Legal"):
+        drive.join(name)
+        drive.write(f"/{name}/Folder/{name}.txt", name.encode())
+    drive.write("/own.txt", b"own")
+    rig.add(drive, drives=["sales"])
+    rig.sync()
+    assert rig.texts().keys() == {"/Sales/Folder/Sales.txt"}
+
+    drive.move("/Legal/Folder", "/Sales/Came")
+    drive.move("/Sales/Folder", "/Left")
+    rig.sync()
+    assert rig.texts().keys() == {"/Sales/Came/Legal.txt"}
+
+    drive.leave("Sales")
+    assert "No shared drive named sales" in rig.try_sync().error
+    assert rig.texts().keys() == {"/Sales/Came/Legal.txt"}
+
+
+def test_a_drives_name_must_mean_one_drive(rig, drive):
+    drive.join("Sales")
+    drive.join("SALES")
+    rig.add(drive, drives="Sales")
+
+    assert "Several shared drives" in rig.try_sync().error
+
+
+@pytest.mark.parametrize("top", ["", "/Sales"])
+def test_a_chosen_folder_follows_moves_and_the_sharing_above_it(rig, drive, top):
+    drive.join("Sales")
+    for path in ("Above/Chosen/Leaving/a.txt", "Above/Coming/Deep/b.txt", "Above/beside.txt"):
+        drive.write(f"{top}/{path}", path.encode())
+    drive.share(f"{top}/Above", ANN)
+    chosen = drive.find(f"{top}/Above/Chosen")
+    rig.add(drive, folders=f"https://drive.google.com/drive/u/0/folders/{chosen.id}?usp=sharing")
+    rig.sync()
+    assert rig.found_by(ANN) == rig.texts().keys() == {f"{top}/Chosen/Leaving/a.txt"}
+
+    drive.move(f"{top}/Above/Chosen/Leaving", f"{top}/Above/Leaving")
+    drive.move(f"{top}/Above/Coming", f"{top}/Above/Chosen/Coming")
+    drive.write(f"{top}/Above/beside.txt", b"edited")
+    assert rig.sync().kind == "incremental"
+    assert rig.found_by(ANN) == rig.texts().keys() == {f"{top}/Chosen/Coming/Deep/b.txt"}
+
+    drive.unshare(f"{top}/Above", ANN)
+    assert rig.sync().downloaded == 0
+    assert rig.found_by(ANN) == set()
+
+    drive.trash(f"{top}/Above")
+    assert "in the trash" in rig.try_sync().error
+    assert len(rig.texts()) == 1
+
+
+def test_a_folder_is_shared_with_the_account_and_taken_back(rig, drive):
+    drive.add_user(ANN)
+    drive.write(f"/{ANN}/Folder/Deep/a.txt", b"alpha")
+    drive.write(f"/{ANN}/Folder/Deep/b.txt", b"beta")
+    drive.share(f"/{ANN}/Folder/Deep/b.txt", OWNER)
+    rig.add(drive)
+    rig.sync()
+    assert rig.texts() == {"/b.txt": "beta"}
+
+    drive.share(f"/{ANN}/Folder", OWNER)
+    rig.sync()
+    assert rig.texts() == {"/Folder/Deep/a.txt": "alpha", "/Folder/Deep/b.txt": "beta"}
+
+    drive.unshare(f"/{ANN}/Folder", OWNER)
+    assert rig.sync().downloaded == 0
+    assert rig.texts() == {"/b.txt": "beta"}
+
+
+@pytest.fixture
+def workspace(drive):
+    for email in (ANN, BOB):
+        drive.add_user(email)
+        drive.join("Sales", email, "organizer" if email == ANN else "reader")
+        drive.write(f"/{email}/Notes/own.txt", email.encode())
+    drive.write("/Sales/deal.txt", b"deal")
+    return drive
+
+
+def test_personal_drives_are_opt_in(rig, workspace):
+    rig.add(workspace, users=[ANN, BOB])
+
+    rig.sync()
+
+    assert rig.readers() == {"/Sales/deal.txt": {f"user:{ANN}", f"user:{BOB}"}}
+
+
+@pytest.mark.parametrize(("owner", "viewer"), [(ANN, BOB), (BOB, ANN)])
+def test_a_file_that_several_users_see_is_indexed_once_with_its_owners_list(rig, workspace, owner, viewer):
+    workspace.share(f"/{owner}/Notes/own.txt", viewer)
+    rig.add(workspace, users=[ANN, BOB], personal_drives=True)
+
+    assert rig.sync().downloaded == 3
+    assert rig.readers()[f"/{owner}/Notes/own.txt"] == {f"user:{ANN}", f"user:{BOB}"}
+
+    workspace.unshare(f"/{owner}/Notes/own.txt", viewer)
+    assert rig.sync().downloaded == 0
+    assert rig.readers()[f"/{owner}/Notes/own.txt"] == {f"user:{owner}"}
+
+
+@pytest.mark.parametrize(("editor", "viewer"), [(ANN, BOB), (BOB, ANN)])
+def test_an_outsiders_file_stays_while_any_user_sees_it(rig, workspace, editor, viewer):
+    workspace.add_top(GUEST)
+    workspace.write(path := f"/{GUEST}/offer.txt", b"offer")
+    workspace.share(path, editor, "writer")
+    workspace.share(path, viewer)
+    rig.add(workspace, users=[ANN, BOB], personal_drives=True)
+    rig.sync()
+    assert f"/{editor}/offer.txt" in rig.found_by(viewer)
+
+    workspace.unshare(path, editor)
+    assert rig.sync().downloaded == 0
+    assert rig.readers()[f"/{viewer}/offer.txt"] == {"nobody"}
+
+    workspace.unshare(path, viewer)
+    rig.sync()
+    assert "offer" not in rig.texts().values()
+
+
+def test_a_colleagues_file_in_ones_folder_follows_that_folders_sharing(rig, workspace):
+    workspace.write(f"/{ANN}/Notes/from bob.txt", b"from bob").owner = BOB
+    workspace.share(f"/{ANN}/Notes", GUEST)
+    rig.add(workspace, users=[ANN, BOB], personal_drives=True)
+    rig.sync()
+    assert f"/{ANN}/Notes/from bob.txt" in rig.found_by(GUEST)
+
+    workspace.unshare(f"/{ANN}/Notes", GUEST)
+    rig.sync()
+    assert rig.found_by(GUEST) == set()
+    assert f"/{ANN}/Notes/from bob.txt" in rig.found_by(BOB)
+
+
+@pytest.mark.parametrize("personal_drives", [False, True])
+def test_a_drive_stays_while_any_user_is_a_member(rig, workspace, personal_drives):
+    rig.add(workspace, users=[ANN, BOB], personal_drives=personal_drives)
+    rig.sync()
+    workspace.join("Sales", BOB)
+    workspace.leave("Sales", ANN)
+    workspace.join("Legal", BOB)
+    workspace.write("/Legal/case.txt", b"case")
+
+    assert rig.sync().downloaded == 1
+    assert rig.found_by(BOB) >= {"/Sales/deal.txt", "/Legal/case.txt"}
+    assert "/Sales/deal.txt" not in rig.found_by(ANN)
+
+
+def test_the_whole_directory_follows_who_joins_and_leaves(rig, workspace):
+    rig.add(workspace, admin=ADMIN, all_users=True, skip_users=ADMIN, personal_drives=True)
+    rig.sync()
+    workspace.add_user("new@example.com")
+    workspace.write("/new@example.com/hello.txt", b"hello")
+    workspace.users[BOB]["suspended"] = True
+
+    assert rig.sync().downloaded == 1
+    assert rig.texts().keys() == {"/Sales/deal.txt", f"/{ANN}/Notes/own.txt", "/new@example.com/hello.txt"}
+
+
+def test_a_user_whom_we_cannot_act_as_is_named(rig, workspace):
+    rig.add(workspace, users=[ANN, "gone@example.com"])
+
+    assert "Check that gone@example.com is active" in rig.try_sync().error

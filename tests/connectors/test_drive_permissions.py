@@ -1,0 +1,178 @@
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import pytest
+
+from connectors import SourceError
+from sync.place import Placer
+from tests.support.cloud import OWNER
+from tests.support.google_accounts import ADMIN, drive_error
+
+ANN, BOB, OUTSIDER = "ann@example.com", "bob@example.com", "someone@example.org"
+
+
+@pytest.fixture(params=["", "/Sales"], ids=["My Drive", "shared drive"])
+def top(request, rig, drive):
+    rig.add(drive).join("Sales")
+    return request.param
+
+
+def test_a_revocation_on_a_grandparent_arrives_with_no_download(rig, drive, top):
+    drive.write(f"{top}/Top/Middle/a.txt", b"alpha")
+    drive.write(f"{top}/Top/Middle/b.txt", b"beta")
+    drive.share(f"{top}/Top", "Ann@Example.com")
+    drive.share(f"{top}/Top/Middle/b.txt", BOB)
+    rig.sync()
+    assert len(rig.found_by("ANN@example.com")) == 2
+    drive.unshare(f"{top}/Top", "Ann@Example.com")
+
+    report = rig.sync()
+
+    assert (report.kind, report.downloaded, rig.found_by(ANN)) == ("incremental", 0, set())
+    assert rig.found_by(BOB) == {f"{top}/Top/Middle/b.txt"}
+    before = len(rig.writes)
+    rig.sync(full=True)
+    assert len(rig.writes) == before
+
+
+def test_a_move_changes_what_is_inherited(rig, drive, top):
+    drive.write(f"{top}/Open/Moving/a.txt", b"alpha")
+    drive.share(f"{top}/Open/Moving/a.txt", BOB)
+    drive.share(f"{top}/Open", ANN)
+    rig.sync()
+    drive.move(f"{top}/Open/Moving", f"{top}/Closed/Moving")
+
+    assert rig.sync().downloaded == 0
+    assert rig.found_by(ANN) == set()
+
+
+def test_a_limited_access_folder_hides_its_contents(rig, drive, top):
+    drive.write(f"{top}/Top/Limited/a.txt", b"alpha")
+    drive.share(f"{top}/Top", ANN)
+    drive.share(f"{top}/Top/Limited", BOB)
+    rig.sync()
+    drive.limit(f"{top}/Top/Limited")
+
+    rig.sync()
+
+    assert (rig.found_by(ANN), len(rig.found_by(BOB))) == (set(), 1)
+
+
+def test_an_expired_grant_goes_with_no_word_from_drive(rig, drive, top, monkeypatch):
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    drive.write(f"{top}/Top/a.txt", b"alpha")
+    drive.share(f"{top}/Top", ANN, expirationTime=tomorrow.isoformat())
+    rig.sync()
+    assert len(rig.found_by(ANN)) == 1
+    monkeypatch.setattr("sync.reconcile.Placer", partial(Placer, now=tomorrow + timedelta(seconds=1)))
+
+    report = rig.sync()
+
+    assert (report.kind, report.downloaded, rig.found_by(ANN)) == ("incremental", 0, set())
+    assert len(rig.found_by(OWNER)) == 1
+
+
+def test_a_drives_members_reach_its_files_and_only_managers_its_limited_folders(rig, drive):
+    rig.add(drive).join("Sales")
+    drive.join("Sales", ANN)
+    drive.write("/Sales/a.txt", b"alpha")
+    drive.write("/Sales/Limited/b.txt", b"beta")
+    drive.limit("/Sales/Limited")
+    rig.sync()
+    assert len(rig.found_by(ANN)) == 2
+
+    drive.join("Sales", ANN, "reader")
+    rig.sync()
+    assert rig.found_by(ANN) == {"/Sales/a.txt"}
+
+    drive.leave("Sales", ANN)
+    rig.sync()
+    assert rig.found_by(ANN) == set()
+
+
+def test_a_drive_that_is_closed_to_non_members_voids_their_grants(rig, drive):
+    rig.add(drive).join("Sales")
+    drive.write("/Sales/a.txt", b"alpha")
+    drive.write("/Sales/Limited/b.txt", b"beta")
+    drive.limit("/Sales/Limited")
+    drive.share("/Sales/a.txt", BOB)
+    drive.share("/Sales/Limited", BOB)
+    rig.sync()
+    assert len(rig.found_by(BOB)) == 2
+    drive.find("/Sales").extra["restrictions"] = {"driveMembersOnly": True}
+
+    assert rig.sync().downloaded == 0
+    assert (rig.found_by(BOB), len(rig.found_by(OWNER))) == (set(), 2)
+
+
+def test_a_link_alone_makes_a_file_searchable_to_nobody_new(rig, drive):
+    grants = {
+        "/domain.txt": ("example.com", {"type": "domain", "allowFileDiscovery": True}),
+        "/domain link.txt": ("example.com", {"type": "domain", "allowFileDiscovery": False}),
+        "/public.txt": ("anyone", {"type": "anyone", "allowFileDiscovery": True}),
+        "/link.txt": ("anyone", {"type": "anyone"}),
+        "/published.txt": ("anyone", {"type": "anyone", "allowFileDiscovery": True, "view": "published"}),
+        "/deleted account.txt": (ANN, {"deleted": True}),
+    }
+    for path, (whom, details) in grants.items():
+        drive.write(path, path.encode())
+        drive.share(path, whom, **details)
+    rig.add(drive)
+
+    rig.sync()
+
+    assert (rig.found_by(ANN), rig.found_by(OUTSIDER)) == ({"/domain.txt", "/public.txt"}, {"/public.txt"})
+
+
+def test_readers_that_the_account_may_not_see_are_nobody(rig, drive):
+    drive.add_user(ANN)
+    for name, role in (("viewed", "reader"), ("edited", "writer")):
+        drive.write(f"/{ANN}/{name}.txt", name.encode())
+        drive.share(f"/{ANN}/{name}.txt", OWNER, role)
+    rig.add(drive)
+
+    rig.sync()
+
+    assert rig.readers() == {"/viewed.txt": {"nobody"}, "/edited.txt": {f"user:{ANN}", f"user:{OWNER}"}}
+
+
+def test_a_rate_limit_on_a_permissions_request_hides_nothing(rig, drive):
+    rig.add(drive).join("Sales")
+    drive.write("/Sales/a.txt", b"alpha")
+    rig.sync()
+    drive.fail("/permissions", drive_error(403, "rateLimitExceeded"))
+
+    assert "limiting" in rig.try_sync().error
+    assert rig.found_by(OWNER) == {"/Sales/a.txt"}
+
+
+@pytest.fixture
+def directory(rig, drive):
+    drive.users[ANN] = {"aliases": ["ann.lee@example.com"]}
+    drive.groups = {"team@example.com": [ANN, "all@example.com"], "all@example.com": ["team@example.com"]}
+    for path, whom, kind in [
+        ("/nested.txt", "all@example.com", "group"),
+        ("/alias.txt", "ann.lee@example.com", "user"),
+    ]:
+        drive.write(path, path.encode())
+        drive.share(path, whom, type=kind)
+    rig.add(drive, admin=ADMIN)
+    rig.sync()
+    return drive
+
+
+def test_the_directory_tells_nested_groups_aliases_and_suspensions(rig, directory):
+    assert rig.found_by(ANN) == rig.found_by("ann.lee@example.com") == {"/nested.txt", "/alias.txt"}
+    assert rig.found_by(BOB) == rig.found_by(OUTSIDER) == set()
+
+    directory.groups["team@example.com"].remove(ANN)
+    assert rig.found_by(ANN) == {"/alias.txt"}
+    directory.users[ANN]["suspended"] = True
+    assert rig.found_by(ANN) == set()
+
+
+def test_a_directory_that_refuses_us_is_an_error_and_not_an_empty_answer(rig, directory):
+    rig.add(directory, admin=ANN)
+
+    with pytest.raises(SourceError, match="Set `admin` to a user whose role"):
+        rig.found_by(ANN)

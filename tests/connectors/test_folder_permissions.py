@@ -1,0 +1,100 @@
+import os
+import random
+import subprocess
+
+import pytest
+
+from connectors import Context
+from connectors.contract import by_path
+from tests.support.acl import needs_acls, set_acl
+from tests.support.rig import connect
+
+pytestmark = needs_acls
+ANN, BOB, EVE = "ann@example.com", "bob@example.com", "eve@example.com"
+
+
+@pytest.fixture
+def share(rig, folder):
+    rig.config["identities"] = {ANN: ["uid:7001", "gid:700"], BOB: ["uid:7002", "gid:700"]}
+    folder.write("/deep/er/a.txt", b"alpha")
+    for path in folder.root.glob("**"):
+        path.chmod(0o755)
+    folder.find("/deep/er/a.txt").chmod(0o644)
+    return rig.add(folder)
+
+
+def finders(rig):
+    return {email for email in (ANN, BOB, EVE) if rig.found_by(email)}
+
+
+def test_closing_a_folder_above_takes_effect_with_no_reading(rig, share):
+    rig.sync()
+    assert finders(rig) == {ANN, BOB, EVE}
+    assert rig.readers() == {"/deep/er/a.txt": {"anyone"}}
+
+    share.find("/deep").chmod(0o700)
+    assert rig.sync().downloaded == 0
+    assert finders(rig) == set()
+
+
+def test_an_acl_entry_shuts_out_one_member_of_a_group(rig, share):
+    rig.sync()
+    set_acl(share.find("/deep/er/a.txt"), groups={700: 4}, users={7002: 0})
+
+    assert rig.sync().downloaded == 0
+    assert finders(rig) == {ANN}
+
+
+def test_an_acl_that_we_cannot_evaluate_means_nobody_unless_readers_are_fixed(rig, share, monkeypatch):
+    # No file system here has them, and the kernel lets nobody set that attribute by hand.
+    monkeypatch.setattr(os, "listxattr", lambda path, **_: ["system.nfs4_acl"] if path.endswith(b"/deep") else [])
+    rig.sync()
+    assert finders(rig) == set()
+    assert "1 file with no known reader, such as /deep/er/a.txt" in rig.run("status").stdout
+
+    rig.add(share, readers=["User:Eve@Example.com"])
+    assert rig.sync().downloaded == 0
+    assert finders(rig) == {EVE}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
+@pytest.mark.parametrize("seed", range(3))
+def test_readers_agree_with_the_kernel(folder, seed):
+    chance = random.Random(seed)
+    uids, gids = [7001, 7002, 7003, 7004], [701, 702, 703]
+    files = [f"/{a}/{b}/{c}" for a in range(8) for b in range(4) for c in range(4)]
+    for path in files:
+        folder.write(path, b"")
+
+    def rights():
+        return chance.choice([0, 1, 4, 5, 5, 5, 7])
+
+    folder.root.chmod(0o755)
+    for path in sorted(folder.root.rglob("*")):
+        os.chown(path, chance.choice(uids), chance.choice(gids))
+        path.chmod(rights() << 6 | rights() << 3 | rights())
+        if chance.random() < 0.4:
+            users, groups = ({id_: rights() for id_ in chance.sample(ids, 2)} for ids in (uids, gids))
+            set_acl(path, owner=rights(), users=users, group=rights(), groups=groups, mask=rights(), other=rights())
+    ids = {f"{uid}@example.com": (uid, chance.sample(gids, chance.randint(0, 3))) for uid in uids}
+    people = {
+        email: frozenset({f"uid:{uid}", *(f"gid:{gid}" for gid in groups)}) for email, (uid, groups) in ids.items()
+    }
+    ids["stranger@example.com"] = (7999, [])
+
+    found = by_path(connect(folder, Context(people=people)).scan())
+
+    for email, (uid, groups) in ids.items():
+        script = 'for file; do if (: < ".$file") 2>/dev/null; then echo "$file"; fi; done'
+        opened = subprocess.check_output(
+            ["/bin/sh", "-c", script, "sh", *files],
+            cwd=folder.root,
+            user=uid,
+            group=799,
+            extra_groups=groups,
+            text=True,
+        )
+        held = {"anyone", f"user:{email}", *people.get(email, ())}
+        allowed = [path for path in files if held & found[path].access.grants and not held & found[path].access.denies]
+        assert allowed == opened.split()
+        assert 0 < len(allowed) < len(files)

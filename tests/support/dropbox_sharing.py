@@ -1,0 +1,96 @@
+"""The stand-in Dropbox's shared folders and members. Changes to members never show in the feed."""
+
+from tests.support.cloud import OWNER
+from tests.support.dropbox_accounts import route_error, union
+
+READING = ("owner", "editor", "viewer", "viewer_no_comment")
+
+
+def _is_shared_folder(node):
+    return getattr(node, "kind", None) in ("shared_folder", "team_folder")
+
+
+def _shared_folder_above(node):
+    return next(filter(_is_shared_folder, node.lineage()[1:]), None)
+
+
+class Sharing:
+    def share(self, path, member, level="viewer"):
+        """`member` is an address or a group's id."""
+        node = self.find(path)
+        node.members[member] = level
+        if node.is_folder and not _is_shared_folder(node):
+            node.namespace, node.kind = str(5000 + next(self.counter)), "shared_folder"
+            node.members.setdefault(OWNER, "owner")
+            if node.parent:
+                self.announce(node, path, node.top)  # It shows as deleting and making again all of it.
+
+    def unshare(self, path, member):
+        self.find(path).members.pop(member, None)
+
+    def readers(self, path):
+        node = self.find(path)
+        readers = {member for member, level in node.members.items() if level in READING}
+        if not (folder := _shared_folder_above(node)):
+            return readers | {OWNER}
+        while folder:
+            readers |= {member for member, level in folder.members.items() if level in READING}
+            folder = not folder.restricted and _shared_folder_above(folder)
+        return readers
+
+    def sharing_info(self, node):
+        above = _shared_folder_above(node)
+        ids = {"parent_shared_folder_id": above.namespace} if above else {}
+        ids |= {"shared_folder_id": node.namespace} if _is_shared_folder(node) else {}
+        return ids | {"read_only": False} if ids else None
+
+    def shared_folder(self, shared_folder_id):
+        found = (node for node in self.nodes.values() if getattr(node, "namespace", None) == shared_folder_id)
+        if not (node := next(found, None)):
+            raise route_error("invalid_id")
+        return node
+
+    def sharing_get_folder_metadata(self, request, shared_folder_id, **_):
+        node = self.shared_folder(shared_folder_id)
+        return {
+            "access_type": union("editor"),
+            "is_inside_team_folder": False,
+            "is_team_folder": False,
+            "name": node.name,
+            "policy": {"acl_update_policy": union("owner"), "shared_link_policy": union("members")},
+            "preview_url": "https://www.dropbox.com/scl/fo/x",
+            "time_invited": "2020-01-01T00:00:00Z",
+            "access_inheritance": union("no_inherit" if node.restricted else "inherit"),
+        } | self.sharing_info(node)
+
+    def sharing_list_folder_members(self, request, shared_folder_id, **_):
+        return self.member_page(self.shared_folder(shared_folder_id), 0)
+
+    def sharing_list_file_members(self, request, file, include_inherited=True, **_):
+        if file not in self.nodes:
+            raise route_error("access_error", "invalid_file")
+        assert not include_inherited
+        return self.member_page(self.nodes[file], 0)
+
+    def sharing_list_folder_members_continue(self, request, cursor):
+        node_id, _, start = cursor.rpartition("@")
+        return self.member_page(self.nodes[node_id], int(start))
+
+    sharing_list_file_members_continue = sharing_list_folder_members_continue
+
+    def member_page(self, node, start):
+        end = start + self.page_size
+        page = {"users": [], "groups": [], "invitees": []} | (
+            {"cursor": f"{node.id}@{end}"} if end < len(node.members) else {}
+        )
+        for member, level in list(node.members.items())[start:end]:
+            if level == "invited":
+                page["invitees"].append({"access_type": union("viewer"), "invitee": {".tag": "email", "email": member}})
+            elif "@" in member:
+                user = {"account_id": "dbid:".ljust(40, "1"), "email": member, "display_name": "", "same_team": True}
+                page["users"].append({"access_type": union(level), "user": user})
+            else:
+                group = {"group_name": "", "group_id": member, "group_management_type": union("user_managed")}
+                group |= {"group_type": union("team"), "is_member": False, "is_owner": False, "same_team": True}
+                page["groups"].append({"access_type": union(level), "group": group})
+        return page
