@@ -1,7 +1,7 @@
 """What a source holds. A connector reports facts and decides nothing."""
 
 from connectors.errors import CursorExpired, FileRefused, Interrupted, NotSignedIn, SetupError, SourceError
-from connectors.items import Access, Barrier, Checkpoint, Gone, Item, Person
+from connectors.items import Access, Barrier, Checkpoint, Event, Gone, Item, Lost, Person
 from connectors.protocol import ChangeFeed, Connector, ConnectorSettings, Context, Dialog, Directory, Rechecking, SignIn
 
 __all__ = [
@@ -15,10 +15,12 @@ __all__ = [
     "CursorExpired",
     "Dialog",
     "Directory",
+    "Event",
     "FileRefused",
     "Gone",
     "Interrupted",
     "Item",
+    "Lost",
     "NotSignedIn",
     "Person",
     "Rechecking",

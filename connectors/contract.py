@@ -8,7 +8,7 @@ from typing import Protocol
 
 import pytest
 
-from connectors import ChangeFeed, Checkpoint, Connector, FileRefused, Gone, Item
+from connectors import ChangeFeed, Checkpoint, Connector, Event, FileRefused, Gone, Item
 
 Connect = Callable[[], Connector]
 
@@ -33,7 +33,7 @@ class Editable(Protocol):
     def delete(self, path: str) -> object: ...
 
 
-def by_path(events: Iterable[Item | Gone | Checkpoint]) -> dict[str, Item]:
+def by_path(events: Iterable[Event]) -> dict[str, Item]:
     items = {event.ref: event for event in events if isinstance(event, Item)}
 
     def path(item: Item) -> str:

@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 import requests
 import stamina
+import structlog
 from requests.adapters import HTTPAdapter
 
 from connectors.errors import Interrupted, SourceError
 
 TIMEOUT = 60
+REQUESTS_AT_ONCE = 8
 CHUNK_SIZE = 256 * 1024
+SHORTEST_PAUSE = 0.25
 LONGEST_PAUSE = 600  # Past this many seconds we stop, and leave the work to a later job.
 
 
@@ -42,7 +46,7 @@ class PatientAdapter(HTTPAdapter):
         session.mount("http://", self)
 
     @stamina.retry(on=_RateLimited, attempts=8, timeout=None, wait_initial=0.5, wait_max=30)
-    @stamina.retry(on=Interrupted, attempts=4, timeout=2 * TIMEOUT, wait_initial=0.25, wait_jitter=0.25)
+    @stamina.retry(on=Interrupted, attempts=4, timeout=TIMEOUT * 0.75, wait_initial=0.25, wait_jitter=0.25)
     def send(self, request: requests.PreparedRequest, stream: bool = False, **options: Any) -> requests.Response:  # type: ignore[override]
         self._wait_out_pause()
         try:
@@ -54,9 +58,13 @@ class PatientAdapter(HTTPAdapter):
             raise Interrupted(
                 f"Cannot reach {self._provider} at {host} ({_root_cause(error)}). Check the network and run again."
             ) from error
-        if (seconds := response.headers.get("Retry-After", "")).isdecimal() and not response.ok:
-            self._paused_until = max(self._paused_until, time.monotonic() + int(seconds))
-        if response.status_code == 429 or self._is_rate_limit(response):
+        is_limited = response.status_code == 429 or self._is_rate_limit(response)
+        if is_limited or response.status_code == 503:
+            pause = _retry_after(response) or (SHORTEST_PAUSE if is_limited else 0)
+            if 5 <= pause <= LONGEST_PAUSE and self._paused_until < time.monotonic():
+                structlog.get_logger().info(f"{self._provider} asks us to wait", seconds=pause)
+            self._paused_until = max(self._paused_until, time.monotonic() + pause)
+        if is_limited:
             raise _RateLimited(f"{self._provider} keeps limiting our requests. Run again later.")
         if response.status_code >= 500:
             raise Interrupted(f"{self._provider} keeps answering HTTP {response.status_code}. Run again later.")
@@ -80,6 +88,12 @@ def download(response: requests.Response, hasher: Hasher, expected: str | None) 
             raise Interrupted(f"A download broke off ({_root_cause(error)}). Run again later.") from error
     if expected and hasher.hexdigest() != expected:
         raise Interrupted("A download does not match its listed hash: it was cut short, or the file just changed.")
+
+
+def _retry_after(response: requests.Response) -> int:
+    with suppress(ValueError, LookupError, TypeError):
+        return int(response.headers.get("Retry-After") or response.json()["error"]["retry_after"])
+    return 0
 
 
 def _root_cause(error: BaseException) -> str:

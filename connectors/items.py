@@ -82,6 +82,8 @@ class Item(BaseModel, frozen=True):
     """Where it hangs if its parent is not in the source. None: it is in the source only through its parent."""
     standalone: bool = False
     """It can stay in the source when the folder that holds it, or the log that covers it, loses it."""
+    is_own: bool = False
+    """It is the account's own, so it stays when somebody else's folder around it goes."""
     recheck: Literal["never", "with_ancestors", "always"] = "never"
     """When `access` may be out of date though the feed has said nothing of this item."""
 
@@ -101,10 +103,20 @@ class Gone:
 
 
 @dataclass(frozen=True)
+class Lost:
+    """A part that the settings name cannot be found, so the scan goes on without it. That proves no deletion."""
+
+    message: str
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     """Ends a listing, and so proves it complete. The changes after it are read from `cursor`."""
 
     cursor: str = ""
+
+
+Event = Item | Gone | Lost | Checkpoint
 
 
 @dataclass(frozen=True)
@@ -113,3 +125,5 @@ class Person:
 
     principals: frozenset[str] = frozenset()
     suspended: bool = False
+    lacks: frozenset[str] = frozenset()
+    """What their address suggests, but the directory denies."""

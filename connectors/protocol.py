@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
-from connectors.items import Checkpoint, Gone, Item, Person
+from connectors.items import Event, Item, Person
 
 
 class ConnectorSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
@@ -24,6 +24,8 @@ class Context:
     """Whether the rules leave out the folder at this path, so that it need not be walked."""
     people: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The configured principals of each person, by address."""
+    given_to_groups: frozenset[str] = frozenset()
+    """The principals that are configured for whole groups, which people beyond those may hold."""
     private_paths: frozenset[Path] = frozenset()
     """Where docferry's own secrets are on this machine. They must not be read."""
 
@@ -41,7 +43,7 @@ class Connector(Protocol):
     def check(self) -> Iterator[str]:
         """Try each credential and permission that a job needs. Yield a line for each that works, and raise if not."""
 
-    def scan(self, folder: str | None = None) -> Iterator[Item | Gone | Checkpoint]:
+    def scan(self, folder: str | None = None) -> Iterator[Event]:
         """Yield everything, in any order, and then a checkpoint. Given a folder's locator, yield what is below it."""
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
@@ -52,15 +54,15 @@ class Connector(Protocol):
 class ChangeFeed(Protocol):
     """Without it, every job scans."""
 
-    def changes(self, cursor: str) -> Iterator[Item | Gone | Checkpoint]:
+    def changes(self, cursor: str) -> Iterator[Event]:
         """Yield what has changed since `cursor`, in order, and then a checkpoint.
 
         What lies below a changed folder may be left out: a folder that is new, or that follows its own `Gone`,
         gets scanned.
         """
 
-    def lookup(self, ref: str) -> Item | None:
-        """Return one item as it is now, or None if it is not in the source."""
+    def lookup(self, ref: str, log: str | None = None) -> Item | None:
+        """Return one item as it is now, or None if it is not in the source. With `log`, look only in that part."""
 
 
 @runtime_checkable

@@ -15,7 +15,7 @@ from connectors.dropbox.session import Session
 from connectors.dropbox.settings import DropboxSettings
 from connectors.http import TIMEOUT
 
-AGAIN = "sign in again with `docferry auth`"
+AGAIN = "sign in again with `docferry auth SOURCE`"
 
 
 class RouteError(SourceError):
@@ -46,6 +46,7 @@ class Client:
             raise NotSignedIn("There is no `refresh_token`.")
         self._team = dropbox.DropboxTeam(**(options := _options(settings)))
         self._user = dropbox.Dropbox(**options)
+        self._views: dict[str | None, Any] = {}
         self._account: Account | None = None
         self._lock = threading.RLock()
 
@@ -66,6 +67,7 @@ class Client:
                 found = self._user.users_get_current_account()
             roots = found.root_info
             self._account = Account(found.email, roots.root_namespace_id, roots.home_namespace_id, admin_id)
+            self._views.clear()
             return self._account
 
     @contextmanager
@@ -73,20 +75,20 @@ class Client:
         """Paths start at this namespace, or else at the account's root. Dropbox's default would omit team folders."""
         with _translated():
             with self._lock:  # Left to itself, the SDK renews its token once in every thread.
-                account = self.account
-                self._user.check_and_refresh_access_token()
-                if namespace:
-                    view = self._user.with_path_root(PathRoot.namespace_id(namespace))
-                elif account.root != account.home:
-                    view = self._user.with_path_root(PathRoot.root(account.root))
-                else:
-                    view = self._user
+                view = self._views[namespace] = self._views.get(namespace) or self._view(namespace)
+                view.check_and_refresh_access_token()
             yield view
 
     @contextmanager
     def team(self) -> Iterator[Any]:
         with _translated():
             yield self._team
+
+    def _view(self, namespace: str | None) -> Any:
+        account = self.account
+        if namespace:
+            return self._user.with_path_root(PathRoot.namespace_id(namespace))
+        return self._user if account.root == account.home else self._user.with_path_root(PathRoot.root(account.root))
 
 
 def _options(settings: DropboxSettings) -> dict[str, Any]:

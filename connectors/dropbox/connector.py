@@ -5,7 +5,19 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from connectors import Checkpoint, Context, CursorExpired, Dialog, FileRefused, Gone, Item, Person, SourceError
+from connectors import (
+    Checkpoint,
+    Context,
+    CursorExpired,
+    Dialog,
+    Event,
+    FileRefused,
+    Gone,
+    Item,
+    Lost,
+    Person,
+    SourceError,
+)
 from connectors.dropbox import content, listing, team
 from connectors.dropbox.client import BadRequest, Client, RouteError
 from connectors.dropbox.entries import NAMESPACE, Space
@@ -13,20 +25,23 @@ from connectors.dropbox.locator import Locator
 from connectors.dropbox.members import Members
 from connectors.dropbox.settings import DropboxSettings
 from connectors.dropbox.sign_in import sign_in
+from connectors.http import REQUESTS_AT_ONCE
 from connectors.naming import some_of
 
-Events = Iterator[Item | Gone | Checkpoint]
-
-REQUESTS_AT_ONCE = 8
 NO_SUCH_FILE = "/docferry checks its scopes with this name"
 
 
 class Cursor(BaseModel):
     account: str
     position: str = ""
-    # Only for a whole team: the position in each other namespace, and where the root has mounted shared folders.
+
+    # The rest is for a whole team, by namespace.
     others: dict[str, str] = {}
+    """The position in each that is listed on its own."""
+    owners: dict[str, str] = {}
+    outermost: list[str] = []
     mounted: dict[str, str] = {}
+    """Where the root has mounted it."""
 
 
 class DropboxConnector:
@@ -51,7 +66,7 @@ class DropboxConnector:
         account = self._client.account
         yield f"Signed in as {account.email}" + (", for the team" if account.admin_id else "")
         yield f"Paths start at {'the team space' if account.root != account.home else 'the home folder'}"
-        pages = listing.everything(self._client, self._root, self._settings.path, recursive=False)
+        pages = listing.children(self._client, self._root, self._settings.path)
         top = [self._root.describe(entry) for page in pages for entry in page.entries]
         yield f"Top folders: {some_of(item.name for item in top if isinstance(item, Item) and item.is_folder)}"
         with suppress(FileRefused):  # A missing scope is reported before a missing file.
@@ -67,19 +82,22 @@ class DropboxConnector:
         if self._others:
             yield f"Also the team's namespaces: {some_of(space.name for space in self._others.values())}"
 
-    def scan(self, folder: str | None = None) -> Events:
+    def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
             yield from self._scan_below(Locator.model_validate_json(folder))
             return
         cursor = Cursor(account=self._begin())
         pages = listing.everything(self._client, self._root, self._settings.path)
-        cursor.position = yield from self._events(self._root, pages, cursor)
+        try:
+            cursor.position = yield from self._events(self._root, pages, cursor)
+        except listing.NoFolder as error:
+            yield Lost(str(error))
         for namespace, space in self._unmounted(cursor).items():
             yield self.recheck(space.top_folder())
             cursor.others[namespace] = yield from self._events(space, listing.everything(self._client, space, ""))
-        yield Checkpoint(cursor.model_dump_json())
+        yield self._checkpoint(cursor)
 
-    def changes(self, cursor: str) -> Events:
+    def changes(self, cursor: str) -> Iterator[Event]:
         since = Cursor.model_validate_json(cursor)
         if self._begin() != since.account:
             raise CursorExpired("The Dropbox account has a new root or address.")
@@ -88,19 +106,22 @@ class DropboxConnector:
             pages = listing.after(self._client, self._root, since.position)
             new.position = yield from self._events(self._root, pages, new)
             spaces = self._unmounted(new)
-            # What we knew of a namespace is void when it joins or leaves those that are listed on their own.
-            yield from (Gone(NAMESPACE + namespace) for namespace in since.others.keys() ^ spaces.keys())
+            # What we knew of a namespace is void when it joins or leaves those listed on their own, or changes hands.
+            same = {key for key, owner in since.owners.items() if key in spaces and spaces[key].owner == owner}
+            yield from (Gone(NAMESPACE + namespace) for namespace in (since.others.keys() | spaces.keys()) - same)
+            self._members.outermost.update(same.intersection(since.outermost))
             for namespace, space in spaces.items():
                 yield self.recheck(space.top_folder())
-                if position := since.others.get(namespace):
-                    new.others[namespace] = yield from self._events(space, listing.after(self._client, space, position))
+                if namespace in same:
+                    pages = listing.after(self._client, space, since.others[namespace])
+                    new.others[namespace] = yield from self._events(space, pages)
                 else:
                     new.others[namespace] = listing.latest_position(self._client, space)
         except (RouteError, BadRequest) as error:
             raise CursorExpired(str(error)) from error
-        yield Checkpoint(new.model_dump_json())
+        yield self._checkpoint(new)
 
-    def lookup(self, ref: str) -> Item | None:
+    def lookup(self, ref: str, log: str | None = None) -> Item | None:
         prefix, slash, path = ref.partition("/")
         if not (space := self._space(prefix.removeprefix(NAMESPACE) or None)):
             return None
@@ -130,7 +151,13 @@ class DropboxConnector:
 
     @property
     def _root(self) -> Space:
-        return Space(None, name="", owner=self._client.account.email, home=self._client.account.home)
+        account, first_level = self._client.account, self._settings.path.count("/") or 1
+        return Space(None, name="", owner=account.email, home=account.home, first_level=first_level)
+
+    def _checkpoint(self, cursor: Cursor) -> Checkpoint:
+        cursor.owners = {namespace: self._others[namespace].owner for namespace in cursor.others}
+        cursor.outermost = sorted(self._members.outermost.intersection(cursor.others))
+        return Checkpoint(cursor.model_dump_json())
 
     def _space(self, namespace: str | None) -> Space | None:
         return self._others.get(namespace) if namespace else self._root
@@ -144,7 +171,7 @@ class DropboxConnector:
         self._members = Members(self._client)
         if self._settings.whole_team:
             if not account.admin_id:
-                raise SourceError("`whole_team` needs a team's token. Sign in again with `docferry auth --team`.")
+                raise SourceError("`whole_team` needs a team's token. Run `docferry auth SOURCE --team`.")
             self._others = team.other_spaces(self._client)
         return f"{account.root} {account.email}"
 
@@ -176,5 +203,7 @@ def _note_mounts(event: Item | Gone, mounted: dict[str, str]) -> None:
     if isinstance(event, Gone):
         for namespace in [key for key, address in mounted.items() if f"{address}/".startswith(f"{event.ref}/")]:
             del mounted[namespace]
-    elif event.is_folder and (namespace := Locator.model_validate_json(event.locator).shared_folder or ""):
-        mounted[namespace] = event.ref
+    elif event.is_folder and (folder := Locator.model_validate_json(event.locator)).shared_folder:
+        mounted[folder.shared_folder] = event.ref
+        if folder.is_closed:
+            del mounted[folder.shared_folder]

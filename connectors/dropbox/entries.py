@@ -23,6 +23,8 @@ class Space:
     owner: str
     home: str | None
     """The namespace in it that is its owner's alone, though Dropbox may give it a shared folder's id."""
+    first_level: int = 1
+    """How deep the topmost entries lie that the feed covers."""
 
     @property
     def address(self) -> str:
@@ -48,7 +50,8 @@ class Space:
             namespace=self.namespace,
             shared_folder=own,
             is_nested=bool(above),
-            shared_root=None if parent or own else above,
+            shared_above=above if address.count("/") <= self.first_level and not own and not self.namespace else None,
+            is_closed=any(getattr(entry.sharing_info, flag, False) for flag in ("no_access", "traverse_only")),
             has_members=bool(getattr(entry, "has_explicit_shared_members", False)),
         )
         if isinstance(entry, FolderMetadata):

@@ -1,9 +1,12 @@
 """Pages of entries from one space."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from connectors import SourceError
+from dropbox.files import ListFolderResult
+
+from connectors import Interrupted, Item, SourceError
 from connectors.dropbox.client import Client, RouteError
 from connectors.dropbox.entries import Space
 
@@ -14,17 +17,25 @@ class NoFolder(SourceError):
     pass
 
 
-def everything(client: Client, space: Space, path: str, *, recursive: bool = True) -> Iterator[Any]:
+def everything(client: Client, space: Space, path: str) -> Iterator[Any]:
+    """All below a folder. The last page's cursor is where its changes begin."""
     try:
-        with client.sdk(space.namespace) as sdk:
-            page = sdk.files_list_folder(path, **_options(space) | {"recursive": recursive})
-    except RouteError as error:
-        if error.tags[-1] not in ("not_found", "not_folder", "malformed_path"):
-            raise
-        raise NoFolder(f"Dropbox has no folder {path}. Correct `path`, or restore the folder.") from error
-    yield page
-    if page.has_more:
-        yield from after(client, space, page.cursor)
+        first = _first_page(client, space, path, recursive=True)
+    except Interrupted:  # As can happen with a huge tree, for which Dropbox's remedy is to go folder by folder.
+        position = latest_position(client, space, path)
+        for page in children(client, space, path):
+            yield page
+            for folder in (item for item in map(space.describe, page.entries) if isinstance(item, Item)):
+                if folder.is_folder and folder.id != path:
+                    with suppress(NoFolder):
+                        yield from everything(client, space, folder.id)
+        yield ListFolderResult(entries=[], cursor=position, has_more=False)
+    else:
+        yield from _pages_from(client, space, first)
+
+
+def children(client: Client, space: Space, path: str) -> Iterator[Any]:
+    return _pages_from(client, space, _first_page(client, space, path, recursive=False))
 
 
 def after(client: Client, space: Space, position: str) -> Iterator[Any]:
@@ -37,9 +48,25 @@ def after(client: Client, space: Space, position: str) -> Iterator[Any]:
         position = page.cursor
 
 
-def latest_position(client: Client, space: Space) -> str:
+def latest_position(client: Client, space: Space, path: str = "") -> str:
     with client.sdk(space.namespace) as sdk:
-        return str(sdk.files_list_folder_get_latest_cursor("", **_options(space)).cursor)
+        return str(sdk.files_list_folder_get_latest_cursor(path, **_options(space)).cursor)
+
+
+def _first_page(client: Client, space: Space, path: str, *, recursive: bool) -> Any:
+    try:
+        with client.sdk(space.namespace) as sdk:
+            return sdk.files_list_folder(path, **_options(space) | {"recursive": recursive})
+    except RouteError as error:
+        if error.tags[-1] not in ("not_found", "not_folder", "malformed_path"):
+            raise
+        raise NoFolder(f"Dropbox has no folder {path}. Correct `path`, or restore the folder.") from error
+
+
+def _pages_from(client: Client, space: Space, first: Any) -> Iterator[Any]:
+    yield first
+    if first.has_more:
+        yield from after(client, space, first.cursor)
 
 
 def _options(space: Space) -> dict[str, Any]:

@@ -12,8 +12,10 @@ class Locator(BaseModel, frozen=True):
     """Its id as a shared folder."""
     is_nested: bool = False
     """It lies in a shared folder."""
-    shared_root: str | None = None
-    """It lies directly in the account's root, which is this shared folder."""
+    shared_above: str | None = None
+    """The shared folder that it lies in, where the feed does not cover the folder that holds it."""
+    is_closed: bool = False
+    """The account sees this folder, but not what is in it."""
     has_members: bool = False
 
     def __str__(self) -> str:
@@ -21,4 +23,4 @@ class Locator(BaseModel, frozen=True):
 
     @property
     def has_own_readers(self) -> bool:
-        return bool(self.shared_folder or self.shared_root or self.has_members)
+        return bool(self.shared_folder or self.shared_above or self.has_members)

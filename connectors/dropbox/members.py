@@ -13,6 +13,8 @@ class Members:
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self.outermost: set[str] = set()
+        """Shared folders that lie in no other, so that there is no need to ask what they inherit."""
         self._of_folders: dict[str, frozenset[str] | None] = {}
 
     def access(self, item_id: str, locator: Locator, owner: str) -> Access | None:
@@ -21,11 +23,11 @@ class Members:
             readers = self._of_folder(locator.shared_folder, may_inherit=locator.is_nested)
             return None if readers is None else Access(grants=readers)
         grants = self._of_file(item_id) if locator.has_members else frozenset()
-        if locator.shared_root:  # No item stands for the root, so there is none to inherit from.
-            grants |= self._of_folder(locator.shared_root, may_inherit=False) or frozenset()
+        if above := locator.shared_above:
+            grants |= self._of_folder(above, may_inherit=above != self._client.account.root) or frozenset()
         elif not locator.is_nested:
             grants |= {f"user:{owner}"}
-        return Access(grants=grants, inherits=locator.is_nested and not locator.shared_root)
+        return Access(grants=grants, inherits=locator.is_nested and not above)
 
     def _of_folder(self, shared_folder: str, *, may_inherit: bool) -> frozenset[str] | None:
         if shared_folder not in self._of_folders:
@@ -33,6 +35,7 @@ class Members:
         return self._of_folders[shared_folder]
 
     def _ask_of_folder(self, shared_folder: str, may_inherit: bool) -> frozenset[str] | None:
+        may_inherit &= shared_folder not in self.outermost
         try:
             with self._client.sdk() as sdk:
                 first = sdk.sharing_list_folder_members(shared_folder)
@@ -40,7 +43,9 @@ class Members:
                 folder = sdk.sharing_get_folder_metadata(shared_folder) if may_inherit else None
         except RouteError:
             return None
-        if folder and folder.parent_shared_folder_id and folder.access_inheritance.is_inherit():
+        if folder and not folder.parent_shared_folder_id:
+            self.outermost.add(shared_folder)
+        elif folder and folder.access_inheritance.is_inherit():
             readers |= self._of_folder(folder.parent_shared_folder_id, may_inherit=True) or frozenset()
         return readers
 

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import requests
 
-from connectors import SourceError
+from connectors import Interrupted, SourceError
 from connectors.dropbox.settings import DropboxSettings
 from connectors.http import PatientAdapter
 
@@ -23,11 +23,16 @@ class Session(requests.Session):
         if route == "/oauth2/token" and status in (400, 401):
             raise SourceError(_token_refusal(response, options["data"]["grant_type"]))
         if status == 403:
-            raise SourceError(f"Dropbox forbids {route} (HTTP 403). Check the team's policy for apps, and any proxy.")
+            kind = (
+                Interrupted if "Dropbox-API-Arg" in options.get("headers", {}) else SourceError
+            )  # It may concern one file.
+            raise kind(f"Dropbox forbids {route} (HTTP 403). Check the team's policy for apps, and any proxy.")
         is_dropbox = (
             response.headers.get("Content-Type") == "application/json" or "Dropbox-API-Result" in response.headers
         )
-        if status == 404 or (status in (200, 401, 409) and not is_dropbox and route != "/oauth2/token"):
+        if route == "/oauth2/token":
+            is_dropbox = '"access_token"' in response.text
+        if status == 404 or (status in (200, 401, 409) and not is_dropbox):
             raise SourceError(
                 f"The answer to {route} (HTTP {status}) is not Dropbox's. Check `endpoint` and any proxy."
             )
@@ -39,4 +44,7 @@ def _token_refusal(response: requests.Response, grant_type: str) -> str:
         return "Dropbox rejected `app_key` or `app_secret`. Copy them from the App Console."
     if grant_type == "authorization_code":
         return "Dropbox rejected the code: it is mistyped, used or expired. Start again."
-    return "Dropbox rejected `refresh_token` as mistyped, revoked or another app's. Sign in again with `docferry auth`."
+    return (
+        "Dropbox rejected `refresh_token` as mistyped, revoked or another app's. "
+        "Sign in again with `docferry auth SOURCE`, and remove any `refresh_token` from the configuration."
+    )

@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import stat
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
+
+from pydantic import field_validator
 
 from connectors import Barrier, Checkpoint, ConnectorSettings, Context, FileRefused, Interrupted, Item, SourceError
 from connectors.errors import VANISHED
@@ -26,6 +29,13 @@ UNLISTABLE = {
 
 class FolderSettings(ConnectorSettings, frozen=True):
     path: Path
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _is_given(cls, path: object) -> object:
+        if path == "":
+            raise ValueError("is empty. For the configuration's own folder, write a dot")
+        return path
 
 
 @dataclass(frozen=True)
@@ -47,8 +57,13 @@ class FolderConnector:
         self._root = settings.path.resolve()
         self._url = self._root.as_uri().removesuffix("/")
         self._context = context
-        self._private_paths = {os.fsencode(path.resolve()) for path in context.private_paths}
-        self._gates, self._readers = Gates(), Readers(context.people)
+        # Editors and administrators leave copies beside a file, such as config.yml~ and .config.yml.swp.
+        private = (os.path.split(bytes(path.resolve())) for path in context.private_paths)
+        copies = (
+            re.escape(os.path.join(at, b"")) + rb"[.#]?" + re.escape(name) + rb"([.~#][^/]*)?" for at, name in private
+        )
+        self._private = re.compile(b"|".join(copies))
+        self._gates, self._readers = Gates(), Readers(context.people, context.given_to_groups)
         self.scope = self._url
 
     def check(self) -> Iterator[str]:
@@ -59,7 +74,8 @@ class FolderConnector:
                 f"Who may read {self._root} depends on rules that docferry cannot evaluate, such as NFSv4 or Windows "
                 "ACLs, so nobody but the operator would find its files. Set `readers` for this source."
             )
-        yield f"Top folders: {some_of(path.name for path in self._root.iterdir() if path.is_dir())}"
+        folders = (path.name for path in self._root.iterdir() if path.is_dir() and not path.is_symlink())
+        yield f"Top folders: {some_of(folders)}"
 
     def scan(self, folder: str | None = None) -> Iterator[Item | Checkpoint]:
         root = self._identify_root()
@@ -151,7 +167,7 @@ class FolderConnector:
         return _Found(item, gates)
 
     def _barrier(self, path: bytes) -> Barrier | None:
-        if path in self._private_paths:
+        if self._private.fullmatch(path):
             return HOLDS_SECRETS
         return None if os.access(path, os.R_OK, effective_ids=True) else NO_PERMISSION
 

@@ -12,11 +12,13 @@ ANYONE = frozenset({"anyone"})
 class Readers:
     """Two lists cannot say "in this group and in that one", so they err on the safe side.
 
-    Only configured people have numeric ids at all, and so we make the lists exact by naming those whom they wrong.
+    We then make them exact for configured people, by naming those whom they wrong. An id that a whole group is given
+    may be held by people unknown here, so its denial always stands.
     """
 
-    def __init__(self, people: Mapping[str, frozenset[str]]) -> None:
+    def __init__(self, people: Mapping[str, frozenset[str]], given_to_groups: frozenset[str]) -> None:
         self._people = people
+        self._given_to_groups = given_to_groups
         self.through = lru_cache(maxsize=4096)(self._through)
 
     def _through(self, gates: frozenset[Gate]) -> Access:
@@ -24,9 +26,8 @@ class Readers:
         denied = frozenset().union(*map(_denied, gates))
         passing = {email for email, held in self._people.items() if all(gate.lets_through(held) for gate in gates)}
         if any(denied & self._people[email] for email in passing):
-            denied = frozenset(
-                f"user:{email}" for email in self._people.keys() - passing if denied & self._people[email]
-            )
+            failing = (email for email in self._people.keys() - passing if denied & self._people[email])
+            denied = frozenset(f"user:{email}" for email in failing) | (denied & self._given_to_groups)
         if allowed != ANYONE:
             allowed |= {f"user:{email}" for email in passing if not allowed & self._people[email]}
         return Access(grants=allowed, denies=denied if allowed else frozenset())

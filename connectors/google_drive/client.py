@@ -21,10 +21,11 @@ Json = dict[str, Any]
 
 OURSELVES = ""
 """In place of a delegated user: the account that the credentials are for."""
+NOT_DRIVE = "The answer is not Google Drive's. Check `endpoint` and any proxy."
 RATE_LIMITS = {"userRateLimitExceeded", "rateLimitExceeded", "quotaExceeded"}
 REMEDIES = {
     "accessNotConfigured": "Enable the Google Drive API, and for `admin` the Admin SDK API, in the Cloud project.",
-    "insufficientPermissions": "Sign in again with `docferry auth`, and grant the drive.readonly scope.",
+    "insufficientPermissions": "Run `docferry auth SOURCE` again, and grant the drive.readonly scope.",
     "domainPolicy": "Allow Drive apps in the Google Workspace admin console.",
     "dailyLimitExceeded": "Raise the Cloud project's quota, or run again tomorrow.",
 }
@@ -37,6 +38,10 @@ class Refusal(SourceError):
         super().__init__(f"Google Drive turned a request down (HTTP {status}, {reason}).")
         self.status = status
         self.reason = reason
+
+
+class SignInRefused(SourceError):
+    pass
 
 
 class Client:
@@ -65,7 +70,7 @@ class Client:
         with self._lock:
             if (user, for_directory) not in self._callers:
                 scopes, credentials = READ_DIRECTORY if for_directory else [READ_DRIVE], self._credentials
-                remedy = "Sign in again with `docferry auth` or create a new key, and check this machine's clock."
+                remedy = "Sign in again with `docferry auth SOURCE` or make a new key, and check the clock."
                 if user and isinstance(credentials, service_account.Credentials):
                     credentials = credentials.with_subject(user).with_scopes(scopes)
                     remedy = f"Check that {user} is active, and that domain-wide delegation grants {','.join(scopes)}"
@@ -79,6 +84,11 @@ class Client:
         return build(name, version, http=build_http(), client_options=options, cache_discovery=False)
 
 
+class _Answer(Json):
+    def __missing__(self, key: str) -> Any:
+        raise Interrupted(NOT_DRIVE)
+
+
 class Caller:
     """Sends requests as one user."""
 
@@ -88,10 +98,9 @@ class Caller:
 
     def get(self, request: HttpRequest) -> Json:
         try:
-            answer: Json = self.fetch(request.uri, stream=False).json()
-        except ValueError as error:
-            raise Interrupted("The answer is not Google Drive's. Check `endpoint` and any proxy.") from error
-        return answer
+            return _Answer(self.fetch(request.uri, stream=False).json())
+        except (ValueError, TypeError) as error:
+            raise Interrupted(NOT_DRIVE) from error
 
     def pages(self, method: Callable[..., HttpRequest], **parameters: Any) -> Iterator[Json]:
         """Pages can be short or empty: only the lack of a token ends a list."""
@@ -123,7 +132,7 @@ class Caller:
             response: requests.Response = self._session.request("GET", url, timeout=TIMEOUT, stream=stream)
         except GoogleAuthError as error:
             cause = str(error.args[0]).partition(":")[0][:60]
-            raise SourceError(f"Google rejected `credentials_file` ({cause}). {self._sign_in_remedy}") from error
+            raise SignInRefused(f"Google rejected `credentials_file` ({cause}). {self._sign_in_remedy}") from error
         except requests.RequestException as error:
             raise Interrupted(f"A request to Google Drive went astray ({type(error).__name__}).") from error
         return response

@@ -16,8 +16,8 @@ from connectors.items import TOP
 
 NATIVE = "application/vnd.google-apps."
 FACTS = (
-    "id,name,mimeType,parents,driveId,trashed,size,md5Checksum,createdTime,modifiedTime,sharedWithMeTime,webViewLink,"
-    "owners(displayName,emailAddress),lastModifyingUser(displayName,emailAddress),capabilities(canDownload)"
+    "id,name,mimeType,parents,driveId,trashed,size,md5Checksum,createdTime,modifiedTime,sharedWithMeTime,ownedByMe,"
+    "webViewLink,owners(displayName,emailAddress),lastModifyingUser(displayName,emailAddress),capabilities(canDownload)"
 )
 SHARING = f"permissions({permissions.FIELDS}),permissionIds,hasAugmentedPermissions,inheritedPermissionsDisabled"
 
@@ -28,7 +28,7 @@ class Describer:
         self._coverage = coverage
         self._formats = dict(formats)
         self._needs_access = needs_access
-        self._members = cache(lambda drive: self._fetch(drive, drive))
+        self.members = cache(lambda drive: self._fetch(drive, drive))
         self.fields = f"{FACTS},{SHARING}" if needs_access else FACTS
 
     def top_folders(self) -> dict[str, Item]:
@@ -37,7 +37,7 @@ class Describer:
         for drive in {*coverage.chosen_drives, *coverage.folders.values()} & coverage.drives.keys():
             name = coverage.drives[drive].name
             if coverage.drives[drive].is_chosen:
-                sharing = _sharing_of(members := self._members(drive), members or []) if self._needs_access else {}
+                sharing = _sharing_of(members := self.members(drive), members or []) if self._needs_access else {}
                 locator, url = Locator(id=drive, drive=drive), f"https://drive.google.com/drive/folders/{drive}"
                 tops.append(
                     Item(id=drive, name=name, is_folder=True, locator=str(locator), log=drive, url=url, **sharing)
@@ -71,6 +71,7 @@ class Describer:
             name=file["name"],
             log=log,
             standalone=is_delegated_visit or ("sharedWithMeTime" in file and bool(coverage.roots)),
+            is_own=file.get("ownedByMe", False) and log in coverage.roots,
             url=file.get("webViewLink"),
             created_at=_moment(file.get("createdTime", "")),
             updated_at=_moment(file.get("modifiedTime", "")),
@@ -99,7 +100,7 @@ class Describer:
                 return {"access": Access(inherits=True)}
         listed = file.get("permissions") or self._fetch(file["id"], log)
         if listed and drive and drive.members_only:
-            members = {member["id"] for member in self._members(log) or []}
+            members = {member["id"] for member in self.members(log) or []}
             listed = [permission for permission in listed if permission["id"] in members]
         # The whole list holds a copy of what the item inherits, and nothing is logged for it when that changes.
         marks = (listed or file.get("permissionIds", [])) if is_folder else None

@@ -25,7 +25,7 @@ def sign_in(credentials_file: Path | None, dialog: Dialog) -> str:
     """Return the text of an authorized user's file."""
     if not (credentials_file and credentials_file.exists()):
         answer = dialog.ask("Path of the OAuth client's JSON file, as the Google Cloud console downloads it")
-        credentials_file = Path(answer.strip().strip("'\"")).expanduser()
+        credentials_file = Path(os.path.expanduser(answer.strip().strip("'\"")))
     client = _oauth_client(credentials_file)
     if urlsplit(client["token_uri"]).hostname == "127.0.0.1":  # A gateway on this machine needs no TLS.
         os.environ["OAUTHLIB_INSECURE_TRANSPORT"] = "1"

@@ -6,11 +6,13 @@ from functools import cached_property
 
 from connectors import CursorExpired, Gone, Item, SourceError
 from connectors.google_drive.client import Caller, Client, Json, Refusal
-from connectors.google_drive.coverage import REQUESTS_AT_ONCE, Coverage
+from connectors.google_drive.coverage import Coverage
 from connectors.google_drive.files import Describer
 from connectors.google_drive.locator import Locator
+from connectors.http import REQUESTS_AT_ONCE
 
 PAGE_SIZE = 1000
+MOST_WIDE_LOOKUPS = 5000
 ALL_DRIVES = {"supportsAllDrives": True, "includeItemsFromAllDrives": True}
 
 
@@ -19,8 +21,9 @@ class View:
         self._client = client
         self.coverage = coverage
         self.describer = describer
-        self.heard_anything = False
-        self.heard_of_drives = False
+        self.changed_drives: set[str] = set()
+        self._roots = set(coverage.roots.values())
+        self._wide_lookups = 0
 
     @cached_property
     def top_folders(self) -> dict[str, Item]:
@@ -35,7 +38,7 @@ class View:
 
     def everything(self, log: str) -> Iterator[Item | Gone]:
         for files in self.list_files(log, "trashed = false"):
-            yield from _at_once(lambda file: self._as_logged(file, log), files)
+            yield from _at_once(lambda file: self._as_logged(file, log), [f for f in files if self._is_item(f["id"])])
 
     def below(self, folder: Locator) -> Iterator[Item | Gone]:
         if folder.id == folder.drive:
@@ -60,43 +63,58 @@ class View:
                 pageToken=token,
                 driveId=self._drive(log),
                 pageSize=PAGE_SIZE,
-                fields=f"nextPageToken,newStartPageToken,changes(changeType,fileId,removed,file({self.describer.fields}))",
+                fields=f"nextPageToken,newStartPageToken,changes(driveId,fileId,removed,file({self.describer.fields}))",
                 **ALL_DRIVES,
             ):
                 changes = page.get("changes", [])
-                of_files = [change for change in changes if "fileId" in change]
-                self.heard_anything |= bool(changes)
-                self.heard_of_drives |= len(of_files) < len(changes)
-                yield from _at_once(event, of_files)
+                self.changed_drives.update(change["driveId"] for change in changes if "fileId" not in change)
+                yield from _at_once(event, [change for change in changes if self._is_item(change.get("fileId"))])
         except Refusal as refusal:
             raise CursorExpired(str(refusal)) from refusal
         return str(page["newStartPageToken"])
 
-    def lookup(self, file_id: str) -> Item | None:
+    def lookup(self, file_id: str, log: str | None) -> Item | None:
         """Of several delegated users who see a file, one who can tell its readers answers."""
-        if file_id in self.coverage.drives or file_id in self.coverage.roots.values() or file_id in self.top_folders:
+        if not self._is_item(file_id) or file_id in self.top_folders:
             return self.top_folders.get(file_id)
+        viewers = self.coverage.viewers
+        if log is not None:
+            viewers = [self.coverage.viewer_of(log)] if log in self.coverage.logs else []
+        self._wide_lookups += max(len(viewers) - 1, 0)
+        if self._wide_lookups > MOST_WIDE_LOOKUPS + len(viewers):
+            raise CursorExpired("So many files would have to be looked for among all users that a scan is cheaper.")
         found = None
-        for viewer in self.coverage.viewers:
+        for viewer in viewers:
             if (file := self._get(file_id, viewer)) and isinstance(item := self._as_answered_for(file, viewer), Item):
                 if item.access or not item.standalone:
                     return item
                 found = found or item
         return found
 
-    def list_files(self, log: str, query: str) -> Iterator[list[Json]]:
-        for page in self.caller(log).pages(
-            self._client.files.list,
-            q=query,
-            corpora="drive" if self._drive(log) else "user",
-            driveId=self._drive(log),
-            pageSize=PAGE_SIZE,
-            fields=f"nextPageToken,incompleteSearch,files({self.describer.fields})",
-            **ALL_DRIVES,
-        ):
-            if page.get("incompleteSearch"):
-                raise SourceError("Google Drive says that its listing is incomplete. Run again later.")
-            yield page.get("files", [])
+    def list_files(self, log: str, query: str, *, restarts: int = 2) -> Iterator[list[Json]]:
+        has_begun = False
+        try:
+            for page in self.caller(log).pages(
+                self._client.files.list,
+                q=query,
+                corpora="drive" if self._drive(log) else "user",
+                driveId=self._drive(log),
+                pageSize=PAGE_SIZE,
+                fields=f"nextPageToken,incompleteSearch,files({self.describer.fields})",
+                **ALL_DRIVES,
+            ):
+                if page.get("incompleteSearch"):
+                    raise SourceError("Google Drive says that its listing is incomplete. Run again later.")
+                has_begun = True
+                yield page.get("files", [])
+        except Refusal as refusal:
+            if not (has_begun and refusal.status == 400 and restarts):  # A page token lasts only some hours.
+                raise
+            yield from self.list_files(log, query, restarts=restarts - 1)
+
+    def _is_item(self, file_id: str | None) -> bool:
+        """A drive's root folder is a file to Drive, but we describe the drive itself."""
+        return file_id is not None and file_id not in self.coverage.drives and file_id not in self._roots
 
     def _children(self, folder: Locator) -> Iterator[Item | Gone]:
         log = folder.drive or folder.viewer
@@ -110,8 +128,6 @@ class View:
 
     def _as_logged(self, file: Json, log: str) -> Item | Gone:
         """If another log answers for the file, that one reports it, and all we learn is that this one does not."""
-        if file["id"] in self.coverage.drives or file["id"] == self.coverage.roots.get(log):
-            return self.top_folders.get(file["id"]) or Gone(file["id"])
         is_ours = self.coverage.log_of(file, self.coverage.viewer_of(log)) == log
         return self.describer.describe(file, log) if is_ours else Gone(file["id"], log)
 
