@@ -1,7 +1,7 @@
 """Who a person is: what the `identities` setting and the providers' directories say of an address."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -32,21 +32,32 @@ class Identities:
         subjects = (subject for subject in self._configured if subject.startswith("user:"))
         return {subject.removeprefix("user:"): self._widened({subject}) for subject in subjects}
 
-    def principals(self, email: str, directories: Iterable[Directory]) -> frozenset[str] | None:
+    def given_to_groups(self) -> frozenset[str]:
+        return self._widened(subject for subject in self._configured if subject.startswith("group:"))
+
+    def principals(self, email: str, directories: Sequence[Directory]) -> frozenset[str] | None:
         """All that someone may read by, or None if any directory has suspended them."""
         if not re.fullmatch(EMAIL, email := email.strip().lower()):
             raise UsageError(f"{email} is not an email address.")
-        held = self._widened({self._known_as(f"user:{email}"), f"domain:{email.rpartition('@')[2]}", "anyone"})
-        for directory in directories:
-            answered: set[str] = set()
-            while addresses := sorted(principal for principal in held - answered if principal.startswith("user:")):
-                person = directory.person(addresses[0].removeprefix("user:"))
-                if person.suspended:
-                    return None
-                found = {principal.lower() for principal in person.principals}
-                answered |= {addresses[0], *found}
-                held = self._widened(held | found)
-        return held
+        held = self._widened({self._known_as(f"user:{email}"), "anyone"})
+        presumed = {f"domain:{email.rpartition('@')[2]}"}
+        answered: list[set[str]] = [set() for _ in directories]
+        # An alias that one directory tells of may be the only address by which another knows the person.
+        while questions := [
+            (position, principal)
+            for position, known in enumerate(answered)
+            for principal in sorted(held - known)
+            if principal.startswith("user:")
+        ]:
+            position, user = questions[0]
+            person = directories[position].person(user.removeprefix("user:"))
+            if person.suspended:
+                return None
+            found = {principal.lower() for principal in person.principals}
+            answered[position] |= {user, *found}
+            presumed -= person.lacks
+            held = self._widened(held | found)
+        return held | presumed
 
     def _known_as(self, user: str) -> str:
         """An alias stands for its person. An address that several people share stands for none of them."""

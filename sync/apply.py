@@ -1,20 +1,19 @@
 """Carries out a plan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import groupby
 
 from pipelines.index import SourceIndex
 from pipelines.index.documents import Stored
 from sync.document import Document
 from sync.plan import Step
 from sync.progress import Progress
-from sync.writer import Edit, Writer
-
-BATCH_STEPS = 1000
-BATCH_TEXT = 4_000_000
+from sync.writer import Edit, Writer, batches_by_text
 
 
 def apply(plan: Iterable[Step], index: SourceIndex, writer: Writer, progress: Progress) -> None:
-    for steps in _batches(plan):
+    phases = (steps for _, steps in groupby(plan, lambda step: step.phase))
+    for steps in (batch for phase in phases for batch in batches_by_text(phase, lambda step: step.text_length)):
         with_text = {step.text_from for step in steps if step.text_from}
         stored = index.get(with_text, with_body=True)
         stored |= index.get({step.id for step in steps if step.action != "added"} - with_text, with_body=False)
@@ -30,16 +29,3 @@ def _edit(step: Step, stored: dict[str, Stored]) -> Edit:
         return Document.reconciled(*step.target, before) if step.target else None
 
     return Edit(step.id, stored.get(step.id), revise)
-
-
-def _batches(steps: Iterable[Step]) -> Iterator[list[Step]]:
-    batch: list[Step] = []
-    text = 0
-    for step in steps:
-        if batch and (step.phase != batch[0].phase or len(batch) == BATCH_STEPS or text > BATCH_TEXT):
-            yield batch
-            batch, text = [], 0
-        batch.append(step)
-        text += step.text_length
-    if batch:
-        yield batch

@@ -2,31 +2,44 @@
 
 import hashlib
 
-from pipelines.index.state import Conflict
+from pipelines.index import SourceIndex
+from pipelines.index.state import Conflict, State
 from sync.errors import SyncError
-from sync.source import Source
+from sync.source import Origin
 
 
 class Cursor:
     """It belongs to one concrete index and one scope. With any other it has no position: the job is a full one."""
 
-    def __init__(self, source: Source) -> None:
-        self._state = source.state
-        self._owner = {
-            "index": source.index.concrete.uuid,
-            "scope": hashlib.sha256(source.scope.encode()).hexdigest(),
-        }
-        self._record = source.state.get(f"cursor:{source.name}")
+    def __init__(self, origin: Origin, index: SourceIndex | None, state: State) -> None:
+        self._state = state
+        scope = hashlib.sha256(origin.scope.encode()).hexdigest()
+        self._owner = {"index": index.concrete.id if index else None, "scope": scope}
+        self._record = state.get(_key(origin.name))
         saved = self._record.value or {}
         self.position: str | None = saved["position"] if self._owner.items() <= saved.items() else None
         self.settled: bool = saved.get("settled", True)
         """The index holds nothing from beyond the position."""
+        self.had_other_scope = saved.get("scope", scope) != scope
+        self.is_disputed: bool = saved.get("is_disputed", False)
+        """Another scope's files are held in the index, however few they are by now beside ours."""
 
     def save(self, position: str | None, *, settled: bool) -> None:
-        value = self._owner | {"position": position, "settled": settled}
+        value = self._owner | {"position": position, "settled": settled, "is_disputed": self.is_disputed}
         if value == self._record.value:
             return
         try:
             self._record = self._state.replace(self._record, value)
         except Conflict:
             raise SyncError("Another job has moved this source's cursor. Run again.") from None
+
+
+def hand_over(state: State, source: str, old: SourceIndex, new: SourceIndex) -> None:
+    """To an index that has been made equal to the cursor's own. The caller holds the source's leases."""
+    record = state.get(_key(source))
+    if record.value and record.value["index"] == old.concrete.id:
+        state.replace(record, record.value | {"index": new.concrete.id})
+
+
+def _key(source: str) -> str:
+    return f"cursor:{source}"

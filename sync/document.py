@@ -106,7 +106,7 @@ class Document:
             title=(content and content.title) or item.name,
             author=content and content.author,
             body=content and content.body,
-            _allow_access_control=sorted(place.audience.readers) or [NOBODY],
+            _allow_access_control=sorted(() if place.held_at else place.audience.readers) or [NOBODY],
             _deny_access_control=sorted(place.audience.denied) or None,
             extraction=self._extraction() or None,
             sync=_present(
@@ -114,6 +114,7 @@ class Document:
                 parent=item.parent,
                 ancestors=list(place.ancestors),
                 readers_until=_iso(place.audience.until),
+                held_at=_iso(place.held_at),
                 recheck=item.recheck,
                 item=packed(item),
                 place=packed(place),

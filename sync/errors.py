@@ -7,5 +7,9 @@ class SyncError(Exception):
     """The job cannot go on."""
 
 
+class AlreadyRunning(SyncError):
+    pass
+
+
 JOB_ERRORS = (SourceError, TikaError, ClusterError, SyncError)
 """Everything that stops a job with a message for people, as opposed to a bug."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
-from connectors import ChangeFeed, Checkpoint, Connector, Gone, Item, Rechecking
+from connectors import ChangeFeed, Checkpoint, Connector, Event, Gone, Item, Lost, Rechecking
+from connectors.http import REQUESTS_AT_ONCE
 from pipelines.index import SourceIndex
 from sync.errors import SyncError
 from sync.progress import Progress
@@ -15,7 +17,6 @@ from sync.tree import Tree
 T = TypeVar("T")
 
 TERMS_PER_QUERY = 2000
-REQUESTS_AT_ONCE = 8
 
 
 class Gatherer:
@@ -23,6 +24,7 @@ class Gatherer:
         self._tree = tree
         self._connector = connector
         self._progress = progress
+        self.lost: list[str] = []
 
     def everything(self, index: SourceIndex | None) -> str:
         """Scan the source, and read the whole index if there is one. Return the cursor."""
@@ -33,8 +35,10 @@ class Gatherer:
             tree.remember(index.everything())
         tree.find_live(everything_was_seen=True)
         if isinstance(feed := self._connector, ChangeFeed):
-            while self._ask(questions.missing_parents(by_path_only=True), feed.lookup):
+            asked = not self.lost and self._ask(questions.missed_by_the_full_scan(), partial(_confirm, feed))
+            while self._ask(questions.missing_parents(by_path_only=True), feed.lookup) or asked:
                 tree.find_live(everything_was_seen=True)
+                asked = False
         tree.place_live()
         return cursor
 
@@ -43,7 +47,7 @@ class Gatherer:
         questions = Questions(self._tree, trust_folders=last_job_finished)
         cursor = self._hear_to_checkpoint(feed.changes(since))
         index.refresh()
-        self._tree.remember(index.with_doubtful_readers(self._tree.placer.now))
+        self._tree.remember(index.needing_attention(self._tree.placer.now))
         # Each step relies on the answers of those before it, and can raise new questions for them.
         while self._load(index, questions) or self._look_up(feed, questions) or self._scan(questions):
             pass
@@ -68,6 +72,7 @@ class Gatherer:
         return (
             self._ask(questions.doubtful_items(), lambda ref: feed.lookup(ref) or Gone(ref))
             or self._ask(questions.missing_parents(by_path_only=False), feed.lookup)
+            or self._ask(questions.missed_by_a_scan(), partial(_confirm, feed))
             or (isinstance(feed, Rechecking) and self._ask(questions.items_to_recheck(), feed.recheck))
         )
 
@@ -79,7 +84,7 @@ class Gatherer:
             for event in self._connector.scan(folder.locator):
                 if isinstance(event, Item) and event.is_folder:
                     questions.was_scanned(event)
-                if not isinstance(event, Checkpoint):
+                if isinstance(event, Item | Gone):
                     self._hear(event)
         return asked
 
@@ -92,14 +97,21 @@ class Gatherer:
                     self._hear(answer)
         return asked
 
-    def _hear_to_checkpoint(self, events: Iterator[Item | Gone | Checkpoint]) -> str:
+    def _hear_to_checkpoint(self, events: Iterator[Event]) -> str:
         for event in events:
             if isinstance(event, Checkpoint):
                 self._tree.weigh_logs()
                 return event.cursor
-            self._hear(event)
+            if isinstance(event, Lost):
+                self.lost.append(event.message)
+            else:
+                self._hear(event)
         raise SyncError("The source's listing ended with no checkpoint, so it may be incomplete. Run again.")
 
     def _hear(self, event: Item | Gone) -> None:
         self._tree.hear(event)
         self._progress.advance()
+
+
+def _confirm(feed: ChangeFeed, item: Item) -> Item | Gone:
+    return feed.lookup(item.ref, item.log) or Gone(item.ref, item.log)

@@ -13,10 +13,12 @@ import psutil
 from pipelines.index import ClusterError
 from pipelines.index.cluster import Json
 from pipelines.index.state import Conflict, State
-from sync.errors import SyncError
+from sync.errors import AlreadyRunning, SyncError
 
 TERM = 60.0
 RENEW_EVERY = 15.0
+
+_held_here: set[str] = set()
 
 
 class Lease:
@@ -30,14 +32,17 @@ class Lease:
         self.taken_over = bool(earlier)
         """The last holder never released it, so one of its writes may still be on the way."""
         if earlier and _still_holds(earlier):
-            raise SyncError(
+            raise AlreadyRunning(
                 f"Process {earlier['pid']} on {earlier['host']} is already running this source's {part}. "
                 "Wait for it to finish, or stop it."
             )
+        _held_here.add(self._holder["token"])
         try:
             self._renew()
         except Conflict:
-            raise SyncError(f"Another process has just begun this source's {part}. Wait for it to finish.") from None
+            raise AlreadyRunning(
+                f"Another process has just begun this source's {part}. Wait for it to finish."
+            ) from None
 
     @contextmanager
     def held(self) -> Iterator["Lease"]:
@@ -49,6 +54,7 @@ class Lease:
         finally:
             done.set()
             heartbeat.join()
+            _held_here.discard(self._holder["token"])
             with suppress(Conflict, ClusterError):  # Then it expires, or the next job sees that we have gone.
                 self._state.replace(self._record, {})
 
@@ -74,6 +80,15 @@ class Lease:
         self._good_until = expires
 
 
+def activity(state: State, source: str) -> str | None:
+    """What is being done to a source just now, or was when its process died."""
+    for part in ("reconcile", "fill", "rebuild"):
+        if holder := state.get(f"{part}-lease:{source}").value:
+            who = f"Process {holder['pid']} on {holder['host']}"
+            return f"{who} is running its {part}." if _still_holds(holder) else f"{who} died during its {part}."
+    return None
+
+
 def _this_process() -> Json:
     # Containers can share a host's name and still not see each other's processes.
     namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else None
@@ -86,6 +101,8 @@ def _still_holds(holder: Json) -> bool:
     here = _this_process()
     if (holder["host"], holder["namespace"]) != (here["host"], here["namespace"]):
         return True
+    if holder["pid"] == here["pid"]:  # One that we could not release, or a restarted container's, has our own id.
+        return holder["token"] in _held_here
     try:
         return psutil.Process(holder["pid"]).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

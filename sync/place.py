@@ -25,6 +25,8 @@ class Place(BaseModel, frozen=True):
     path: str = ""
     ancestors: tuple[str, ...] = ()
     audience: Audience = Audience()
+    held_at: datetime | None = None
+    """It has left the source, and since then its deletion has waited for approval."""
     shut: bool = False
     """It is in or below a folder that we cannot list, so who may read it now is unknown."""
 

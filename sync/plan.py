@@ -3,14 +3,19 @@
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from enum import IntEnum
 from typing import Literal
+
+from pydantic import BaseModel
 
 from connectors import Item
 from sync.document import same_bytes
 from sync.place import Place
 
-Action = Literal["added", "changed", "moved", "updated", "deleted"]
+PATHS_KEPT = 20
+
+Action = Literal["added", "changed", "moved", "updated", "deleted", "held"]
 
 
 class Phase(IntEnum):
@@ -34,10 +39,21 @@ class Step:
     text_length: int
 
 
+class Tally(BaseModel):
+    files: int = 0
+    bytes: int = 0
+    paths: list[str] = []
+    """The first few."""
+
+    def examples(self) -> str:
+        return ", ".join(self.paths[:3]) + (" and more" if self.files > 3 else "")
+
+
 class Plan:
     def __init__(self, db: sqlite3.Connection) -> None:
         """Compare the tables of a placed tree."""
         self._db = db
+        self._held_at: datetime | None = None
         db.execute("CREATE TABLE step (phase, action, id PRIMARY KEY, is_folder, text_from, text_length)")
         db.execute(
             """CREATE TABLE leaving AS SELECT id, is_folder, barred, version, text_length FROM stored
@@ -56,14 +72,42 @@ class Plan:
 
     def __iter__(self) -> Iterator[Step]:
         for phase, action, id_, is_folder, text_from, text_length, item, place in self._db.execute(
-            "SELECT step.*, item, place FROM step LEFT JOIN live USING (id) LEFT JOIN placed USING (id) ORDER BY phase"
+            """SELECT step.*, iif(action = 'held', s.item, n.item), iif(action = 'held', s.place, p.place) FROM step
+               LEFT JOIN live n USING (id) LEFT JOIN placed p USING (id) LEFT JOIN stored s USING (id) ORDER BY phase"""
         ):
-            target = (Item.model_validate_json(item), Place.model_validate_json(place)) if place else None
+            target = None
+            if place:
+                where = Place.model_validate_json(place)
+                where = where.model_copy(update={"held_at": self._held_at}) if action == "held" else where
+                target = Item.model_validate_json(item), where
             yield Step(phase, action, id_, is_folder, target, text_from, text_length)
 
-    def count_files(self) -> dict[Action, int]:
-        counts = "SELECT action, count(*) FROM step WHERE NOT is_folder AND phase != ? GROUP BY action"
-        return dict(self._db.execute(counts, (Phase.FINISH_MOVES,)))
+    def tally(self) -> dict[Action, Tally]:
+        """Of files, with a move counted once."""
+        tallies: dict[Action, Tally] = {}
+        for action, size, path in self._db.execute(
+            """SELECT action, json_extract(coalesce(n.item, s.item), '$.size'),
+                   json_extract(coalesce(p.place, s.place), '$.path') AS path
+               FROM step LEFT JOIN live n USING (id) LEFT JOIN placed p USING (id) LEFT JOIN stored s USING (id)
+               WHERE NOT step.is_folder AND phase != ? ORDER BY path""",
+            (Phase.FINISH_MOVES,),
+        ):
+            tally = tallies.get(action) or tallies.setdefault(action, Tally())
+            tally.files += 1
+            tally.bytes += size or 0
+            if tally.files <= PATHS_KEPT:
+                tally.paths.append(path)
+        return tallies
+
+    def hold_deletions(self, now: datetime) -> None:
+        """Keep what would be deleted, with its text, but for nobody."""
+        self._held_at = now
+        db, deletions = self._db, f"action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}"
+        db.execute(f"DELETE FROM step WHERE {deletions} AND id IN (SELECT id FROM stored WHERE held)")
+        db.execute(
+            f"""UPDATE step SET action = 'held', text_from = id,
+                text_length = (SELECT text_length FROM stored WHERE id = step.id) WHERE {deletions}"""
+        )
 
     def _writes(self) -> Iterator[tuple[object, ...]]:
         (deepest,) = self._db.execute("SELECT max(depth) FROM placed").fetchone()

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from connectors import Item
 from sync.tree import Tree
 
+MOST_CONFIRMED = 1000
+
 
 class Questions:
     """Each method yields a subject only once, so a caller can repeat them all until none is left."""
@@ -43,9 +45,23 @@ class Questions:
             "look up",
             """SELECT ref FROM seen WHERE NOT by_path AND parent NOT IN (SELECT ref FROM live)
                    AND (parent IN void OR parent IN (SELECT ref FROM voided))
-               UNION SELECT ref FROM stored WHERE standalone AND id NOT IN (SELECT id FROM live)
-                   AND ref NOT IN (SELECT ref FROM vacated WHERE log IS NULL)""",
+               UNION SELECT ref FROM stored s WHERE NOT held AND id NOT IN (SELECT id FROM live)
+                   AND ref NOT IN (SELECT ref FROM vacated WHERE log IS NULL)
+                   AND (standalone OR (is_own AND ref NOT IN void
+                       AND EXISTS (SELECT 1 FROM stored f WHERE f.ref = s.parent AND NOT f.is_own)))""",
         )
+
+    def missed_by_the_full_scan(self) -> Iterator[Item]:
+        """A listing by pages skips items when others change meanwhile. That hits few, so many absentees are real."""
+        absent = "SELECT id FROM stored WHERE NOT by_path AND NOT held AND id NOT IN (SELECT id FROM live)"
+        return self._items("stored", self._new("confirm", f"{absent} ORDER BY random() LIMIT {MOST_CONFIRMED}"))
+
+    def missed_by_a_scan(self) -> Iterator[Item]:
+        """They may be out of our sight now, and would otherwise keep their readers."""
+        absent = """SELECT s.id FROM live JOIN stored s USING (id)
+            WHERE NOT s.by_path AND s.id NOT IN (SELECT id FROM seen)
+            AND EXISTS (SELECT 1 FROM json_each(s.ancestors) JOIN asked ON (question, subject) = ('scan', value))"""
+        return self._items("stored", self._new("confirm", absent))
 
     def missing_parents(self, *, by_path_only: bool) -> Iterator[str]:
         """Folders that the source left out or that are out of scope, without which an item's path is unknown."""

@@ -1,57 +1,102 @@
 """Makes names, paths and readers right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
 import structlog
 
 from connectors import ChangeFeed, CursorExpired
+from pipelines.index import SourceIndex
+from pipelines.index.state import State
 from sync import tree
 from sync.apply import apply
+from sync.brake import Stakes, objection
 from sync.cursor import Cursor
 from sync.gather import Gatherer
 from sync.lease import Lease
 from sync.place import Placer
-from sync.plan import Plan
+from sync.plan import Action, Plan, Tally
 from sync.progress import Progress
-from sync.report import Report
+from sync.report import Hold, Report
 from sync.scratch import scratch
-from sync.source import Source
+from sync.source import Origin, Source
 from sync.writer import Writer
 
 log = structlog.get_logger()
 
 
-def reconcile(source: Source, report: Report, progress: Progress) -> None:
+@dataclass(frozen=True)
+class Request:
+    full: bool = False
+    allow_deletes: bool = False
+
+
+@dataclass(frozen=True)
+class _Gathered:
+    plan: Plan
+    since: str | None
+    position: str | None
+    """None while a part of the source is lost, so that every job looks for it afresh."""
+
+
+def reconcile(source: Source, request: Request, report: Report, progress: Progress) -> None:
     with Lease(source.state, source.name, "reconcile").held() as lease:
-        cursor = Cursor(source)
-        if cursor.position is None:
-            report.kind = "full"
-        try:
-            _reconcile(source, lease, cursor, report, progress)
-        except CursorExpired as error:
-            log.warning("The change feed cannot go on, so this is a full job", cause=str(error))
-            report.kind = "full"
-            _reconcile(source, lease, cursor, report, progress)
+        cursor = Cursor(source, source.index, source.state)
+        with _planned(source, source.index, cursor, request, report, progress) as gathered:
+            if plan := gathered.plan:
+                # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.
+                cursor.save(gathered.since, settled=False)
+                progress.begin("indexing names", len(plan))
+                apply(plan, source.index, Writer(source.name, source.index, lease), progress)
+                report.files |= {action: tally.files for action, tally in plan.tally().items()}
 
-
-def _reconcile(source: Source, lease: Lease, cursor: Cursor, report: Report, progress: Progress) -> None:
-    since = cursor.position if report.kind == "incremental" else None
-    with scratch(tree.SCHEMA) as db:
-        progress.begin("listing")
-        items = tree.Tree(db, Placer(source.selection.rules(), source.selection.readers))
-        gatherer = Gatherer(items, source.connector, progress)
-        if since is not None and isinstance(source.connector, ChangeFeed):
-            position = gatherer.changes(source.index, source.connector, since, last_job_finished=cursor.settled)
+        lease.confirm()
+        cursor.is_disputed &= report.hold is not None
+        if lease.taken_over:  # The dead job's last write could still land, so the next job goes over this ground again.
+            cursor.save(gathered.since, settled=False)
         else:
-            position = gatherer.everything(source.index)
+            cursor.save(gathered.position, settled=True)
 
-        if plan := Plan(db):
-            # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.
-            cursor.save(since, settled=False)
-            progress.begin("indexing names", len(plan))
-            apply(plan, source.index, Writer(source.name, source.index, lease), progress)
-            report.files |= plan.count_files()
 
-    lease.confirm()
-    if lease.taken_over:  # The dead job's last write could still land, so the next job goes over this ground again.
-        cursor.save(since, settled=False)
-    else:
-        cursor.save(position, settled=True)
+def rehearse(
+    origin: Origin, index: SourceIndex | None, state: State, request: Request, report: Report, progress: Progress
+) -> dict[Action, Tally]:
+    """What a job would do. It writes nothing, and so needs no lease."""
+    with _planned(origin, index, Cursor(origin, index, state), request, report, progress) as gathered:
+        return gathered.plan.tally()
+
+
+@contextmanager
+def _planned(
+    origin: Origin, index: SourceIndex | None, cursor: Cursor, request: Request, report: Report, progress: Progress
+) -> Iterator[_Gathered]:
+    for since in dict.fromkeys((None if request.full else cursor.position, None)):
+        report.kind = "full" if since is None else "incremental"
+        with scratch(tree.SCHEMA) as db:
+            progress.begin("listing")
+            placer = Placer(origin.selection.rules(), origin.selection.readers)
+            gatherer = Gatherer(tree.Tree(db, placer), origin.connector, progress)
+            try:
+                if index and since is not None and isinstance(origin.connector, ChangeFeed):
+                    position = gatherer.changes(index, origin.connector, since, last_job_finished=cursor.settled)
+                else:
+                    position = gatherer.everything(index)
+            except CursorExpired as error:
+                if since is None:
+                    raise
+                log.warning("The change feed cannot go on, so this is a full job", cause=str(error))
+                continue
+
+            plan = Plan(db)
+            tallies = plan.tally()
+            deletions, added = tallies.get("deleted", Tally()), tallies.get("added", Tally()).files
+            indexed = index.count_files() if index and deletions.files else 0
+            cursor.is_disputed |= cursor.had_other_scope and deletions.files >= indexed > 0
+            cause = objection(Stakes(indexed, deletions.files, added, cursor.is_disputed), origin.selection.brake)
+            if gatherer.lost or (cause and not request.allow_deletes):
+                plan.hold_deletions(placer.now)
+                reason = " ".join(gatherer.lost) or cause or ""
+                report.hold = Hold(reason=reason, can_be_allowed=not gatherer.lost, **deletions.model_dump())
+            yield _Gathered(plan, since, None if gatherer.lost else position)
+            return

@@ -6,18 +6,34 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from pipelines.index.state import Conflict, State
-from sync.plan import Action
+from sync.plan import Action, Tally
 
 JOBS_KEPT = 20
 
 
+class Hold(Tally):
+    """All the deletions that wait, this job's and earlier ones'."""
+
+    reason: str
+    can_be_allowed: bool
+    """Not while a part of the source is lost: it must come back, or leave the settings."""
+
+    def message(self) -> str:
+        if not self.files:
+            return self.reason
+        held = f"{self.files:,} deletion{'s are' if self.files > 1 else ' is'} held, and hidden from all but operators"
+        remedy = " If that is as it should be, sync with --allow-deletes." if self.can_be_allowed else ""
+        return f"{self.reason} {held}: {self.examples()}.{remedy}"
+
+
 class Report(BaseModel):
     source: str
-    kind: Literal["full", "incremental"]
+    kind: Literal["full", "incremental"] = "incremental"
     started_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     seconds: float = 0
     completed: bool = False
     error: str | None = None
+    hold: Hold | None = None
     files: dict[Action, int] = Field(default_factory=lambda: dict.fromkeys(get_args(Action), 0))
     """How the files in the index changed."""
     read: dict[str, int] = Field(default_factory=dict)

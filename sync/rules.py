@@ -32,6 +32,18 @@ class Rules:
             return any(_leads_to(subject, pattern) for pattern in self._wanted)
         return self._include.match_file(subject)
 
+    def objection(self, path: str) -> str | None:
+        """The rule that leaves out the file at this path, if any does."""
+        names = path.split("/")
+        for end in range(2, len(names) + 1):
+            part, is_folder = "/".join(names[:end]), end < len(names)
+            if not self.admit(part, is_folder):
+                verdict = self._exclude.check_file(subject_of(part, is_folder))
+                if verdict.include and verdict.index is not None:
+                    return f"the `exclude` pattern {self.exclude[verdict.index]}"
+                return f"`include`, which has only {', '.join(self.include)}"
+        return None
+
 
 def compiled(patterns: Sequence[str]) -> GitIgnoreSpec:
     """Raises ValueError for a pattern that is not one."""

@@ -5,20 +5,24 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
+from pipelines.index.search import QueryError, terms_of
 from pipelines.settings import Settings
+from sync.brake import BrakeSettings
 from sync.rules import Rules, compiled
 
 EMAIL = r"[^@\s:]+@[^@\s:]+"
-PRINCIPAL = re.compile(rf"anyone|user:{EMAIL}|group:\S.*|domain:[^@\s]+|[ug]id:(0|[1-9]\d*)")
+PRINCIPAL = re.compile(rf"anyone|user:{EMAIL}|group:\S.*|domain:[\w.-]+|[ug]id:(0|[1-9]\d*)")
 
 
 def _principal(text: str) -> str:
     if not PRINCIPAL.fullmatch(principal := re.sub(r":\s+", ":", text.strip().lower(), count=1)):
-        raise ValueError("should hold only user:EMAIL, group:ID, domain:NAME, uid:NUMBER, gid:NUMBER or anyone")
+        raise ValueError(f"should hold only user:EMAIL, group:ID, domain:NAME, uid:N, gid:N or anyone, not {text!r}")
     return principal
 
 
 def _pattern(text: str) -> str:
+    if not text:
+        raise ValueError("has an empty pattern. Put one that starts with # or ! in quotes")
     try:
         if text.strip(" !") and "\n" not in text:
             compiled([text])
@@ -28,16 +32,27 @@ def _pattern(text: str) -> str:
     raise ValueError(f"has {text!r}, which is not a gitignore pattern. Separate folders with /")
 
 
+def _query(text: str) -> str:
+    try:
+        terms_of(text)
+    except QueryError as error:
+        raise ValueError(f"has a query that cannot be run. {str(error).rstrip('.')}") from None
+    return text
+
+
 _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Principals = Annotated[frozenset[Annotated[str, AfterValidator(_principal)]], _one_or_many]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], _one_or_many]
 
 
 class SourceSettings(Settings, frozen=True):
+    brake: BrakeSettings = BrakeSettings()
     include: Patterns = ()
     exclude: Patterns = ()
     readers: Principals | None = None
     """Set if they are fixed, and not taken from the source."""
+    must_find: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], _one_or_many] = ()
+    """Queries that must have hits in a rebuilt index before it serves."""
 
     def rules(self) -> Rules:
         return Rules(self.include, self.exclude)

@@ -8,18 +8,24 @@ from sync.settings import SourceSettings
 
 
 @dataclass(frozen=True)
-class Source:
-    """Everything that a job needs for one configured source."""
+class Origin:
+    """What a configured source should have in its index."""
 
     name: str
     connector: Connector
     selection: SourceSettings
-    extractor: Extractor
-    index: SourceIndex
-    state: State
 
     @property
     def scope(self) -> str:
         """Differs whenever the same source would give another index."""
         readers = None if self.selection.readers is None else sorted(self.selection.readers)
         return repr((self.connector.scope, self.selection.include, self.selection.exclude, readers))
+
+
+@dataclass(frozen=True)
+class Source(Origin):
+    """With everything else that a job needs."""
+
+    extractor: Extractor
+    index: SourceIndex
+    state: State

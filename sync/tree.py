@@ -9,7 +9,7 @@ from pipelines.index.cluster import Json
 from sync.document import packed
 from sync.place import Place, Placer, passes_on_the_same
 
-FACTS = "id, ref, parent, fallback, is_folder, by_path, barred, standalone, known, recheck, log, version, item"
+FACTS = "id, ref, parent, fallback, is_folder, by_path, barred, standalone, is_own, known, recheck, log, version, item"
 SLOTS = ", ".join("?" for _ in FACTS.split(", "))
 SCHEMA = f"""
     -- The source's latest word on each item, and the refs that it has declared gone.
@@ -18,7 +18,7 @@ SCHEMA = f"""
     CREATE TABLE vacated (ref, log, UNIQUE (ref, log));
 
     -- As much of the index as this job can affect.
-    CREATE TABLE stored ({FACTS}, place, ancestors, text_length, PRIMARY KEY (id));
+    CREATE TABLE stored ({FACTS}, place, ancestors, text_length, held, PRIMARY KEY (id));
     CREATE INDEX stored_ref ON stored (ref);
 
     -- What is in the source, by its word or its silence, and where. What is out of scope has no place.
@@ -31,7 +31,7 @@ SCHEMA = f"""
     CREATE VIEW void AS SELECT ref FROM vacated v
         WHERE NOT EXISTS (SELECT 1 FROM stored s WHERE s.ref = v.ref AND s.log != v.log);
     CREATE VIEW voided AS SELECT id, ref FROM stored s
-        WHERE ref IN void OR EXISTS (SELECT 1 FROM json_each(s.ancestors) WHERE value IN void);
+        WHERE held OR ref IN void OR EXISTS (SELECT 1 FROM json_each(s.ancestors) WHERE value IN void);
 """
 
 
@@ -65,9 +65,15 @@ class Tree:
     def remember(self, records: Iterable[Json]) -> None:
         """Take in documents of the index, by their `sync` fields."""
         self.db.executemany(
-            f"INSERT OR IGNORE INTO stored VALUES ({SLOTS}, ?, ?, ?)",
+            f"INSERT OR IGNORE INTO stored VALUES ({SLOTS}, ?, ?, ?, ?)",
             (
-                (*_row(Item.model_validate_json(r["item"])), r["place"], json.dumps(r["ancestors"]), r["text_length"])
+                (
+                    *_row(Item.model_validate_json(r["item"])),
+                    r["place"],
+                    json.dumps(r["ancestors"]),
+                    r["text_length"],
+                    "held_at" in r,
+                )
                 for r in records
             ),
         )
@@ -83,7 +89,7 @@ class Tree:
         self.db.execute("INSERT INTO live SELECT *, NULL FROM seen")
         self.db.execute(
             f"""INSERT OR IGNORE INTO live SELECT {FACTS}, NULL FROM stored s
-                WHERE id NOT IN (SELECT id FROM seen) AND (
+                WHERE id NOT IN (SELECT id FROM seen) AND NOT held AND (
                     (NOT {everything_was_seen} AND id NOT IN (SELECT id FROM voided)) OR EXISTS (
                         SELECT 1 FROM json_each(s.ancestors) a JOIN seen n ON n.ref = a.value WHERE n.barred))"""
         )
@@ -127,8 +133,9 @@ class Tree:
 
 
 def _row(item: Item) -> tuple[object, ...]:
-    flags = item.is_folder, item.address is not None, item.barrier is not None, item.standalone, item.access is not None
-    return item.id, item.ref, item.parent, item.fallback, *flags, item.recheck, item.log, item.version, packed(item)
+    flags = item.is_folder, item.address is not None, item.barrier is not None, item.standalone, item.is_own
+    links = item.id, item.ref, item.parent, item.fallback
+    return *links, *flags, item.access is not None, item.recheck, item.log, item.version, packed(item)
 
 
 def _passes_on_the_same(before: str | None, now: str) -> bool:

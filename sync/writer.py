@@ -1,7 +1,8 @@
 """The one way that documents are written: on condition that they are as we last read them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from pipelines.extract import Content
 from pipelines.index import ClusterError, SourceIndex
@@ -11,7 +12,11 @@ from sync.document import Document
 from sync.lease import Lease
 from sync.retries import setback
 
+T = TypeVar("T")
+
 MAX_ROUNDS = 6
+BATCH_EDITS = 1000
+BATCH_TEXT = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,20 @@ class Writer:
             through_pipeline=edit.refusal is None,
         )
         return edit, after, write
+
+
+def batches_by_text(edits: Iterable[T], text_length: Callable[[T], int]) -> Iterator[list[T]]:
+    """As many at a time as may be read and written together, with their text."""
+    batch: list[T] = []
+    text = 0
+    for edit in edits:
+        batch.append(edit)
+        text += text_length(edit)
+        if len(batch) == BATCH_EDITS or text > BATCH_TEXT:
+            yield batch
+            batch, text = [], 0
+    if batch:
+        yield batch
 
 
 def _without_text(document: Document, refusal: str, attempts: int) -> Document:

@@ -17,6 +17,7 @@ ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help
 OptionalConfigFile = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration. Default: config.yml, if any.")
 ]
+AsPerson = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="As this person, and not as an operator.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -69,21 +70,25 @@ def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
 def sync(
     sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
     full: Annotated[bool, typer.Option("--full", help="List everything, not only what has changed.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and write nothing.")] = False,
+    allow_deletes: Annotated[bool, typer.Option("--allow-deletes", help="Make the deletions that are held.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every file that is read.")] = False,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Bring the index up to date, with one job for each source."""
     from docferry.cli import outcome, sync_command
+    from sync.reconcile import Request
 
-    outcome.run(lambda: sync_command.run(config, sources or [], full=full, as_json=as_json), verbose=verbose)
+    run = sync_command.run_dry if dry_run else sync_command.run
+    outcome.run(lambda: run(config, sources or [], Request(full, allow_deletes), as_json=as_json), verbose=verbose)
 
 
 @app.command()
 def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help='Words, and "phrases in quotes".')],
     source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Search only this source.")] = None,
-    email: Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Only what this person may open.")] = None,
+    email: AsPerson = None,
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many files to show.")] = 10,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -106,10 +111,55 @@ def extract(file: Path, as_json: AsJson = False, config: OptionalConfigFile = No
 
 @app.command()
 def status(as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Show each source's last job, its totals, and the files whose text is missing."""
+    """Show each source's jobs, age and totals, and the files whose text is missing."""
     from docferry.cli import outcome, status_command
 
     outcome.run(lambda: status_command.run(config, as_json=as_json))
+
+
+@app.command()
+def explain(
+    target: Annotated[str, typer.Argument(metavar="PATH_OR_URL", help="Also a name, or SOURCE:PATH.")],
+    email: AsPerson = None,
+    as_json: AsJson = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Say why a file is or is not found."""
+    from docferry.cli import explain_command, outcome
+
+    outcome.run(lambda: explain_command.run(config, target, email, as_json=as_json))
+
+
+@app.command()
+def rebuild(
+    source: str,
+    extract: Annotated[bool, typer.Option("--extract", help="Then read every file again.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Copy a source into a new index, with today's mapping and pipeline, while search goes on."""
+    from docferry.cli import outcome, rebuild_command
+
+    outcome.run(lambda: rebuild_command.run_rebuild(config, source, extract=extract))
+
+
+@app.command()
+def rollback(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Return to the index that served before the last rebuild, brought up to date."""
+    from docferry.cli import outcome, rebuild_command
+
+    outcome.run(lambda: rebuild_command.run_rollback(config, source))
+
+
+@app.command()
+def remove(
+    source: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Delete all that is stored for a source, configured or not."""
+    from docferry.cli import outcome, rebuild_command
+
+    outcome.run(lambda: rebuild_command.run_remove(config, source, yes=yes))
 
 
 @app.command()

@@ -12,6 +12,7 @@ from docferry.config import Config, load_config
 from docferry.errors import ServiceError, UsageError
 from docferry.wiring import connect, open_catalog, open_tika
 from pipelines.index import privileges
+from pipelines.index.licence import enforcement
 from sync.errors import JOB_ERRORS
 from sync.survey import idle_patterns
 
@@ -23,7 +24,7 @@ class Doubt(str):
 def run(config_file: Path) -> bool:
     config = load_config(config_file)
     checks: dict[str, Callable[[], Iterator[str]]] = {
-        "Elasticsearch": partial(_cluster, config),
+        "Search cluster": partial(_cluster, config),
         "Tika": partial(_tika, config),
         **{f"Source {name}": partial(_source, config, name) for name in config.sources},
     }
@@ -43,6 +44,8 @@ def run(config_file: Path) -> bool:
 def _cluster(config: Config) -> Iterator[str]:
     catalog = open_catalog(config)
     yield from privileges.check(catalog.cluster)
+    licence = enforcement(catalog.cluster)
+    yield licence.explanation if licence.is_possible else Doubt(licence.explanation)
     synced = [name for name in config.sources if catalog.index(name)]
     yield f"Sources with an index: {', '.join(synced) or 'none yet'}"
 

@@ -15,6 +15,7 @@ from docferry.errors import UsageError
 from docferry.services.home import Home, home_path
 from docferry.wiring import open_catalog
 from pipelines.index.search import terms_of
+from sync.reconcile import Request
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 SAMPLE_QUERY = "repairing"
@@ -31,7 +32,7 @@ def run(folder: Path | None, query: str | None, services_from: Path | None) -> b
         cluster = theirs.elasticsearch.model_copy(update={"index_prefix": PREFIX})
         config = replace(config, elasticsearch=cluster, tika=theirs.tika)
 
-    reports = sync_command.run_jobs(config, [], full=True)
+    reports = sync_command.run_jobs(config, [], Request(full=True, allow_deletes=True))
     sync_command.print_reports(reports)
     if not reports[0].completed:
         return False

@@ -1,7 +1,8 @@
-import json
 import os
 from importlib.resources import files
 from pathlib import Path
+
+import yaml
 
 from docferry.cli.terminal import out, safe
 from docferry.errors import UsageError
@@ -14,7 +15,7 @@ def run(config_file: Path, folder: Path | None) -> None:
         raise UsageError(f"{folder} is not a folder.")
     text = files("docferry.config").joinpath("template.yml").read_text("utf-8")
     if folder:
-        text = text.replace(DEFAULT_FOLDER, json.dumps(str(folder.resolve()).replace("${", "$${"), ensure_ascii=False))
+        text = text.replace(DEFAULT_FOLDER, _quoted(folder.resolve()))
     try:
         # Private, since people paste secrets into it.
         with open(config_file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -27,3 +28,8 @@ def run(config_file: Path, folder: Path | None) -> None:
         raise UsageError(f"Cannot write {error.filename} ({error.strerror}).") from None
     out.print(safe(f"Wrote {config_file}, which indexes the folder {folder}."), soft_wrap=True)
     out.print("Add your other sources to it, then run `docferry check` and `docferry sync`.")
+
+
+def _quoted(folder: Path) -> str:
+    text = str(folder).replace("${", "$${")
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=10_000).strip()

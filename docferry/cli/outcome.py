@@ -1,25 +1,29 @@
 """Turns a command's outcome into a message and an exit status."""
 
+import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 from typing import NoReturn
 
 import typer
 
 from connectors import SetupError
 from docferry.cli.logs import configure_logs
-from docferry.cli.terminal import out, print_error
+from docferry.cli.terminal import print_error
 from docferry.errors import ServiceError, UsageError
 from pipelines.index.search import QueryError
 from sync.errors import JOB_ERRORS
 
 NOT_COMPLETED = 1
 BAD_USAGE = 2
+INTERRUPTED = 130
 
 
 def run(command: Callable[[], bool | None], *, verbose: bool = False) -> NoReturn:
     """A command returns False when it has said for itself why it did not complete."""
     configure_logs(verbose=verbose)
-    out.file.reconfigure(errors="backslashreplace")  # type: ignore[attr-defined]
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         raise typer.Exit(NOT_COMPLETED if command() is False else 0)
     except (UsageError, SetupError, QueryError) as error:
@@ -28,3 +32,6 @@ def run(command: Callable[[], bool | None], *, verbose: bool = False) -> NoRetur
     except (*JOB_ERRORS, ServiceError) as error:
         print_error(str(error))
         raise typer.Exit(NOT_COMPLETED) from None
+    except KeyboardInterrupt:
+        print_error("Interrupted. Nothing is lost: run it again to go on.")
+        raise typer.Exit(INTERRUPTED) from None

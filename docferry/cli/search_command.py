@@ -43,6 +43,8 @@ def _print_hit(hit: Hit) -> None:
     fields = hit.fields
     out.print(safe(fields["title"], "bold"))
     out.print(Text.assemble("  ", safe(f"{fields['source']}:{fields['path']}", "cyan")), soft_wrap=True)
+    if fields["held"]:
+        out.print("  It has gone from the source, and its deletion is held.", style="yellow")
     if hit.snippets:
         out.print(Padding.indent(Text(" … ").join(map(_highlighted, hit.snippets)), 2))
     elif extraction := fields.get("extraction"):

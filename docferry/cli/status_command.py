@@ -1,16 +1,22 @@
+from datetime import UTC, datetime
 from pathlib import Path
 
+from humanize import naturaldelta
 from pydantic import BaseModel
 from rich.text import Text
 
-from docferry.cli.terminal import counted, out, print_json, print_table, safe
+from docferry.cli.sync_command import outcome_of
+from docferry.cli.terminal import counted, local_time, out, print_json, print_table, safe
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.index import Catalog
+from pipelines.index.licence import enforcement
+from sync.lease import activity
 from sync.report import History, history
 
-UNREAD_SHOWN = 20
-UNREAD_IN_JSON = 1000
+JOBS_SHOWN = 3
+PATHS_SHOWN = 20
+PATHS_IN_JSON = 1000
 
 
 class UnreadFile(BaseModel):
@@ -21,9 +27,14 @@ class UnreadFile(BaseModel):
 
 class SourceStatus(History):
     source: str
+    activity: str | None
+    stale_seconds: int | None
+    """Since the start of the last job that completed: the index is known to be right as of then."""
     files: int
     statuses: dict[str, int]
     unread: list[UnreadFile]
+    held: int
+    held_paths: list[str]
     files_for_nobody: int
     paths_for_nobody: list[str]
 
@@ -31,51 +42,77 @@ class SourceStatus(History):
 def run(config_file: Path, *, as_json: bool) -> None:
     config = load_config(config_file)
     catalog = open_catalog(config)
-    sources = [_status(catalog, name, UNREAD_IN_JSON if as_json else UNREAD_SHOWN) for name in config.sources]
+    sources = [_status(catalog, name, PATHS_IN_JSON if as_json else PATHS_SHOWN) for name in config.sources]
     if as_json:
         print_json([source.model_dump(mode="json") for source in sources])
         return
-    print_table(["Source", "Last job", "Files", "By status"], map(_summary, sources))
+    print_table(["Source", "Right as of", "Files", "By status"], map(_summary, sources))
+    if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
+        out.print()
+        rows = (
+            [job.source, local_time(job.started_at), outcome_of(job), sum(job.files.values()), f"{job.seconds:.1f} s"]
+            for job in jobs
+        )
+        print_table(["Latest jobs", "Began", "Job", "Changes", "Time"], rows)
     for source in sources:
-        if source.jobs and source.jobs[0].error:
-            out.print(Text.assemble("\n", (f"{source.source} stopped: ", "bold red"), safe(source.jobs[0].error)))
+        _print_notes(source)
         if source.unread:
             _print_unread(source)
-        if source.files_for_nobody:
-            files, example = counted(source.files_for_nobody, "file"), source.paths_for_nobody[0]
-            note = f"{source.source} has {files} with no known reader, such as {example}. Only an operator finds those."
-            out.print(Text("\n") + safe(note, "yellow"))
+    if (licence := enforcement(catalog.cluster)).is_possible is False:
+        _note(f"{catalog.cluster.name}: {licence.explanation}.", "yellow")
 
 
-def _status(catalog: Catalog, name: str, unread_limit: int) -> SourceStatus:
-    index = catalog.index(name)
+def _status(catalog: Catalog, name: str, limit: int) -> SourceStatus:
+    index, past = catalog.index(name), history(catalog.state, name)
     statuses = index.count_files_by_status() if index else {}
-    unread = index.unread_files(unread_limit) if index else []
-    for_nobody, paths = index.files_for_nobody(unread_limit) if index else (0, [])
+    held, held_paths = index.held_files(limit) if index else (0, [])
+    for_nobody, paths_for_nobody = index.files_for_nobody(limit) if index else (0, [])
     return SourceStatus(
-        **dict(history(catalog.state, name)),
+        **dict(past),
         source=name,
+        activity=activity(catalog.state, name),
+        stale_seconds=int((datetime.now(UTC) - past.last_completed_at).total_seconds())
+        if past.last_completed_at
+        else None,
         files=sum(statuses.values()),
         statuses=statuses,
+        unread=[
+            UnreadFile(path=file["path"], **file["extraction"]) for file in (index.unread_files(limit) if index else [])
+        ],
+        held=held,
+        held_paths=held_paths,
         files_for_nobody=for_nobody,
-        paths_for_nobody=paths,
-        unread=[UnreadFile(path=file["path"], **file["extraction"]) for file in unread],
+        paths_for_nobody=paths_for_nobody,
     )
 
 
 def _summary(source: SourceStatus) -> list[object]:
-    last_job = Text("never", "yellow")
-    if source.jobs:
-        job = source.jobs[0]
-        when = f"{job.started_at.astimezone():%Y-%m-%d %H:%M}"
-        last_job = Text(f"{when} {job.kind}") if job.completed else Text(f"{when} stopped", "red")
-    counts = ", ".join(f"{number:,}\xa0{status}" for status, number in source.statuses.items())
-    return [source.source, last_job, source.files, counts]
+    age = "never" if source.stale_seconds is None else f"{naturaldelta(source.stale_seconds)} ago"
+    is_fine = source.jobs and source.jobs[0].completed
+    counts = ", ".join(f"{number:,} {status}" for status, number in source.statuses.items())
+    return [source.source, Text(age, "" if is_fine else "red"), source.files, counts]
+
+
+def _print_notes(source: SourceStatus) -> None:
+    if source.activity:
+        _note(f"{source.source}: {source.activity}", "cyan")
+    if source.jobs and source.jobs[0].error:
+        _note(f"{source.source} stopped: {source.jobs[0].error}", "red")
+    if source.files_for_nobody:
+        files, example = counted(source.files_for_nobody, "file"), source.paths_for_nobody[0]
+        _note(
+            f"{source.source} has {files} with no known reader, such as {example}. Only operators find those.", "yellow"
+        )
 
 
 def _print_unread(source: SourceStatus) -> None:
     out.print()
     rows = ([file.path, file.status, file.reason] for file in source.unread)
     print_table([f"Text missing or cut in {source.source}", "Status", "Reason"], rows)
-    if len(source.unread) == UNREAD_SHOWN:
-        out.print(f"These are the first {UNREAD_SHOWN}. --json lists up to {UNREAD_IN_JSON:,}.", style="dim")
+    if len(source.unread) == PATHS_SHOWN:
+        out.print(f"These are the first {PATHS_SHOWN}. --json lists up to {PATHS_IN_JSON:,}.", style="dim")
+
+
+def _note(text: str, style: str) -> None:
+    out.print()
+    out.print(safe(text, style), soft_wrap=True)

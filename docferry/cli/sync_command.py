@@ -2,19 +2,24 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from rich.filesize import decimal
 from rich.text import Text
 from structlog.contextvars import bound_contextvars
 
 from docferry.cli.progress_bar import progress_bar
-from docferry.cli.terminal import counted, out, print_error, print_json, print_table
+from docferry.cli.terminal import counted, out, print_error, print_json, print_table, safe
 from docferry.config import Config, load_config
-from docferry.wiring import start_up
+from docferry.wiring import connect, open_catalog, start_up
+from sync.errors import JOB_ERRORS
 from sync.job import run_job
+from sync.plan import Action, Tally
+from sync.reconcile import Request, rehearse
 from sync.report import Report
+from sync.source import Origin
 
 
-def run(config_file: Path, names: Sequence[str], *, full: bool, as_json: bool) -> bool:
-    reports = run_jobs(load_config(config_file), names, full=full)
+def run(config_file: Path, names: Sequence[str], request: Request, *, as_json: bool) -> bool:
+    reports = run_jobs(load_config(config_file), names, request)
     if as_json:
         print_json([report.model_dump(mode="json") for report in reports])
     else:
@@ -22,24 +27,49 @@ def run(config_file: Path, names: Sequence[str], *, full: bool, as_json: bool) -
     return all(report.completed for report in reports)
 
 
-def run_jobs(config: Config, names: Sequence[str], *, full: bool) -> list[Report]:
+def run_dry(config_file: Path, names: Sequence[str], request: Request, *, as_json: bool) -> bool:
+    config = load_config(config_file)
+    sources = {name: config.sources[name] for name in config.select(names)}
+    origins = [Origin(name, connect(name, source), source.selection) for name, source in sources.items()]
+    catalog, results = open_catalog(config), []
+    for origin in origins:
+        report, plan = Report(source=origin.name), {}
+        try:
+            with bound_contextvars(source=origin.name), progress_bar(origin.name) as progress:
+                plan = rehearse(origin, catalog.index(origin.name), catalog.state, request, report, progress)
+        except JOB_ERRORS as error:
+            report.error = str(error)
+            print_error(f"{origin.name}: {error}")
+        tallies = {action: tally.model_dump() for action, tally in plan.items()}
+        results.append(report.model_dump(include={"source", "kind", "error", "hold"}) | {"plan": tallies})
+        if not (as_json or report.error):
+            _print_plan(report, plan)
+    if as_json:
+        print_json(results)
+    else:
+        out.print("This was a dry run, and nothing was written.")
+    return not any(result["error"] for result in results)
+
+
+def run_jobs(config: Config, names: Sequence[str], request: Request) -> list[Report]:
     reports = []
     for source in start_up(config, config.select(names)):
         with bound_contextvars(source=source.name), progress_bar(source.name) as progress:
-            reports.append(report := run_job(source, progress, full=full))
+            reports.append(report := run_job(source, request, progress))
         if report.error:
             print_error(f"{source.name}: {report.error}")
     return reports
 
 
 def print_reports(reports: list[Report]) -> None:
+    actions: list[Action] = ["added", "changed", "moved", "updated", "deleted"]
     print_table(
-        ["Source", "Job", *(action.title() for action in reports[0].files), "Read", "Time"],
+        ["Source", "Job", *map(str.title, actions), "Read", "Time"],
         (
             [
                 report.source,
-                report.kind if report.completed else Text("stopped", "red"),
-                *report.files.values(),
+                outcome_of(report),
+                *(report.files[action] for action in actions),
                 sum(report.read.values()),
                 f"{report.seconds:.1f} s",
             ]
@@ -53,3 +83,19 @@ def print_reports(reports: list[Report]) -> None:
         out.print(
             f"\nText is missing or cut in {counted(unread.total(), 'file')} ({kinds}). `docferry status` says why."
         )
+
+
+def outcome_of(report: Report) -> Text:
+    return Text(report.kind) if report.completed else Text("held" if report.hold else "stopped", "red")
+
+
+def _print_plan(report: Report, plan: dict[Action, Tally]) -> None:
+    out.print(safe(f"{report.source}: {report.kind} job", "bold"))
+    if plan:
+        rows = ([action, tally.files, decimal(tally.bytes), tally.examples()] for action, tally in plan.items())
+        print_table(["Would be", "Files", "Size", "Such as"], rows)
+    else:
+        out.print("No file would change.")
+    if report.hold:
+        out.print(safe(report.hold.message(), "yellow"))
+    out.print()

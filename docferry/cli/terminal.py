@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Literal
 
 from rich import box
@@ -40,10 +41,14 @@ def print_table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for position, header in enumerate(headers):
         justify: Literal["left", "right"] = "right" if any(isinstance(row[position], int) for row in cells) else "left"
-        table.add_column(header, justify=justify, overflow="fold")
+        table.add_column(header, justify=justify, overflow="fold", no_wrap=header == "Source")
     for row in cells:
         table.add_row(*map(_cell, row))
     out.print(table)
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -12,13 +12,14 @@ from connectors.registry import ConnectorType
 from docferry.config.document import ConfigFile, Location
 from docferry.config.models import Config, SourceConfig
 from docferry.config.secrets import secrets_folder
-from docferry.config.validate import nearest, validate
+from docferry.config.validate import Model, nearest, validate
 from docferry.identities import Identities, Subject
 from docferry.services.home import home_path
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.settings import IndexName
 from pipelines.settings import Settings
+from sync.brake import BrakeSettings
 from sync.settings import Principals, SourceSettings
 
 
@@ -26,6 +27,7 @@ class _Sections(Settings, frozen=True):
     elasticsearch: ElasticsearchSettings = ElasticsearchSettings()
     tika: TikaSettings | None = None
     extraction: ExtractionSettings = ExtractionSettings()
+    brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
     sources: dict[IndexName, dict[str, Any]] = Field(default_factory=dict)
 
@@ -54,7 +56,7 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
     sources = {}
     if sections:
         for name, values in sections.sources.items():
-            if source := _source(file, name, values, sections.extraction):
+            if source := _source(file, name, values, sections):
                 sources[name] = source
         if needs_sources and not sections.sources:
             file.report(("sources",), "should name at least one source, as `docferry init` shows")
@@ -64,14 +66,17 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
     assert sections is not None
 
     identities = Identities(sections.identities)
+    people, given_to_groups = identities.people(), identities.given_to_groups()
     secrets = {file.path, secrets_folder(file.path), home_path(), *file.secret_files, *_files_named_by(sources)}
     for name, source in sources.items():
-        context = replace(source.context, people=identities.people(), private_paths=frozenset(secrets))
+        context = replace(
+            source.context, people=people, given_to_groups=given_to_groups, private_paths=frozenset(secrets)
+        )
         sources[name] = replace(source, context=context)
     return Config(sections.elasticsearch, sections.tika, sections.extraction, identities, sources)
 
 
-def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: ExtractionSettings) -> SourceConfig | None:
+def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sections) -> SourceConfig | None:
     at, common_keys = ("sources", name), _AnySource.model_fields
     if file.was_written((*at, "readers")) and "readers" not in values:
         file.report((*at, "readers"), "has no value. Write [] for nobody, or remove it to use the source's permissions")
@@ -90,8 +95,12 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: Extra
         return None
     rules = common.rules()
     context = Context(needs_access=common.readers is None, skips_folder=lambda path: not rules.admit(path, True))
-    overrides = {key: getattr(common.extraction, key) for key in common.extraction.model_fields_set}
-    return SourceConfig(common.type, settings, context, common, defaults.model_copy(update=overrides))
+    selection = common.model_copy(update={"brake": _laid_over(defaults.brake, common.brake)})
+    return SourceConfig(common.type, settings, context, selection, _laid_over(defaults.extraction, common.extraction))
+
+
+def _laid_over(defaults: Model, own: Model) -> Model:
+    return defaults.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
 
 
 def _stored_secret(file: ConfigFile, name: str, kind: ConnectorType, setting: str) -> dict[str, Any]:

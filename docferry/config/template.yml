@@ -14,7 +14,7 @@ sources:
   documents:
     type: folder
     path: ./documents
-    exclude: ["*.tmp", "~$*", ".DS_Store", "Thumbs.db"]
+    # exclude: ["*.tmp", "~$*", ".DS_Store", "Thumbs.db"]
 
   # After this one, run: docferry auth box
   # box:

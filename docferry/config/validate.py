@@ -1,5 +1,6 @@
 """Gives a section of the file its types, and words what is wrong with it."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from docferry.config.document import ConfigFile, Location
+from pipelines.extract import ExtractionSettings
+from sync.brake import BrakeSettings
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -27,7 +30,7 @@ WORDING = {
     "url_scheme": NOT_AN_ADDRESS,
     "bool_parsing": "should be true or false",
     "path_type": "should be one path",
-    "string_type": "should be one value. Put text that starts with { or [ in quotes",
+    "string_type": "should be one value. Put it in quotes if it has a colon and a space, or starts with { or [",
     "frozen_set_type": NOT_A_LIST,
     "tuple_type": NOT_A_LIST,
 }
@@ -38,7 +41,7 @@ def validate(
 ) -> Model | None:
     """Return the settings, or report their problems. `beside` names keys of the section that others look after."""
     try:
-        return cast(Model, _with_absolute_paths(model.model_validate(values), file))
+        return cast(Model, _with_absolute_paths(model.model_validate(values), file, at))
     except ValidationError as error:
         problems = error.errors(include_input=False)
     meant: set[Location] = set()
@@ -47,7 +50,7 @@ def validate(
         if problem["type"] == "extra_forbidden":
             known = [*_model_at(model, section).model_fields, *(() if section else beside)]
             meant.add((*section, nearest(str(key), known)))
-            file.report((*at, *location), f"is not a setting. The nearest is `{nearest(str(key), known)}`")
+            file.report((*at, *location), _unknown(str(key), known))
         elif location not in meant or problem["type"] != "missing":  # A misspelt key is one problem, not two.
             file.report((*at, *location) if problem["loc"] else at, _wording(problem))
     return None
@@ -55,6 +58,13 @@ def validate(
 
 def nearest(word: str, known: Collection[str]) -> str:
     return get_close_matches(word.lower(), known, n=1, cutoff=0)[0]
+
+
+def _unknown(key: str, known: Collection[str]) -> str:
+    for section, model in (("extraction", ExtractionSettings), ("brake", BrakeSettings)):
+        if section in known and key in model.model_fields:
+            return f"belongs under `{section}`"
+    return f"is not a setting. The nearest is `{nearest(key, known)}`"
 
 
 def _wording(problem: ErrorDetails) -> str:
@@ -69,13 +79,17 @@ def _model_at(model: type[BaseModel], section: list[str | int]) -> type[BaseMode
     return model
 
 
-def _with_absolute_paths(value: Any, file: ConfigFile) -> Any:
+def _with_absolute_paths(value: Any, file: ConfigFile, at: Location) -> Any:
     if isinstance(value, Path):
+        if re.search(r"^\s*\{|\n", str(value)):  # Reported without the value, which is most likely a key.
+            file.report(at, "should be a file's path, not its contents")
         return file.resolve(value)
     if isinstance(value, tuple | frozenset):
-        return type(value)(_with_absolute_paths(entry, file) for entry in value)
+        return type(value)(_with_absolute_paths(entry, file, at) for entry in value)
     if isinstance(value, BaseModel):
         return value.model_copy(
-            update={name: _with_absolute_paths(getattr(value, name), file) for name in value.model_fields_set}
+            update={
+                name: _with_absolute_paths(getattr(value, name), file, (*at, name)) for name in value.model_fields_set
+            }
         )
     return value

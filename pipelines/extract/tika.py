@@ -10,7 +10,9 @@ from typing import IO, Any
 from urllib.parse import urlsplit
 
 import requests
+import stamina
 from pydantic import HttpUrl
+from urllib3.exceptions import ProtocolError
 
 from pipelines.causes import root_cause
 from pipelines.extract.settings import TikaSettings
@@ -24,7 +26,8 @@ Part = dict[str, Any]
 
 CONNECT_TIMEOUT = 10
 PROBE_TIMEOUT = 20
-RESTART_TIME = 60
+MOST_PARTS = 5000  # Bounds the reply to an archive of countless tiny members, which the limit on text does not.
+RESTART_TIME = 30
 REMEDY = "Start it or correct `tika.url`, then run again."
 LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
@@ -37,6 +40,10 @@ class TikaInterrupted(TikaError):
     """Tika gave no result for one file. The file may be the cause, or a bystander."""
 
 
+class TikaBusy(TikaError):
+    pass
+
+
 class Tika:
     def __init__(self, settings: TikaSettings) -> None:
         self._servers = [_Server(url) for url in settings.url]
@@ -44,14 +51,13 @@ class Tika:
         # One more request than cores keeps them busy while a reply is on its way.
         self.concurrency = len(self._servers) * (min(os.cpu_count() or 1, 8) + 1)
         self._slots = threading.Semaphore(self.concurrency)
-        self._has_worked = False
 
+    @stamina.retry(on=TikaBusy, attempts=6, wait_initial=0.5)
     def parse(self, file: IO[bytes], *, max_characters: int, timeout: float) -> list[Part]:
         """The file's own record, then those of its attachments. No name is sent, so the content decides the type."""
+        file.seek(0)
         with self._slots:
-            parts = next(self._turns).parse(file, max_characters, timeout)
-        self._has_worked = True
-        return parts
+            return next(self._turns).parse(file, max_characters, timeout)
 
     def check(self) -> Iterator[str]:
         """Yield a line for each server that works, and raise at the first that does not."""
@@ -61,12 +67,12 @@ class Tika:
             yield f"{server.name} reads a test file"
 
     def wait_until_ready(self) -> None:
-        """Use only the servers that work, and raise if none does. A Tika that has worked is given time to restart."""
-        deadline = time.monotonic() + (RESTART_TIME if self._has_worked else 0)
+        """Use only the servers that work, and raise if none does. One that was there is given time to restart."""
+        deadline = time.monotonic() + (RESTART_TIME if any(server.was_there for server in self._servers) else 0)
         while True:
             faults = {server: server.fault() for server in self._servers}
             if working := [server for server, fault in faults.items() if not fault]:
-                self._turns, self._has_worked = itertools.cycle(working), True
+                self._turns = itertools.cycle(working)
                 return
             if time.monotonic() >= deadline:
                 raise TikaError(f"{faults[self._servers[0]]} {REMEDY}")
@@ -77,11 +83,14 @@ class _Server:
     def __init__(self, url: HttpUrl) -> None:
         self._url = str(url).rstrip("/")
         self.name = f"Tika at {url.scheme}://{urlsplit(self._url).netloc.rpartition('@')[2]}"
+        self.was_there = False
+        """Something has taken a file at this address, if only to die of it."""
         self._session = requests.Session()
         self._session.trust_env = url.host not in LOOPBACK  # A proxy must not see what is meant for this machine.
 
     def parse(self, data: IO[bytes] | bytes, max_characters: int, timeout: float) -> list[Part]:
         headers = {"Accept": "application/json", "writeLimit": str(max_characters), "X-Tika-OCRskipOcr": "true"}
+        headers["maxEmbeddedResources"] = str(MOST_PARTS)
         try:
             status, reply = callServer(
                 "put",
@@ -94,9 +103,14 @@ class _Server:
                 requestOptions={"timeout": (CONNECT_TIMEOUT, timeout), "verify": True},
             )
         except requests.ReadTimeout as error:
+            self.was_there = True
             raise TikaInterrupted(f"{self.name} gave no answer within {timeout:g} seconds.") from error
         except requests.RequestException as error:
+            self.was_there |= any(isinstance(cause, ProtocolError) for cause in error.args)
             raise TikaInterrupted(f"{self.name} does not answer ({root_cause(error)}).") from error
+        self.was_there |= status == 200 or status >= 500
+        if status == 429:  # No file is the cause of that.
+            raise TikaBusy(f"{self.name} keeps answering HTTP 429. Run again later.")
         if status != 200:
             raise TikaInterrupted(f"{self.name} answers HTTP {status}.")
         try:
@@ -110,6 +124,6 @@ class _Server:
     def fault(self) -> str | None:
         try:
             self.parse(b"Are you there?", 100, PROBE_TIMEOUT)
-        except TikaInterrupted as error:
+        except TikaError as error:
             return str(error)
         return None

@@ -6,7 +6,7 @@ import structlog
 from elasticsearch import BadRequestError
 
 from pipelines.index import ingest
-from pipelines.index.cluster import Cluster, ClusterError, Json
+from pipelines.index.cluster import Cluster, ClusterError, Json, reason
 from pipelines.index.documents import SourceIndex
 from pipelines.index.mapping import FORMAT, Concrete, definition
 from pipelines.index.state import State
@@ -19,36 +19,57 @@ class Catalog:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self._prefix = cluster.settings.index_prefix
-        self.state = State(cluster, f"{self._prefix}.state")
+        self.prefix = cluster.settings.index_prefix
+        self.state = State(cluster, f"{self.prefix}.state")
+        self.has_state = self._find(self.state.index) is not None
 
     def start_up(self, sources: Collection[str]) -> dict[str, SourceIndex]:
         """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes."""
-        if not self._find(self.state.index):
-            self._create(self.state.index, mappings={"dynamic": False, "_meta": {"format": FORMAT}})
-        ingest.install(self.cluster)
-        indexes = {source: self.index(source) or self._create_index(source) for source in sources}
-        for index in indexes.values():
+        self.prepare()
+        indexes = {source: self.index(source) or self.create(source, self._alias(source)) for source in sources}
+        for source, index in indexes.items():
             if index.concrete.analyzer != self.cluster.settings.analyzer:
-                log.warning(
-                    "This index keeps the analyzer it was made with. To change that, delete it and sync",
-                    index=index.concrete.name,
-                )
-        self._cover({index.concrete.name for index in indexes.values()})
+                log.warning(f"The index keeps the analyzer it was made with, until `docferry rebuild {source}`")
+        self._cover(sources)
         return indexes
 
+    def prepare(self) -> None:
+        """What all sources share."""
+        if not self.has_state:
+            self._create(self.state.index, mappings={"dynamic": False, "_meta": {"format": FORMAT}})
+            self.has_state = True
+        ingest.install(self.cluster)
+
     def index(self, source: str) -> SourceIndex | None:
-        """A source's index, if it has one yet."""
-        alias = f"{self._prefix}-{source}"
+        """A source's serving index, if it has one yet."""
+        return self.behind(self._alias(source))
+
+    def behind(self, alias: str) -> SourceIndex | None:
         concrete = self._find(alias)
         return SourceIndex(self.cluster, alias, concrete) if concrete else None
 
-    def _create_index(self, source: str) -> SourceIndex:
-        name, alias = f"{self._prefix}.{source}.1", f"{self._prefix}-{source}"
-        self._create(name, aliases={alias: {}}, **definition(self.cluster.settings.analyzer))
-        if not (index := self.index(source)):
-            raise ClusterError(f"The index {name} was deleted as soon as it was made. Run again.")
+    def indexes_of(self, source: str) -> dict[str, Json]:
+        """By name, with their aliases."""
+        return self._aliases(f"{self.prefix}.{source}.*")
+
+    def create(self, source: str, alias: str) -> SourceIndex:
+        """Two processes that both come here choose the same name, and so make one index."""
+        existing = self.indexes_of(source)
+        if not any(alias in aliases for aliases in existing.values()):
+            numbers = (int(number) for name in existing if (number := name.rpartition(".")[2]).isdecimal())
+            name = f"{self.prefix}.{source}.{max(numbers, default=0) + 1}"
+            self._create(name, aliases={alias: {}}, **definition(self.cluster.settings.analyzer))
+        if not (index := self.behind(alias)):
+            raise ClusterError(f"Another process is changing the indexes of {source}. Run again.")
         return index
+
+    def _alias(self, source: str) -> str:
+        return f"{self.prefix}-{source}"
+
+    def _aliases(self, pattern: str) -> dict[str, Json]:
+        with self.cluster.client() as client:
+            found = client.indices.get_alias(index=pattern).body
+        return {index: description["aliases"] for index, description in found.items()}
 
     def _find(self, name: str) -> Concrete | None:
         with self.cluster.client() as client:
@@ -61,23 +82,22 @@ class Catalog:
                 client.indices.create(index=name, body=body)
             except BadRequestError as error:
                 if error.error != "resource_already_exists_exception":
-                    raise
-                # Another process got there first, or somebody has removed the alias.
-                self._find(name)
-                for alias in body.get("aliases", ()):
-                    client.indices.put_alias(index=name, name=alias)
+                    raise ClusterError(
+                        f"The cluster refused the index {name}: {reason(error.body['error'])}. "
+                        "Set `elasticsearch.analyzer` to one that it has, such as standard."
+                    ) from error
 
-    def _cover(self, wanted: set[str]) -> None:
-        with self.cluster.client() as client:
-            found = client.indices.get_alias(index=f"{self._prefix}.*").body
-            covered = {index for index, description in found.items() if self._prefix in description["aliases"]}
-            actions = [{"add": {"index": index, "alias": self._prefix}} for index in wanted - covered]
-            for index in sorted(covered - wanted):
-                actions.append({"remove": {"index": index, "alias": self._prefix}})
-                log.warning(
-                    "A source is no longer configured, so it leaves the common alias. Its index is kept",
-                    source=index.split(".")[1],
-                    index=index,
-                )
-            if actions:
+    def _cover(self, sources: Collection[str]) -> None:
+        serving, actions = set(map(self._alias, sources)), []
+        for index, aliases in self._aliases(f"{self.prefix}.*").items():
+            is_wanted = not serving.isdisjoint(aliases)
+            if is_wanted != (self.prefix in aliases):
+                actions.append({"add" if is_wanted else "remove": {"index": index, "alias": self.prefix}})
+                if not is_wanted:
+                    log.warning(
+                        "A source is no longer configured, so it leaves the common alias. `docferry remove` deletes it",
+                        source=index.split(".")[1],
+                    )
+        if actions:
+            with self.cluster.client() as client:
                 client.indices.update_aliases(actions=actions)

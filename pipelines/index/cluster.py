@@ -13,6 +13,7 @@ from pipelines.index.settings import ElasticsearchSettings
 
 Json = dict[str, Any]
 
+TIMEOUT = 60
 BUSY = (429, 502, 503, 504)
 VENDOR_TYPE = re.compile(r"vnd\.elasticsearch\+([\w-]+); ?compatible-with=\d+")
 
@@ -49,6 +50,7 @@ class _PlainNode(Urllib3HttpNode):
 class Cluster:
     def __init__(self, settings: ElasticsearchSettings) -> None:
         self.settings = settings
+        self._is_a_cluster = False
         self.name = f"Elasticsearch at {str(settings.url).rstrip('/')}" if settings.url else "Elastic Cloud"
         options: Json = {"cloud_id": settings.cloud_id}
         if url := settings.url:
@@ -63,7 +65,7 @@ class Cluster:
             **options,
             node_class=_PlainNode,
             connections_per_node=32,
-            request_timeout=60,
+            request_timeout=TIMEOUT,
             max_retries=4,
             retry_on_status=BUSY,
             retry_backoff_base=0.25,
@@ -71,9 +73,10 @@ class Cluster:
         )
 
     @contextmanager
-    def client(self) -> Iterator[Elasticsearch]:
+    def client(self, timeout: float | None = None) -> Iterator[Elasticsearch]:
         try:
-            yield self._client
+            self._make_sure_of_cluster()
+            yield self._client.options(request_timeout=min(timeout, TIMEOUT)) if timeout else self._client
         except ApiError as error:
             raise ClusterError(self._explain(error)) from error
         except TlsError as error:
@@ -92,6 +95,14 @@ class Cluster:
     def search(self, index: str | list[str], **request: Any) -> Json:
         with self.client() as client:
             return whole(client.search(index=index, allow_partial_search_results=False, **request).body)
+
+    def _make_sure_of_cluster(self) -> None:
+        """We vouch for the product header, so we must tell a cluster from a sign-in page. Only a cluster says this."""
+        if not self._is_a_cluster:
+            answer = self._client.options(ignore_status=404).indices.get(index=f"{self.settings.index_prefix}.absent")
+            if "index_not_found_exception" not in str(answer.body):
+                raise ClusterError(self._not_a_cluster())
+            self._is_a_cluster = True
 
     def _explain(self, error: ApiError) -> str:
         if error.status_code == 401:

@@ -14,6 +14,7 @@ from pipelines.index.readers import NOBODY
 PAGE_SIZE = 2000
 LONGEST_ID = 512
 FILES: Json = {"term": {"type": "file"}}
+HELD: Json = {"exists": {"field": "sync.held_at"}}
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,17 @@ class SourceIndex:
     def with_any(self, field: str, values: Sequence[str]) -> Iterator[Json]:
         return self._scroll({"terms": {field: values}})
 
-    def with_doubtful_readers(self, now: datetime) -> Iterator[Json]:
-        """Documents whose readers can change with no word from the source."""
-        reasons = [{"term": {"sync.recheck": "always"}}, {"range": {"sync.readers_until": {"lte": now.isoformat()}}}]
+    def needing_attention(self, now: datetime) -> Iterator[Json]:
+        """Documents that every job must consider, with no word from the source: their readers may have changed."""
+        reasons = [
+            {"term": {"sync.recheck": "always"}},
+            {"range": {"sync.readers_until": {"lte": now.isoformat()}}},
+            HELD,
+        ]
         return self._scroll({"bool": {"should": reasons}})
+
+    def outlines(self) -> Iterator[Json]:
+        return self._scroll_fields({"match_all": {}}, ["sync", "extraction"])
 
     def due(self, now: datetime, settings: str, set_by_settings: Sequence[str]) -> Iterator[Json]:
         """The files that are pending, whose retry is due, or that were limited by settings other than these."""
@@ -82,7 +90,7 @@ class SourceIndex:
             {"range": {"extraction.retry_at": {"lt": now.isoformat()}}},
             {"bool": limited_otherwise},
         ]
-        return self._scroll({"bool": {"filter": FILES, "should": reasons, "minimum_should_match": 1}})
+        return self._scroll({"bool": {"filter": FILES, "must_not": HELD, "should": reasons, "minimum_should_match": 1}})
 
     def has_extractions(self) -> bool:
         return self._first({"exists": {"field": "extraction.key"}}) is not None
@@ -91,20 +99,26 @@ class SourceIndex:
         return self._first({"term": {"extraction.key": key}})
 
     def smallest_read_file(self) -> Json | None:
-        return self._first({"term": {"extraction.status": "ok"}}, sort=[{"size": "asc"}])
+        return self._first(
+            {"bool": {"filter": {"term": {"extraction.status": "ok"}}, "must_not": HELD}}, sort=[{"size": "asc"}]
+        )
 
     def count_files_by_status(self) -> dict[str, int]:
         statuses = {"terms": {"field": "extraction.status", "size": 100}}
         result = self._cluster.search(self.alias, query=FILES, size=0, aggs={"statuses": statuses})
         return {bucket["key"]: bucket["doc_count"] for bucket in result["aggregations"]["statuses"]["buckets"]}
 
+    def count_files(self) -> int:
+        return self._paths({"match_all": {}}, 0)[0]
+
+    def count_files_with_text(self) -> int:
+        return self._paths({"exists": {"field": "body"}}, 0)[0]
+
+    def held_files(self, limit: int) -> tuple[int, list[str]]:
+        return self._paths(HELD, limit)
+
     def files_for_nobody(self, limit: int) -> tuple[int, list[str]]:
-        """How many files have no known reader, and the paths of some."""
-        query = {"bool": {"filter": [FILES, {"term": {"_allow_access_control": NOBODY}}]}}
-        hits = self._cluster.search(
-            self.alias, query=query, size=limit, sort=["path"], source=["path"], track_total_hits=True
-        )["hits"]
-        return hits["total"]["value"], [hit["_source"]["path"] for hit in hits["hits"]]
+        return self._paths({"bool": {"filter": {"term": {"_allow_access_control": NOBODY}}, "must_not": HELD}}, limit)
 
     def unread_files(self, limit: int) -> list[Json]:
         """Some of the files whose text is missing or cut."""
@@ -112,19 +126,30 @@ class SourceIndex:
         result = self._cluster.search(self.alias, query=query, size=limit, sort=["path"], source=["path", "extraction"])
         return [hit["_source"] for hit in result["hits"]["hits"]]
 
+    def _paths(self, condition: Json, limit: int) -> tuple[int, list[str]]:
+        """How many files meet a condition, and the paths of the first."""
+        query = {"bool": {"filter": [FILES, condition]}}
+        result = self._cluster.search(
+            self.alias, query=query, size=limit, sort=["path"], source=["path"], track_total_hits=True
+        )
+        return result["hits"]["total"]["value"], [hit["_source"]["path"] for hit in result["hits"]["hits"]]
+
     def _first(self, query: Json, sort: list[Json] | None = None) -> Json | None:
         result = self._cluster.search(self.alias, query=query, size=1, sort=sort, track_total_hits=False)
         return next((hit["_source"] for hit in result["hits"]["hits"]), None)
 
     def _scroll(self, query: Json) -> Iterator[Json]:
         """The `sync` field of every match."""
+        return (fields["sync"] for fields in self._scroll_fields(query, ["sync"]))
+
+    def _scroll_fields(self, query: Json, fields: list[str]) -> Iterator[Json]:
         page = self._cluster.search(
-            self.alias, query=query, source=["sync"], size=PAGE_SIZE, sort=["_doc"], scroll="5m", track_total_hits=True
+            self.alias, query=query, source=fields, size=PAGE_SIZE, sort=["_doc"], scroll="5m", track_total_hits=True
         )
         missing = page["hits"]["total"]["value"]
         try:
             while hits := page["hits"]["hits"]:
-                yield from (hit["_source"]["sync"] for hit in hits)
+                yield from (hit["_source"] for hit in hits)
                 if not (missing := missing - len(hits)):
                     break
                 with self._cluster.client() as client:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Self
+from uuid import uuid4
 
 from pipelines.index.cluster import ClusterError, Json
 
@@ -12,9 +13,9 @@ KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are
 DATE = {"type": "date", "ignore_malformed": True}
 
 
-def _analyzer(*, cjk: str, char_filters: tuple[str, ...] = ()) -> Json:
+def _analyzer(*, cjk: str, splitter: str = "split_words") -> Json:
     return {
-        "char_filter": ["no_combining_accents", *char_filters],
+        "char_filter": ["no_combining_accents", splitter],
         "tokenizer": "standard",
         "filter": ["cjk_width", "english_possessive", "lowercase", "asciifolding", cjk, "english_stem"],
     }
@@ -25,6 +26,8 @@ def _analyzer(*, cjk: str, char_filters: tuple[str, ...] = ()) -> Json:
 ANALYSIS: Json = {
     "char_filter": {
         "no_combining_accents": {"type": "pattern_replace", "pattern": "[\\u0300-\\u036f]", "replacement": ""},
+        # The standard tokenizer would keep first.last and part_number whole.
+        "split_words": {"type": "pattern_replace", "pattern": "_|\\.(?=\\p{L})", "replacement": " "},
         "split_names": {"type": "pattern_replace", "pattern": "[_.]", "replacement": " "},
     },
     "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
@@ -36,8 +39,8 @@ ANALYSIS: Json = {
     "analyzer": {
         "prose": _analyzer(cjk="cjk_pairs_and_singles"),
         "prose_query": _analyzer(cjk="cjk_bigram"),
-        "names": _analyzer(cjk="cjk_pairs_and_singles", char_filters=("split_names",)),
-        "names_query": _analyzer(cjk="cjk_bigram", char_filters=("split_names",)),
+        "names": _analyzer(cjk="cjk_pairs_and_singles", splitter="split_names"),
+        "names_query": _analyzer(cjk="cjk_bigram", splitter="split_names"),
         "name_parts": {"tokenizer": "trigrams", "filter": ["cjk_width", "lowercase", "asciifolding"]},
     },
 }
@@ -80,7 +83,11 @@ def definition(analyzer: str | None) -> Json:
     }
     return {
         "settings": {} if analyzer else {"analysis": ANALYSIS},
-        "mappings": {"dynamic": False, "_meta": {"format": FORMAT, "analyzer": analyzer}, "properties": properties},
+        "mappings": {
+            "dynamic": False,
+            "_meta": {"format": FORMAT, "id": uuid4().hex, "analyzer": analyzer},
+            "properties": properties,
+        },
     }
 
 
@@ -89,7 +96,8 @@ class Concrete:
     """An index that exists, in a format that we can use."""
 
     name: str
-    uuid: str
+    id: str
+    """Our own, since Serverless need not show an index's UUID."""
     analyzer: str | None
 
     @classmethod
@@ -98,5 +106,7 @@ class Concrete:
         if not isinstance(version := meta.get("format"), int):
             raise ClusterError(f"The index {name} is not docferry's. Choose another `elasticsearch.index_prefix`.")
         if version > FORMAT:
-            raise ClusterError(f"The index {name} has format {version}, and this docferry knows {FORMAT}. Upgrade it.")
-        return cls(name, description["settings"]["index"]["uuid"], meta.get("analyzer"))
+            raise ClusterError(
+                f"The index {name} has format {version}, and this docferry knows {FORMAT}. Upgrade docferry."
+            )
+        return cls(name, meta.get("id", ""), meta.get("analyzer"))

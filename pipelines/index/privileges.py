@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pipelines.index.cluster import Cluster, ClusterError
 
-CLUSTER_PRIVILEGES = ["manage_pipeline"]
+CLUSTER_PRIVILEGES = ["monitor", "manage_pipeline"]
 INDEX_PRIVILEGES = ["manage", "read", "write"]
 NO_SECURITY_API = (400, 405, 500)  # As OpenSearch answers, and Elasticsearch with security off.
 
@@ -19,7 +19,7 @@ def check(cluster: Cluster) -> Iterator[str]:
         )
         if answer.meta.status != 200:
             client.indices.get_alias(index=f"{prefix}.*")
-            yield f"{cluster.name} answers, but cannot say which privileges we have"
+            yield f"{cluster.name} answers and accepts our credentials. It has no way to list privileges"
         elif answer["has_all_requested"]:
             yield f"{cluster.name} answers, and {answer['username']} has the privileges that a sync needs"
         else:
@@ -31,5 +31,9 @@ def check(cluster: Cluster) -> Iterator[str]:
                 if not held
             )
             raise ClusterError(f"{answer['username']} lacks {', '.join(lacking)}. Add that to its role or API key.")
+        if settings.analyzer:
+            tried = client.options(ignore_status=(400, 403)).indices.analyze(analyzer=settings.analyzer, text="test")
+            if tried.meta.status == 400:
+                raise ClusterError(f"It has no analyzer named {settings.analyzer}. Correct `elasticsearch.analyzer`.")
         has_pipeline = client.options(ignore_status=404).ingest.get_pipeline(id=settings.pipeline).meta.status == 200
         yield f"The ingest pipeline {settings.pipeline} {'is there' if has_pipeline else 'will be installed'}"

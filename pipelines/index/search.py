@@ -74,11 +74,13 @@ def search(
             "pre_tags": [MATCH_START],
             "post_tags": [MATCH_END],
         },
-        source=[*SHOWN, "extraction.status", "extraction.reason"],
+        source=[*SHOWN, "extraction.status", "extraction.reason", "sync.held_at"],
         size=limit,
         track_total_hits=True,
         search_type="dfs_query_then_fetch",  # Or scores from different sources would not be comparable.
     )
+    for hit in result["hits"]["hits"]:
+        hit["_source"]["held"] = "held_at" in hit["_source"].pop("sync", {})
     hits = [
         Hit(
             dict.fromkeys(SHOWN) | hit["_source"], [_snippet(text) for text in hit.get("highlight", {}).get("body", [])]

@@ -40,6 +40,13 @@ class ElasticsearchSettings(Settings, frozen=True):
             raise ValueError("should hold no credentials: move them to `username` and `password`")
         return url
 
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[\w+/=-]+", key.get_secret_value(), re.ASCII):
+            raise ValueError("should be the key's encoded form, with no spaces or curly quotes")
+        return key
+
     @field_validator("cloud_id")
     @classmethod
     def _is_a_cloud_id(cls, cloud_id: str) -> str:

@@ -6,6 +6,8 @@ from elasticsearch import ConflictError, NotFoundError
 
 from pipelines.index.cluster import Cluster, Json, Revision
 
+TIMEOUT = 15  # Well within a lease's term.
+
 
 class Conflict(Exception):
     """Somebody else has written the record since it was read."""
@@ -24,16 +26,20 @@ class State:
         self.index = index
 
     def get(self, key: str) -> Record:
-        with self._cluster.client() as client:
+        with self._cluster.client(timeout=TIMEOUT) as client:
             try:
                 hit = client.get(index=self.index, id=key).body
             except NotFoundError:
                 return Record(key, None, None)
         return Record(key, hit["_source"], Revision.of(hit))
 
+    def delete(self, key: str) -> None:
+        with self._cluster.client(timeout=TIMEOUT) as client:
+            client.options(ignore_status=404).delete(index=self.index, id=key, refresh=True)
+
     def replace(self, record: Record, value: Json) -> Record:
         """Write `value`, provided that the record is still as it was read."""
-        with self._cluster.client() as client:
+        with self._cluster.client(timeout=TIMEOUT) as client:
             try:
                 if record.revision:
                     answer = client.index(index=self.index, id=record.key, document=value, **record.revision._asdict())

@@ -1,0 +1,37 @@
+"""Whether a cluster enforces roles on single documents."""
+
+from dataclasses import dataclass
+
+from pipelines.index.cluster import Cluster
+
+ENFORCING = ("platinum", "enterprise", "trial")
+CANNOT_TELL = (400, 403, 404, 405, 500)
+
+
+@dataclass(frozen=True)
+class Enforcement:
+    is_possible: bool | None
+    """None when the cluster does not say."""
+    explanation: str
+
+
+def enforcement(cluster: Cluster) -> Enforcement:
+    with cluster.client() as client:
+        answer = client.options(ignore_status=CANNOT_TELL).license.get()
+    if answer.meta.status == 403:
+        return Enforcement(
+            None, "Without the cluster privilege monitor, we cannot tell whether its licence enforces roles"
+        )
+    if answer.meta.status != 200:
+        return Enforcement(
+            None, "This cluster has no Elastic licence, as OpenSearch has none, so our roles do not fit it"
+        )
+    kind, status = answer["license"]["type"], answer["license"]["status"]
+    if kind in ENFORCING and status == "active":
+        return Enforcement(True, f"Its {kind} licence enforces `docferry role`, in Kibana too")
+    state = "" if status == "active" else f"{status} "
+    return Enforcement(
+        False,
+        f"Its {state}{kind} licence has no document-level security, which needs Platinum. "
+        "Keep Kibana and the index for operators only: whoever can read them sees every file",
+    )

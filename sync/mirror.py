@@ -1,0 +1,78 @@
+"""Makes one of a source's indexes equal to another, through today's pipeline."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pipelines.index import SourceIndex
+from pipelines.index.documents import Stored
+from sync.document import Document
+from sync.progress import Progress
+from sync.scratch import scratch
+from sync.writer import Edit, Writer, batches_by_text
+
+SCHEMA = """
+    CREATE TABLE original (id PRIMARY KEY, digest, text_length) WITHOUT ROWID;
+    CREATE TABLE copy (id PRIMARY KEY, digest, text_length) WITHOUT ROWID;
+"""
+DIFFERENCES = """SELECT id, text_length FROM copy WHERE id NOT IN (SELECT id FROM original)
+    UNION ALL SELECT id, o.text_length + coalesce(c.text_length, 0)
+    FROM original o LEFT JOIN copy c USING (id) WHERE c.digest IS NOT o.digest"""
+
+
+def mirror(original: SourceIndex, copy: SourceIndex, writer: Writer, progress: Progress) -> None:
+    """A document that says the same of its file in both is left as it is, whatever pipeline it once went through."""
+    with scratch(SCHEMA) as db:
+        progress.begin("comparing")
+        for table, index in (("original", original), ("copy", copy)):
+            db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?)", _outline(index))
+        progress.begin("copying", db.execute(f"SELECT count(*) FROM ({DIFFERENCES})").fetchone()[0])
+        for rows in batches_by_text(db.execute(DIFFERENCES), text_length=lambda row: row[1]):
+            ids = [row[0] for row in rows]
+            wanted, present = original.get(ids, with_body=True), copy.get(ids, with_body=True)
+            writer.commit([_copying(id_, wanted.get(id_), present.get(id_)) for id_ in ids])
+            progress.advance(len(ids))
+    copy.refresh()
+
+
+def forget_extractions(index: SourceIndex, writer: Writer, progress: Progress) -> None:
+    """Make every file due for reading, with no text to reuse. Its text stays searchable until the new arrives."""
+
+    def due_again(document: Document | None) -> Document | None:
+        if not (document and document.reading) or document.item.barrier:
+            return document
+        return replace(document, reading=replace(document.reading, key=None, attempts=0, retry_at=None), pending=True)
+
+    with scratch(SCHEMA) as db:
+        db.executemany("INSERT INTO original VALUES (?, ?, ?)", _outline(index))
+        progress.begin("marking", db.execute("SELECT count(*) FROM original").fetchone()[0])
+        for rows in batches_by_text(db.execute("SELECT id, text_length FROM original"), text_length=lambda row: row[1]):
+            stored = index.get([row[0] for row in rows], with_body=True)
+            writer.commit([Edit(id_, document, due_again) for id_, document in stored.items()])
+            progress.advance(len(rows))
+
+
+def _outline(index: SourceIndex) -> Iterator[tuple[str, bytes, int]]:
+    index.refresh()
+    for fields in index.outlines():
+        own = fields["sync"]
+        # The length can differ through the pipeline alone.
+        facts = json.dumps([own | {"text_length": None}, fields.get("extraction")], sort_keys=True)
+        yield json.loads(own["item"])["id"], hashlib.sha256(facts.encode()).digest(), own["text_length"]
+
+
+def _copying(item_id: str, wanted: Stored | None, present: Stored | None) -> Edit:
+    document = Document.from_json(wanted.source) if wanted else None
+    if document and document.reading and document.reading.has_lost_its_text:
+        document = replace(document, reading=None, pending=True)
+
+    def revise(current: Document | None) -> Document | None:
+        """If only its place has changed, the copy keeps its own text: the original's may be what we are undoing."""
+        if document and document.reading and current and current.reading:
+            is_same_text = document.reading.key and document.reading.key == current.reading.key
+            if is_same_text and not current.reading.has_lost_its_text:
+                return replace(document, reading=current.reading)
+        return document
+
+    return Edit(item_id, present, revise)
