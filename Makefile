@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test soak lint
 
 demo: .venv/installed
 	@$(BIN)/docferry demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+soak: .venv/installed-dev
+	DOCFERRY_SOAK_ROUNDS=200 $(BIN)/pytest --timeout 0 --capture no tests/sync/test_soak.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -171,3 +171,88 @@ def test_a_user_whom_we_cannot_act_as_is_named(rig, workspace):
     rig.add(workspace, users=[ANN, "gone@example.com"])
 
     assert "Check that gone@example.com is active" in rig.try_sync().error
+
+
+def test_a_chosen_folder_that_is_lost_is_held_and_holds_up_no_revocation(rig, drive):
+    for name in "AB":
+        drive.write(f"/{name}/file.txt", name.encode())
+        drive.share(f"/{name}", ANN)
+    rig.add(drive, folders=[drive.find("/A").id, drive.find("/B").id])
+    rig.sync()
+    drive.trash("/A")
+    drive.unshare("/B", ANN)
+
+    assert "A is in the trash" in rig.try_sync(allow_deletes=True).error
+    assert (rig.found_by(ANN), len(rig.files())) == (set(), 2)
+
+    drive.restore("/A")
+    assert rig.sync().downloaded == 0
+    assert rig.found_by(ANN) == {"/A/file.txt"}
+
+
+def test_a_listed_user_who_is_suspended_holds_up_no_revocation(rig, workspace):
+    workspace.join("Sales", GUEST, "reader")
+    rig.add(workspace, users=[ANN, BOB], personal_drives=True)
+    rig.sync()
+    workspace.users[BOB]["suspended"] = True
+    workspace.leave("Sales", GUEST)
+
+    report = rig.try_sync()
+
+    assert f"Check that {BOB} is active" in report.error
+    assert (rig.found_by(GUEST), report.hold.paths) == (set(), [f"/{BOB}/Notes/own.txt"])
+
+
+def test_ones_own_file_outlives_a_folder_that_is_taken_back(rig, drive):
+    drive.add_user(ANN)
+    drive.write(f"/{ANN}/Project/mine.txt", b"mine").owner = OWNER
+    drive.share(f"/{ANN}/Project", OWNER, "writer")
+    rig.add(drive)
+    rig.sync()
+    drive.unshare(f"/{ANN}/Project", OWNER)
+
+    assert rig.sync().downloaded == 0
+    assert rig.texts() == {"/mine.txt": "mine"}
+
+
+def test_a_revocation_above_a_chosen_folder_needs_no_entry_in_any_log(rig, drive):
+    drive.add_user(ANN)
+    drive.write(f"/{ANN}/Unseen/Chosen/a.txt", b"alpha")
+    drive.share(f"/{ANN}/Unseen", BOB)
+    drive.share(f"/{ANN}/Unseen/Chosen", OWNER, "writer")
+    rig.add(drive, folders=drive.find(f"/{ANN}/Unseen/Chosen").id)
+    rig.sync()
+    assert rig.found_by(BOB)
+    drive.find(f"/{ANN}/Unseen").members.clear()
+
+    rig.sync()
+
+    assert not rig.found_by(BOB)
+
+
+def test_a_drive_is_read_as_a_member_who_can_tell_its_readers(rig, workspace):
+    workspace.join("Sales", ANN, "writer")
+    rig.add(workspace, users=[ANN, BOB])
+
+    rig.sync()
+
+    assert rig.found_by(BOB) == {"/Sales/deal.txt"}
+
+
+def test_a_restriction_that_only_the_drives_own_log_tells_of_arrives(rig, workspace):
+    workspace.share("/Sales/deal.txt", GUEST)
+    rig.add(workspace, users=[ANN], personal_drives=True)
+    rig.sync()
+    assert rig.found_by(GUEST)
+    (sales := workspace.find("/Sales")).extra["restrictions"] = {"driveMembersOnly": True}
+    workspace.logs[sales].append(sales)
+
+    rig.sync()
+
+    assert not rig.found_by(GUEST)
+
+
+def test_check_names_a_skipped_user_who_does_not_exist(rig, workspace):
+    rig.add(workspace, admin=ADMIN, all_users=True, skip_users="bbo@example.com")
+
+    assert "`skip_users` has bbo@example.com" in rig.run("check").stdout

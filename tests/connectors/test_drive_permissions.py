@@ -176,3 +176,40 @@ def test_a_directory_that_refuses_us_is_an_error_and_not_an_empty_answer(rig, di
 
     with pytest.raises(SourceError, match="Set `admin` to a user whose role"):
         rig.found_by(ANN)
+
+
+def test_an_outsider_has_groups_and_a_deleted_user_no_domain(rig, directory):
+    directory.groups["team@example.com"].append(OUTSIDER)
+    directory.write("/staff.txt", b"staff")
+    directory.share("/staff.txt", "example.com", type="domain", allowFileDiscovery=True)
+    rig.sync()
+
+    assert rig.found_by(OUTSIDER) == {"/nested.txt"}
+    assert "/staff.txt" in rig.found_by(ANN)
+    assert rig.found_by("deleted@example.com") == set()
+
+
+def test_files_that_go_out_of_our_sight_do_not_keep_their_readers(rig, drive):
+    rig.add(drive).join("Sales", OWNER, "writer")
+    drive.join("Sales", BOB, "reader")
+    drive.write("/Sales/HR/pay.txt", b"pay")
+    drive.share("/Sales/HR/pay.txt", ANN)
+    rig.sync()
+    drive.limit("/Sales/HR")
+
+    rig.sync()
+
+    assert rig.files() == {}
+
+
+def test_a_member_leaves_a_drive_whose_members_we_may_not_list(rig, drive):
+    rig.add(drive).join("Sales", OWNER, "reader")
+    drive.join("Sales", BOB, "reader")
+    drive.write("/Sales/deal.txt", b"deal")
+    drive.share("/Sales/deal.txt", OWNER, "writer")
+    rig.sync()
+    assert rig.found_by(BOB)
+    drive.leave("Sales", BOB)
+
+    assert rig.sync().downloaded == 0
+    assert not rig.found_by(BOB)

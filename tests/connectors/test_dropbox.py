@@ -154,3 +154,34 @@ def test_refusals_are_put_into_words(rig, dropbox, reply, cause):
 
     assert cause in error
     assert "secret" not in error
+
+
+def test_a_tree_too_large_to_list_at_once_is_listed_folder_by_folder(rig, dropbox):
+    for path in ("/top.txt", "/Huge/a.txt", "/Huge/Deep/b.txt"):
+        dropbox.write(path, path.encode())
+    for too_large in ("", dropbox.find("/Huge").id):
+        dropbox.fail(lambda request, path=too_large: _is_recursive_listing_of(request, path), Reply(500))
+    rig.add(dropbox)
+    rig.sync()
+    dropbox.write("/Huge/later.txt", b"later")
+
+    assert rig.sync().kind == "incremental"
+    assert rig.texts().keys() == {"/top.txt", "/Huge/a.txt", "/Huge/Deep/b.txt", "/Huge/later.txt"}
+
+
+def _is_recursive_listing_of(request, path):
+    return request.path == "/2/files/list_folder" and f'"path": "{path}", "recursive": true' in request
+
+
+def test_one_forbidden_download_stops_nothing(rig, dropbox):
+    rig.add(dropbox).write("/a.txt", b"alpha")
+    dropbox.fail(dropbox.write("/b.txt", b"beta").rev, Reply(403))
+
+    assert rig.sync().read == {"ok": 1, "failed": 1}
+
+
+@pytest.mark.parametrize("reply", [Reply(200, b"<html>Sign in</html>"), Reply(200, {"ok": True})])
+def test_another_service_at_the_endpoint_is_named(rig, cloud, reply):
+    rig.add(cloud).fail(lambda request: request.path != "/token", reply)
+
+    assert "`endpoint`" in rig.try_sync().error

@@ -176,4 +176,37 @@ def test_a_file_that_passes_through_a_members_folder_between_two_jobs_is_kept(ri
 def test_a_whole_team_needs_a_teams_token(rig, dropbox):
     rig.add(dropbox, whole_team=True)
 
-    assert "docferry auth --team" in rig.try_sync().error
+    assert "docferry auth SOURCE --team" in rig.try_sync().error
+
+
+def test_a_folder_above_the_chosen_one_becomes_restricted(rig, dropbox):
+    rig.add(dropbox, path="/Team/Dept/Project").write("/Team/Dept/Project/a.txt", b"alpha")
+    dropbox.share("/Team", ANN)
+    rig.sync()
+    dropbox.share("/Team/Dept", BOB)
+    dropbox.find("/Team/Dept").restricted = True
+
+    assert rig.sync().downloaded == 0
+    assert rig.readers() == {"/Team/Dept/Project/a.txt": users(OWNER, BOB)}
+
+
+def test_a_members_files_follow_a_new_address(rig, team):
+    team.add_namespace(ANN, "team_member_folder")
+    team.write(f"/{ANN}/private.txt", b"private")
+    rig.add(team, whole_team=True)
+    rig.sync()
+    team.team = {"new@example.com": {"team_member_id": f"dbmid:{ANN}"}}
+
+    assert rig.sync().downloaded == 0
+    assert rig.readers()["/new@example.com/private.txt"] == users("new@example.com")
+
+
+def test_a_folder_that_the_admin_cannot_enter_is_listed_on_its_own(rig, team):
+    closed = team.add_namespace("Personnel", "team_folder")
+    team.write("/Personnel/pay.txt", b"pay")
+    team.create("/HR", None, sharing_info={"read_only": True, "no_access": True, "shared_folder_id": closed.namespace})
+    rig.add(team, whole_team=True)
+
+    rig.sync()
+
+    assert rig.texts()["/Personnel/pay.txt"] == "pay"

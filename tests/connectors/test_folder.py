@@ -128,6 +128,9 @@ def test_what_we_may_not_read_is_listed_as_restricted():
 
 def test_our_own_secrets_are_not_indexed(rig, drive, dropbox, tmp_path):
     (tmp_path / "token.txt").write_text("a secret")
+    copies = ["/config.yml~", "/.config.yml.swp", "/drive.json.bak"]
+    for copy in copies:
+        (tmp_path / copy[1:]).write_text("a secret")
     (tmp_path / "notes.txt").write_text("notes")
     rig.config["sources"]["files"] = {"type": "folder", "path": "."}
     rig.add(drive, "drive")
@@ -135,4 +138,9 @@ def test_our_own_secrets_are_not_indexed(rig, drive, dropbox, tmp_path):
 
     rig.sync()
 
-    assert rig.texts() == {"/notes.txt": "notes", "/config.yml": None, "/drive.json": None, "/token.txt": None}
+    assert rig.texts() == {
+        "/notes.txt": "notes",
+        "/config.yml": None,
+        "/drive.json": None,
+        "/token.txt": None,
+    } | dict.fromkeys(copies)

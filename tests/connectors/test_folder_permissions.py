@@ -45,6 +45,17 @@ def test_an_acl_entry_shuts_out_one_member_of_a_group(rig, share):
     assert finders(rig) == {ANN}
 
 
+def test_a_denial_stands_for_those_who_get_their_group_from_a_directory(rig, share):
+    info = (file := share.find("/deep/er/a.txt")).stat()
+    file.chmod(0o604)
+    owner = [f"uid:{info.st_uid}", gid := f"gid:{info.st_gid}"]
+    rig.config["identities"] = {ANN: owner, "group:temps@example.com": [gid]}
+
+    rig.sync()
+
+    assert gid in rig.files()["/deep/er/a.txt"]["_deny_access_control"]
+
+
 def test_an_acl_that_we_cannot_evaluate_means_nobody_unless_readers_are_fixed(rig, share, monkeypatch):
     # No file system here has them, and the kernel lets nobody set that attribute by hand.
     monkeypatch.setattr(os, "listxattr", lambda path, **_: ["system.nfs4_acl"] if path.endswith(b"/deep") else [])

@@ -203,6 +203,7 @@ def test_an_unusable_date_is_left_out(rig, drive):
         (Reply(200, {"files": [], "incompleteSearch": True}), "incomplete"),
         (drive_error(403, "accessNotConfigured"), "Enable the Google Drive API"),
         (Reply(404, b"<html>Not here</html>"), "`endpoint`"),
+        (Reply(200, [1]), "`endpoint`"),
         (Reply(200, b"<html>Sign in to the guest network</html>"), "`endpoint`"),
     ],
 )
@@ -264,3 +265,28 @@ def test_a_sign_in_page_is_not_taken_for_an_export(rig, drive):
     rig.sync()
 
     assert rig.statuses() == {"/Drawing": "too_large", "/after.txt": "ok"}
+
+
+def test_a_file_that_a_shifting_page_skips_is_not_deleted(rig, drive):
+    def delete_meanwhile(request, answer):
+        reply = answer()
+        drive.delete("/9.txt")
+        return reply
+
+    for number in range(10):
+        drive.write(f"/{number}.txt", str(number).encode())
+    rig.add(drive)
+    rig.sync()
+    drive.fail(drive.is_listing, delete_meanwhile, times=1)
+
+    rig.sync(full=True)
+
+    assert rig.texts().keys() >= {f"/{number}.txt" for number in range(9)}
+
+
+def test_a_listing_whose_page_token_is_refused_starts_again(rig, drive):
+    for number in range(10):
+        drive.write(f"/{number}.txt", b"text")
+    rig.add(drive).fail("pageToken=2", drive_error(400, "invalid"), times=1)
+
+    assert rig.sync().files["added"] == 10

@@ -11,6 +11,7 @@ import pytest
 
 from docferry.cli.demo_command import SAMPLES
 from tests.support.rig import docferry
+from tests.support.server import Reply
 
 
 def on_a_terminal(*arguments):
@@ -95,6 +96,14 @@ def test_a_cluster_that_cannot_be_used_gets_one_line(rig, folder, closed_port, s
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
     assert "wrong-password" not in done.stderr
+
+
+@pytest.mark.parametrize("reply", [Reply(200, b"<p>Sign in", {"Content-Type": "text/html"}), Reply(200, {"ok": True})])
+def test_something_else_at_the_clusters_address_is_named(rig, folder, reply):
+    rig.add(folder)
+    rig.cluster.fail("", reply)
+
+    assert "does not answer as Elasticsearch does" in rig.run("sync").stderr
 
 
 @pytest.mark.parametrize(

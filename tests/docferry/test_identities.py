@@ -48,6 +48,12 @@ def test_a_suspension_in_any_directory_ends_all_access():
     )
 
 
+def test_an_alias_from_one_directory_is_put_to_the_others():
+    knows_alias = Directory({"alias@example.com": Person(frozenset({"user:eve@example.com"}))})
+
+    assert principals("alias@example.com", Directory({"eve@example.com": Person(suspended=True)}), knows_alias) is None
+
+
 @pytest.mark.parametrize("text", ["", "ann", "group:finance@example.com"])
 def test_only_an_address_names_a_person(text):
     with pytest.raises(UsageError, match="not an email address"):

@@ -57,13 +57,15 @@ def test_a_cluster_that_lacks_our_processors_says_so(rig, folder):
 def test_check_names_the_privileges_that_are_missing(rig, folder):
     rig.add(folder)
     rig.config["elasticsearch"]["username"] = "syncer"
-    assert "syncer has the privileges" in rig.run("check").stdout
+    output = rig.run("check").stdout
+    assert "syncer has the privileges" in output
+    assert "trial licence enforces" in output
 
     rig.config["elasticsearch"]["username"] = "searcher"
     done = rig.run("check")
     assert done.returncode == 1
-    assert f"searcher lacks manage_pipeline on the cluster, write on {rig.prefix}" in done.stdout.replace(
-        f"manage on {rig.prefix}, ", ""
+    assert all(
+        words in done.stdout for words in ("searcher lacks", "manage_pipeline on the cluster", f"write on {rig.prefix}")
     )
 
 
@@ -74,18 +76,56 @@ def test_the_printed_role_makes_the_cluster_enforce_the_same_filter(rig, elastic
         drive.share(f"/{name}.txt", f"{whom}@example.com", type=kind)
     drive.write("/neither.txt", b"neither")
     rig.config["identities"] = {"ann@example.com": ["group:finance@example.com"]}
+    rig.config["elasticsearch"]["username"] = "syncer"
     rig.add(drive)
     rig.sync()
+    assert rig.run("rebuild", "files").returncode == 0
+    url = elasticsearch.addresses()["elasticsearch"]
 
     for user, expected in {"ann": {"/ann.txt", "/group.txt"}, "bob": {"/bob.txt"}}.items():
         elasticsearch.give_role(user, json.loads(rig.run("role", f"{user}@example.com").stdout))
 
         def search(index, user=user):
-            return requests.get(f"{rig.cluster.url}/{index}/_search", auth=(user, ADMINISTRATOR[1]))
+            return requests.get(f"{url}/{index}/_search", auth=(user, ADMINISTRATOR[1]), verify=elasticsearch.ca_certs)
 
         while search(rig.prefix).status_code == 403:
             time.sleep(0.1)
         for index in (rig.prefix, f"{rig.prefix}-files"):
             found = {hit["_source"]["path"] for hit in search(index).json()["hits"]["hits"]}
             assert found == expected == rig.found_by(f"{user}@example.com")
-        assert search(f"{rig.prefix}.state").status_code == 403
+        assert {search(f"{rig.prefix}.{name}").status_code for name in ("state", "files.previous")} == {403}
+
+
+def test_rebuild_rollback_and_remove_need_no_further_privilege(rig, folder):
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": []})
+    rig.config["elasticsearch"]["username"] = "syncer"
+    rig.add(folder, must_find="alpha").write("/a.txt", b"alpha")
+    rig.sync()
+
+    for command in (["rebuild", "--extract"], ["rebuild"], ["rollback"]):
+        done = rig.run(*command, "files")
+        assert (done.returncode, rig.search("alpha")) == (0, ["/a.txt"]), done.stderr
+    assert rig.run("remove", "files", "--yes").returncode == 0
+    assert list(rig.request("GET", "/{}*")) == [f"{rig.prefix}.state"]
+
+
+def test_an_unknown_authority_is_refused(rig, folder):
+    rig.add(folder)
+    del rig.config["elasticsearch"]["ca_certs"]
+
+    done = rig.run("sync")
+
+    assert (done.returncode, "set `elasticsearch.ca_certs`" in done.stderr) == (1, True)
+
+
+def test_below_platinum_there_is_no_role(rig, folder):
+    """It comes last, since a trial cannot be begun again."""
+    rig.add(folder)
+    rig.request("POST", "/_license/start_basic?acknowledge=true")
+
+    refused = rig.run("role", "ann@example.com")
+
+    assert (refused.returncode, refused.stdout) == (1, "")
+    for output in (refused.stderr, rig.run("check").stdout, rig.run("status").stdout):
+        assert "basic licence has no document-level security" in output
+        assert "for operators only" in output

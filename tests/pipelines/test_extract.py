@@ -116,3 +116,21 @@ def test_what_comes_before_damage_is_kept(extract):
     content = extract(b'<?xml version="1.0"?><a><b>sound words</b><c></a>')
 
     assert (content.status, content.body) == ("truncated", "sound words")
+
+
+@pytest.mark.parametrize("start", ["MZ,Mozambique", "P1 incidents", "CWS contract", "ID3,name", "GIF89a is", "BZh9 is"])
+def test_text_that_begins_like_another_format_is_text(extract, start):
+    content = extract(f"{start}, and more words\nin a second line\n".encode())
+
+    assert (content.status, content.mime_type) == ("ok", "text/plain")
+    assert content.body.startswith(start)
+
+
+def test_countless_members_are_cut_and_said_to_be(extract, monkeypatch):
+    monkeypatch.setattr("pipelines.extract.tika.MOST_PARTS", 5)
+
+    content = extract(zipped(**{f"member{number}": f"word{number}" for number in range(20)}))
+
+    assert content.status == "truncated"
+    assert "word3" in content.body
+    assert "word19" not in content.body

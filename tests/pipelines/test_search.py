@@ -18,6 +18,7 @@ FILES = {
     "/議事録_四月.txt": "minutes",
     "/Re\u0301sume\u0301 \u30ab\u3099イト\u3099.txt": "Crème brûlée",
     "/Harbour/dues.txt": "fees",
+    "/codes.txt": "Write to first.last@example.com about part_number_77, at 3.14 a piece.",
     "/long.txt": "filler words. " * 100_000 + "A needle ends it.",
 }
 
@@ -56,6 +57,8 @@ def rig(services, tmp_path_factory):
         ("議事", ["/議事録_四月.txt"]),
         ("creme brulee", ["/Re\u0301sume\u0301 \u30ab\u3099イト\u3099.txt"]),
         ("résumé ガイド", ["/Re\u0301sume\u0301 \u30ab\u3099イト\u3099.txt"]),
+        ("last part", ["/codes.txt"]),
+        ("first.last@example.com 3.14", ["/codes.txt"]),
         ("harbour", ["/Harbour/dues.txt"]),
     ],
 )

@@ -85,6 +85,7 @@ class DriveServer(Accounts, Sharing, Cloud):
             "inheritedPermissionsDisabled": node.restricted,
         }
         if owner:
+            file["ownedByMe"] = owner == viewer
             file["owners"] = [{"emailAddress": owner}]
             file["permissions"] = list(permissions.values()) if self.may_share(viewer, node) else None
         else:
@@ -144,8 +145,11 @@ class DriveServer(Accounts, Sharing, Cloud):
                 return self.masked(query, "PermissionList", self.paged(query, "permissions", listed))
 
     def drive_resource(self, drive, viewer):
-        manages = {"canManageMembers": drive.members[viewer]["role"] == "organizer"}
-        return {"id": drive.id, "name": drive.name, "capabilities": manages} | drive.extra
+        can = {
+            "canManageMembers": drive.members[viewer]["role"] == "organizer",
+            "canShare": self.may_share(viewer, drive),
+        }
+        return {"id": drive.id, "name": drive.name, "capabilities": can} | drive.extra
 
     def masked(self, query, schema, value):
         mask = field_mask.parse(query["fields"])

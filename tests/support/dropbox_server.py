@@ -105,8 +105,9 @@ class DropboxServer(Accounts, Sharing, Cloud):
         return self.listing(Position(folder.top, scope, include_has_explicit_shared_members, len(self.log), entries))
 
     def files_list_folder_get_latest_cursor(self, request, path, include_has_explicit_shared_members=False, **_):
-        top = self.resolve(request, path)
-        return self.listing(Position(top, "", include_has_explicit_shared_members, len(self.log), []))
+        folder = self.resolve(request, path)
+        scope = folder.path.removeprefix(folder.top.path).lower()
+        return self.listing(Position(folder.top, scope, include_has_explicit_shared_members, len(self.log), []))
 
     def files_list_folder_continue(self, request, cursor):
         if not (position := self.cursors.get(cursor)):

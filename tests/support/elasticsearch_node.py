@@ -1,16 +1,17 @@
-"""The real Elasticsearch, in its test distribution: the server with security, but with few other modules."""
+"""The real Elasticsearch, in its test distribution: the server with security and TLS, but with few other modules."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import bcrypt
+import requests
+import trustme
 import yaml
 
 from docferry.services.account import Account
 from docferry.services.daemon import HOST, Daemon, free_port
 from docferry.services.java import find_java
 from docferry.services.packages import MavenPackage, installing
-from docferry.services.service import answers
 
 DISTRIBUTION = MavenPackage(
     "org.elasticsearch.distribution.integ-test-zip",
@@ -23,7 +24,7 @@ ADMINISTRATOR = ("administrator", "test-password")
 # Each user has a role of the same name. Two have just the privileges that the docs list.
 ROLES = {
     "syncer": {
-        "cluster": ["manage_pipeline"],
+        "cluster": ["monitor", "manage_pipeline"],
         "indices": [{"names": "test*", "privileges": ["manage", "read", "write"]}],
     },
     "ann": {},
@@ -41,10 +42,11 @@ class ElasticsearchNode:
         self._run = services.home.services / "elasticsearch8-run"
         self._daemon = Daemon("Elasticsearch", services.home.path / "elasticsearch8")
         self._roles = dict(ROLES)
+        self.ca_certs = str(services.home.path / "elasticsearch8.pem")
         self.node = self
 
     def addresses(self):
-        return self._services.addresses() | {"elasticsearch": self._daemon.url}
+        return self._services.addresses() | {"elasticsearch": self._daemon.url.replace("http:", "https:")}
 
     def give_role(self, user, role):
         """The node notices a changed roles.yml within a second or so."""
@@ -61,11 +63,18 @@ class ElasticsearchNode:
         try:
             with self._services.home.in_use():
                 self._start()
-            self._daemon.wait_until(lambda url: answers(f"{url}/_nodes", ADMINISTRATOR))
+            self._daemon.wait_until(self._is_ready)
             yield self
         finally:
             self._daemon.stop()
             shutil.rmtree(self._run, ignore_errors=True)
+
+    def _is_ready(self, _url):
+        with suppress(requests.ConnectionError):
+            return requests.get(
+                f"{self.addresses()['elasticsearch']}/_license", auth=ADMINISTRATOR, verify=self.ca_certs
+            ).ok
+        return False
 
     def _start(self):
         programs = self._services.home.services / "programs"
@@ -85,10 +94,16 @@ class ElasticsearchNode:
             "transport.port": free_port(),
             "cluster.routing.allocation.disk.threshold_enabled": False,
             "xpack.security.enabled": True,
+            "xpack.security.http.ssl": {"enabled": True, "key": "node.key", "certificate": "node.pem"},
             "resource.reload.interval.high": "200ms",
             "xpack.license.self_generated.type": "trial",
         }
         (home / "config/elasticsearch.yml").write_text(yaml.safe_dump(settings))
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.ca_certs)
+        certificate = authority.issue_cert(HOST)
+        certificate.private_key_pem.write_to_path(home / "config/node.key")
+        certificate.cert_chain_pems[0].write_to_path(home / "config/node.pem")
         java_home = find_java(programs, self._account).resolve().parent.parent
         env = ["/usr/bin/env", f"ES_JAVA_HOME={java_home}", "ES_JAVA_OPTS=-Xms512m -Xmx512m -XX:TieredStopAtLevel=1"]
         name, password = ADMINISTRATOR

@@ -16,12 +16,21 @@ from docferry.wiring import start_up
 from pipelines.index.search import terms_of
 from sync.job import run_job
 from sync.progress import Progress
+from sync.reconcile import Request
 from tests.support.server import Proxy
 
 
 def docferry(*arguments, cwd=None, env=None):
     command = [sys.executable, "-m", "docferry", *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -45,6 +54,9 @@ class Rig:
         self._session.auth, self._session.trust_env = services.node.credentials(), False
         username, password = self._session.auth
         cluster = {"url": self.cluster.url, "username": username, "password": password}
+        if ca_certs := getattr(services, "ca_certs", None):  # Straight to the node, since the proxy speaks no TLS.
+            cluster |= {"url": self._node, "ca_certs": ca_certs}
+            self._session.verify = ca_certs
         self.config = {
             "elasticsearch": cluster | {"index_prefix": self.prefix, "pipeline": self.prefix},
             "tika": {"url": self.tika.url},
@@ -64,11 +76,12 @@ class Rig:
     def source(self, name="files"):
         return start_up(load_config(self.config_file), [name])[0]
 
-    def try_sync(self, name="files", *, full=False):
-        return run_job(self.source(name), Progress(), full=full)
+    def try_sync(self, name="files", *, full=False, allow_deletes=False):
+        return run_job(self.source(name), Request(full, allow_deletes), Progress())
 
     def sync(self, name="files", *, full=False):
-        report = self.try_sync(name, full=full)
+        """With the brake off, since a test's few files are soon all gone."""
+        report = self.try_sync(name, full=full, allow_deletes=True)
         assert report.completed, report.error
         return report
 

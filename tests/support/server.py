@@ -117,7 +117,10 @@ class Proxy(Server):
 
     def answer(self, request):
         headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
-        answer = self._pool.request(request.method, self._upstream + request.target, request.body, headers=headers)
+        try:
+            answer = self._pool.request(request.method, self._upstream + request.target, request.body, headers=headers)
+        except urllib3.exceptions.HTTPError:
+            return Reply(502)
         return Reply(answer.status, answer.data, {"Content-Type": answer.headers.get("Content-Type", "text/plain")})
 
 

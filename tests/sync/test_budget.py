@@ -53,6 +53,16 @@ def test_each_dropbox_item_with_members_costs_at_most_two(rig, dropbox, team):
     assert requests_of(rig, dropbox) <= 10 + 2 * 30
 
 
+def test_each_shared_folder_of_a_whole_team_costs_at_most_two(rig, dropbox):
+    dropbox.team = {}
+    for number in range(20):
+        dropbox.add_namespace(f"Shared {number}", "shared_folder")
+    rig.add(dropbox, whole_team=True)
+    rig.sync()
+
+    assert requests_of(rig, dropbox) <= 10 + 2 * 20
+
+
 @pytest.mark.parametrize("settings", [{}, {"personal_drives": False}, {"personal_drives": True}])
 def test_each_shared_drive_and_each_delegated_user_costs_at_most_two(rig, drive, settings):
     drive.page_size = 100

@@ -65,7 +65,7 @@ def test_adds_edits_moves_and_deletions_arrive_together(rig, synced, full):
         "/plans/deep/b.txt": "beta",
         "/plans/deep/renamed.txt": "top",
     }
-    assert report.files == {"added": 1, "changed": 1, "moved": 1, "updated": 0, "deleted": 1}
+    assert report.files == {"added": 1, "changed": 1, "moved": 1, "updated": 0, "deleted": 1, "held": 0}
 
 
 def test_moving_files_and_folders_keeps_their_text(rig, synced):

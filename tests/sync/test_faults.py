@@ -1,5 +1,6 @@
 """Faults lose nothing, and are not blamed on files."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -157,13 +158,23 @@ def test_a_file_that_kills_tika_is_singled_out(rig, folder):
     assert rig.sync().downloaded == 0
 
 
-def test_a_file_that_hangs_tika_meets_its_deadline(rig, folder):
-    released = threading.Event()
+def test_a_file_that_kills_tika_is_singled_out_even_as_the_only_one(rig, folder, monkeypatch):
+    def die(request, answer):
+        rig.tika.fail("Are you there", hang_up, times=1)  # It takes a moment to come back.
+        raise ConnectionAbortedError
+
+    monkeypatch.setattr("pipelines.extract.tika.RESTART_TIME", 60)
+    rig.add(folder).write("/poison.txt", b"poison")
+    rig.tika.fail("poison", die)
+
+    assert rig.sync().read == {"failed": 1}
+
+
+def test_a_file_that_hangs_tika_meets_its_deadline(rig, folder, hang):
     rig.add(folder, extraction={"timeout": "0.2s"}).write("/slow.txt", b"slow")
-    rig.tika.fail("slow", lambda request, answer: released.wait() and answer())
+    rig.tika.fail("slow", hang)
 
     rig.sync()
-    released.set()
 
     assert "no answer within 0.2 seconds" in rig.files()["/slow.txt"]["extraction"]["reason"]
 
@@ -265,11 +276,80 @@ def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig
         try:
             assert stored.wait(60)
             second = rig.try_sync()
+            assert f"Process {job.pid} on " in rig.run("status").stdout
         finally:
             job.kill()
     released.set()
     assert f"Process {job.pid} on " in second.error
+    assert "died during its fill" in rig.run("status").stdout
     pending = list(rig.statuses().values()).count("pending")
 
     assert 0 < rig.sync().downloaded <= pending < len(TEXTS)
     assert rig.texts() == TEXTS
+
+
+@pytest.fixture
+def hang():
+    released = threading.Event()
+    yield lambda request, answer: released.wait() and answer()
+    released.set()
+
+
+@pytest.mark.parametrize("fault", ["hang", Reply(503), Reply(429, {"error": "busy"}), hang_up])
+def test_a_cluster_that_fails_in_mid_fill_loses_nothing_and_blames_no_file(rig, folder, fault, hang, monkeypatch):
+    def from_now_on(request, answer):
+        monkeypatch.setattr("pipelines.index.state.TIMEOUT", 0.2)
+        rig.cluster.fail("", hang if fault == "hang" else fault)
+        return answer()
+
+    fill(rig, folder)
+    monkeypatch.setattr("pipelines.index.cluster.TIMEOUT", 2)
+    rig.tika.fail("", from_now_on, times=1)
+
+    assert rig.cluster.url in rig.try_sync().error
+    monkeypatch.undo()
+    rig.cluster.heal()
+    assert set(rig.statuses().values()) == {"pending"}
+    rig.sync()
+    assert rig.texts() == TEXTS
+
+
+@pytest.mark.parametrize("service", ["source", "tika"])
+def test_a_service_that_hangs_stops_the_job_and_blames_no_file(rig, drive, service, hang, monkeypatch):
+    fill(rig, drive)
+    if service == "tika":
+        rig.add(drive, extraction={"timeout": "0.3s"})
+        monkeypatch.setattr("pipelines.extract.tika.PROBE_TIMEOUT", 0.3)
+        rig.tika.fail("", hang, after=3)
+    else:
+        monkeypatch.setattr("connectors.google_drive.client.TIMEOUT", 0.3)
+        drive.fail(drive.is_download, hang, after=3)
+
+    error = rig.try_sync().error
+
+    assert ("Tika" if service == "tika" else "Google Drive") in error
+    assert "failed" not in rig.statuses().values()
+
+
+def test_a_tika_that_limits_us_is_waited_for_and_blames_no_file(rig, folder):
+    fill(rig, folder)
+    rig.tika.fail("number 05", Reply(429), times=3)
+    rig.tika.fail("number 06", Reply(429))
+
+    assert "HTTP 429" in rig.try_sync().error
+    assert "failed" not in rig.statuses().values()
+
+
+def test_a_lasting_stall_shows_in_status(rig, folder):
+    fill(rig, folder)
+    rig.sync()
+    folder.write("/new.txt", b"new")
+    rig.cluster.fail("/_bulk", Reply(429, {"error": "the queue is full"}))
+    rig.try_sync()
+
+    (status,) = json.loads(rig.run("status", "--json").stdout)
+
+    assert [job["completed"] for job in status["jobs"]] == [False, True]
+    assert "the queue is full" in status["jobs"][0]["error"]
+    assert status["last_completed_at"] == status["jobs"][1]["started_at"]
+    assert status["files"] == sum(status["statuses"].values()) == len(TEXTS)

@@ -8,14 +8,14 @@ from sync import lease
 from sync.errors import SyncError
 from sync.lease import Lease
 from sync.progress import Progress
-from sync.reconcile import reconcile
+from sync.reconcile import Request, reconcile
 from sync.report import Report
 
 
 def during_extraction(rig, change):
     def interfere(request, answer):
         change()
-        reconcile(rig.source(), Report(source="files", kind="incremental"), Progress())
+        reconcile(rig.source(), Request(allow_deletes=True), Report(source="files"), Progress())
         return answer()
 
     rig.tika.fail("first words", interfere, times=1)

@@ -7,6 +7,7 @@ import pytest
 from connectors import Access, Barrier, Checkpoint, Item
 from sync.job import run_job
 from sync.progress import Progress
+from sync.reconcile import Request
 from tests.support.server import hang_up
 
 ANN, BOB = "user:ann@example.com", "user:bob@example.com"
@@ -34,7 +35,7 @@ def item(name, parent=None, text="words", grants=(), inherits=True, barrier=None
 @pytest.fixture
 def sync(rig, folder):
     rig.add(folder)
-    return lambda *events: run_job(replace(rig.source(), connector=Listed(events)), Progress())
+    return lambda *events: run_job(replace(rig.source(), connector=Listed(events)), Request(), Progress())
 
 
 def readers(rig):

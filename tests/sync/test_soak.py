@@ -1,0 +1,133 @@
+"""Rounds of random changes, each with a job that meets a fault or is killed, and then one that must put all right."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack, suppress
+
+import psutil
+
+from tests.support.machines import (
+    PEOPLE,
+    SOME_NAMES,
+    SOME_TEXTS,
+    DelegatedMachine,
+    DriveMachine,
+    DropboxMachine,
+    FolderMachine,
+)
+from tests.support.server import Reply, Server, cut_short, hang_up
+
+ROUNDS = int(os.environ.get("DOCFERRY_SOAK_ROUNDS", 16))
+SEED = int(os.environ.get("DOCFERRY_SOAK_SEED", 1))
+KINDS = [DropboxMachine, DriveMachine, DelegatedMachine, *([FolderMachine] if hasattr(os, "setxattr") else [])]
+
+
+def lose_the_answer(request, answer):
+    answer()
+    raise ConnectionAbortedError
+
+
+def change(machine, chance, round_number):
+    def pick():
+        return chance.randrange(100)
+
+    changes = [
+        lambda: machine.make_or_edit(pick(), chance.choice(SOME_NAMES), chance.choice([None, *SOME_TEXTS])),
+        lambda: machine.move(pick(), pick(), chance.choice(SOME_NAMES)),
+        lambda: machine.share_or_unshare(pick(), chance.choice(sorted(PEOPLE)), chance.random() < 0.6),
+        lambda: machine.delete(pick()),
+    ]
+    for make in chance.choices(changes, weights=[4, 3, 3, 1], k=chance.randint(1, 8)):
+        make()
+    # New words, so that every round has something to download and extract.
+    for name in ("x", "y"):
+        machine.make_or_edit(pick(), name, f"round{round_number}{name}")
+
+
+def is_write(request):
+    return request.path.endswith("/_bulk") or (request.method == "PUT" and ".state/" in request.path)
+
+
+def break_a_service(machine, chance):
+    """From some request on, for a moment or for good."""
+    rig = machine.rig
+    victims = [(rig.cluster, is_write, 6), (rig.cluster, "/_search", 6), (rig.tika, "", 2)]
+    if isinstance(machine.source, Server):
+        victims += [(machine.source, machine.source.is_listing, 3), (machine.source, machine.source.is_download, 2)]
+    server, requests, usual_count = chance.choice(victims)
+    fault = chance.choice([Reply(503), Reply(500), Reply(429), hang_up, cut_short, lose_the_answer])
+    server.fail(requests, fault, after=chance.randrange(usual_count), times=chance.choice([1, 3, float("inf")]))
+    return "fault, survived" if rig.try_sync(full=chance.random() < 0.2, allow_deletes=True).completed else "fault"
+
+
+def kill_the_job(machine, chance):
+    """With SIGKILL, just before or just after one of its writes."""
+
+    def kill(request, answer):
+        reply = answer() if write_lands else Reply(500)
+        job.kill()
+        return reply
+
+    write_lands, rig = chance.random() < 0.5, machine.rig
+    command = chance.choice(
+        [["sync", "--allow-deletes"]] * 4 + [["sync", "--allow-deletes", "--full"], ["rebuild", "files"]]
+    )
+    rig.cluster.fail(is_write, kill, after=chance.randrange(7), times=1)
+    job = subprocess.Popen(
+        [sys.executable, "-m", "docferry", *command, "-c", rig.config_file], stdout=subprocess.DEVNULL
+    )
+    return f"{command[0]} killed" if job.wait() == -9 else "not reached"
+
+
+def kill_tika(machine, services):
+    """The real server, in mid-request. Its parent starts it again."""
+
+    def kill(request, answer):
+        parent = psutil.Process(json.loads((services.home.path / "tika.json").read_text())["pid"])
+        for child in parent.children():
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        raise ConnectionAbortedError
+
+    machine.rig.tika.fail("", kill, times=1)
+    machine.rig.sync()
+    return "Tika killed"
+
+
+def test_soak(services, monkeypatch):
+    chance, outcomes = random.Random(SEED), Counter()
+    with ExitStack() as cleanup:
+        machines = [kind(services) for kind in KINDS]
+        for machine in machines:
+            cleanup.push(machine.cleanup)
+            machine.start(has_rules=chance.random() < 0.5)
+
+        for round_number in range(ROUNDS):
+            rig = (machine := machines[round_number % len(machines)]).rig
+            change(machine, chance, round_number)
+            if round_number % 25 == 5:
+                with monkeypatch.context() as patient:
+                    patient.setattr("pipelines.extract.tika.RESTART_TIME", 120)
+                    outcomes[kill_tika(machine, services)] += 1
+            else:
+                outcomes[chance.choice([break_a_service, kill_the_job])(machine, chance)] += 1
+            for server in (rig.cluster, rig.tika, machine.source):
+                getattr(server, "heal", lambda: None)()
+            stored = {text for path, text in rig.texts().items() if text and text == machine.model.get(path)}
+            if changes_again := chance.random() < 0.5:
+                change(machine, chance, f"{round_number}again")
+            rig.tika.requests.clear()
+
+            rig.sync()
+
+            machine.compare()
+            assert set(rig.statuses().values()) <= {"ok"}
+            assert changes_again or not stored & {request.body.decode() for request in rig.tika.requests}
+
+    print(f"\n{ROUNDS} rounds with seed {SEED}: {dict(outcomes)}")
+    assert outcomes["sync killed"]
+    assert outcomes["fault"]
