@@ -2,7 +2,17 @@
 
 from connectors.errors import CursorExpired, FileRefused, Interrupted, NotSignedIn, SetupError, SourceError
 from connectors.items import Access, Barrier, Checkpoint, Event, Gone, Item, Lost, Person
-from connectors.protocol import ChangeFeed, Connector, ConnectorSettings, Context, Dialog, Directory, Rechecking, SignIn
+from connectors.protocol import (
+    ChangeFeed,
+    Connector,
+    ConnectorSettings,
+    Context,
+    Dialog,
+    Directory,
+    Rechecking,
+    SignIn,
+    Watching,
+)
 
 __all__ = [
     "Access",
@@ -27,4 +37,5 @@ __all__ = [
     "SetupError",
     "SignIn",
     "SourceError",
+    "Watching",
 ]

@@ -1,5 +1,6 @@
 """What a connector implements: `Connector`, and any of the small protocols after it."""
 
+import threading
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,6 +72,14 @@ class Rechecking(Protocol):
 
     def recheck(self, item: Item) -> Item:
         """Return the item with its access as it is now."""
+
+
+@runtime_checkable
+class Watching(Protocol):
+    """Without it, a source is only polled: every 5 minutes, or as its `usual_interval` attribute says."""
+
+    def watch(self, stop: threading.Event) -> Iterator[None]:
+        """Yield once the watch is in place, and again whenever something may have changed."""
 
 
 @runtime_checkable

@@ -69,7 +69,7 @@ class Explainer:
 
     def _present(self, name: str, document: Json) -> Explanation:
         extraction, held_at = document.get("extraction", {}), document["sync"].get("held_at")
-        readers, denied = document["_allow_access_control"], document.get("_deny_access_control", [])
+        readers, denied = document.get("_allow_access_control", [NOBODY]), document.get("_deny_access_control", [])
         findable, why = self._verdict(readers, denied, is_held=bool(held_at))
         if document["type"] == "folder":
             findable, why = False, "It is a folder, and a search shows only files."
@@ -146,6 +146,6 @@ def _on_this_machine(source: SourceConfig, path: str) -> str | None:
     if not isinstance(source.settings, FolderSettings):
         return None
     root = source.settings.path.resolve()
-    if (file := root / path.lstrip("/")) != Path(os.path.realpath(file)):
+    if (file := Path(os.path.normpath(root / path.lstrip("/")))) != Path(os.path.realpath(file)):
         return "It is, or lies behind, a symbolic link, and docferry follows none."
     return "It is a pipe or a device." if os.path.exists(file) and not (file.is_file() or file.is_dir()) else None

@@ -1,5 +1,6 @@
 """Builds working parts from a configuration, with local services in place of those it leaves out."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,8 @@ from docferry.config import Config, SourceConfig
 from docferry.errors import UsageError
 from docferry.services.local import LocalServices
 from pipelines.extract import Extractor, Tika, TikaSettings
-from pipelines.index import Catalog, Cluster
+from pipelines.index import Catalog, Cluster, SourceIndex
+from pipelines.index.kibana import Kibana, KibanaError
 from sync.source import Source
 
 log = structlog.get_logger()
@@ -23,8 +25,11 @@ def with_local_services(config: Config, *, elasticsearch: bool = False, tika: bo
         "elasticsearch": elasticsearch and not config.elasticsearch.names_a_cluster,
         "tika": tika and not config.tika,
     }
+    needed = [key for key, is_missing in missing.items() if is_missing]
+    if needed and os.environ.get("DOCFERRY_LOCAL_SERVICES") == "off":
+        raise UsageError(f"Local services are switched off here. Set {' and '.join(f'`{key}.url`' for key in needed)}.")
     services = LocalServices()
-    urls = services.up([key for key, is_missing in missing.items() if is_missing])
+    urls = services.up(needed)
     if "tika" in urls:
         config = replace(config, tika=TikaSettings(url=(HttpUrl(urls["tika"]),)))
     if "elasticsearch" in urls:
@@ -44,18 +49,42 @@ def open_tika(config: Config) -> Tika:
     return Tika(settings)
 
 
-def start_up(config: Config, names: Sequence[str]) -> list[Source]:
-    """Make the cluster ready for jobs, and return these sources."""
-    connectors = {name: connect(name, config.sources[name]) for name in names}  # First: a wrong setting costs no wait.
-    config = with_local_services(config, elasticsearch=True, tika=True)  # Together, so that they start side by side.
-    catalog, tika = open_catalog(config), open_tika(config)
-    indexes = catalog.start_up(config.sources)
-    return [
-        Source(
-            name, connectors[name], source.selection, Extractor(tika, source.extraction), indexes[name], catalog.state
-        )
-        for name, source in ((name, config.sources[name]) for name in names)
-    ]
+class Sources:
+    """The named sources of a configuration, with the services that they share."""
+
+    def __init__(self, config: Config, names: Sequence[str]) -> None:
+        self.connectors = {
+            name: connect(name, config.sources[name]) for name in names
+        }  # A wrong setting costs no wait.
+        self.config = with_local_services(config, elasticsearch=True, tika=True)  # Together, to start side by side.
+        self._cluster, self._tika = Cluster(self.config.elasticsearch), open_tika(self.config)
+
+    def catalog(self) -> Catalog:
+        return Catalog(self._cluster)
+
+    def start_up(self) -> dict[str, SourceIndex]:
+        """Make the cluster ready for jobs."""
+        return self.catalog().start_up(self.config.sources)
+
+    def open(self, name: str) -> Source:
+        catalog, source = self.catalog(), self.config.sources[name]
+        catalog.prepare()
+        index = catalog.index(name) or self.start_up()[name]
+        extractor = Extractor(self._tika, source.extraction)
+        return Source(name, self.connectors[name], source.selection, extractor, index, catalog.state)
+
+
+def set_up_kibana(config: Config) -> bool:
+    """Return whether nothing is left to do. A failure is only reported, since no job needs Kibana."""
+    if config.kibana:
+        try:
+            links = Kibana(config.kibana, config.elasticsearch).install()
+        except KibanaError as error:
+            log.warning("Kibana's saved objects were not installed", cause=str(error))
+            return False
+        for name, link in links.items():
+            log.info(f"{name} in Kibana", url=link)
+    return True
 
 
 def connect(name: str, source: SourceConfig) -> Connector:

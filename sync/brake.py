@@ -22,15 +22,16 @@ class Stakes:
     indexed: int
     deleted: int
     added: int
-    is_disputed: bool = False
-    """The index was filled under other settings, and these cover none of those files."""
+    had_other_scope: bool = False
+    holds_stand: bool = False
+    """Deletions are held, and none of those files has come back."""
 
 
 def objection(stakes: Stakes, settings: BrakeSettings) -> str | None:
     """Why these deletions should wait for approval, if they should."""
     if not stakes.deleted:
         return None
-    if stakes.is_disputed:
+    if stakes.had_other_scope and stakes.deleted >= stakes.indexed:
         return (
             "These settings cover none of the files that the index had. "
             "If another configuration filled it, give each its own `elasticsearch.index_prefix`."
@@ -39,4 +40,4 @@ def objection(stakes: Stakes, settings: BrakeSettings) -> str | None:
         return "The source has no file left. Check that it is mounted, and shared as before."
     if stakes.deleted > settings.files and 100 * stakes.deleted > settings.percent * stakes.indexed:
         return f"{stakes.deleted:,} of its {stakes.indexed:,} files have gone, which is over {settings.percent:g}%."
-    return None
+    return "None of the files that an earlier job held has come back." if stakes.holds_stand else None

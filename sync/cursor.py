@@ -21,17 +21,18 @@ class Cursor:
         self.settled: bool = saved.get("settled", True)
         """The index holds nothing from beyond the position."""
         self.had_other_scope = saved.get("scope", scope) != scope
-        self.is_disputed: bool = saved.get("is_disputed", False)
-        """Another scope's files are held in the index, however few they are by now beside ours."""
 
     def save(self, position: str | None, *, settled: bool) -> None:
-        value = self._owner | {"position": position, "settled": settled, "is_disputed": self.is_disputed}
+        value = self._owner | {"position": position, "settled": settled}
         if value == self._record.value:
             return
         try:
             self._record = self._state.replace(self._record, value)
         except Conflict:
             raise SyncError("Another job has moved this source's cursor. Run again.") from None
+
+    def discard(self) -> None:
+        self._state.delete(self._record.key)
 
 
 def hand_over(state: State, source: str, old: SourceIndex, new: SourceIndex) -> None:

@@ -7,6 +7,10 @@ class SyncError(Exception):
     """The job cannot go on."""
 
 
+class LateWrite(SyncError):
+    """A write may have landed after the lease had gone to another job."""
+
+
 class AlreadyRunning(SyncError):
     pass
 

@@ -1,7 +1,8 @@
 """One job on one source."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from pipelines.index import ClusterError
 from sync.errors import JOB_ERRORS, AlreadyRunning
@@ -13,20 +14,28 @@ from sync.source import Source
 
 
 def run_job(source: Source, request: Request, progress: Progress) -> Report:
-    """Reconcile, then fill. Whatever stops the job is in its report."""
+    """Reconcile, then fill."""
+    with job(source) as report:
+        reconcile(source, request, report, progress)
+        fill(source, report, progress)
+    return report
+
+
+@contextmanager
+def job(source: Source) -> Iterator[Report]:
+    """Whatever stops the work goes into its report, and the report into the source's history."""
     report = Report(source=source.name, error="The job was interrupted. The next one goes on from there.")
     started, is_worth_recording = time.monotonic(), True
     try:
-        reconcile(source, request, report, progress)
-        fill(source, report, progress)
+        yield report
         report.error = report.hold.message() if report.hold else None
         report.completed = not report.hold
     except JOB_ERRORS as error:
-        report.error = str(error)
-        is_worth_recording = not isinstance(error, AlreadyRunning)  # The job that is running will tell the story.
+        report.error = f"{error} {report.hold.message()}" if report.hold else str(error)
+        # The job that is running will tell the story, but it knows nothing of our holds.
+        is_worth_recording = bool(report.hold) or not isinstance(error, AlreadyRunning)
     finally:
         report.seconds = round(time.monotonic() - started, 2)
         if is_worth_recording:
             with suppress(ClusterError):  # The report matters more than its record, and is often of this very outage.
                 record(source.state, report)
-    return report

@@ -18,7 +18,7 @@ from sync.errors import AlreadyRunning, SyncError
 TERM = 60.0
 RENEW_EVERY = 15.0
 
-_held_here: set[str] = set()
+_held_here: dict[str, "Lease"] = {}
 
 
 class Lease:
@@ -33,16 +33,17 @@ class Lease:
         """The last holder never released it, so one of its writes may still be on the way."""
         if earlier and _still_holds(earlier):
             raise AlreadyRunning(
-                f"Process {earlier['pid']} on {earlier['host']} is already running this source's {part}. "
+                f"Process {earlier['pid']} on {earlier['host']} is already running the {part}. "
                 "Wait for it to finish, or stop it."
             )
-        _held_here.add(self._holder["token"])
         try:
             self._renew()
         except Conflict:
             raise AlreadyRunning(
                 f"Another process has just begun this source's {part}. Wait for it to finish."
             ) from None
+
+        _held_here[self._holder["token"]] = self
 
     @contextmanager
     def held(self) -> Iterator["Lease"]:
@@ -54,15 +55,23 @@ class Lease:
         finally:
             done.set()
             heartbeat.join()
-            _held_here.discard(self._holder["token"])
+            _held_here.pop(self._holder["token"], None)
             with suppress(Conflict, ClusterError):  # Then it expires, or the next job sees that we have gone.
                 self._state.replace(self._record, {})
 
+    def is_good(self) -> bool:
+        return time.time() < self._good_until  # The wall clock, since the other stands still while a machine sleeps.
+
     def confirm(self) -> None:
         """Call before each write."""
-        # The wall clock, since the monotonic one stands still while a machine sleeps.
-        if time.time() >= self._good_until:
+        if not self.is_good():
             raise SyncError("This job lost its lease on the source, and has stopped writing. Run again.")
+
+    def abandon(self) -> None:
+        """Let it run out at once. Unlike a release, that tells the next holder that a write may be on the way."""
+        self._good_until = 0
+        with suppress(Conflict, ClusterError):
+            self._state.replace(self._record, self._holder | {"expires": 0})
 
     def _beat(self, done: threading.Event) -> None:
         while not done.wait(RENEW_EVERY):
@@ -78,6 +87,14 @@ class Lease:
         expires = time.time() + TERM
         self._record = self._state.replace(self._record, self._holder | {"expires": expires})
         self._good_until = expires
+
+
+def abandon_all() -> list[threading.Thread]:
+    """For a process that must end now. Returns the threads that tell the cluster."""
+    threads = [threading.Thread(target=lease.abandon, daemon=True) for lease in list(_held_here.values())]
+    for thread in threads:
+        thread.start()
+    return threads
 
 
 def activity(state: State, source: str) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pipelines.index import SourceIndex
 from pipelines.index.documents import Stored
-from sync.document import Document
+from sync.document import Document, same_bytes
 from sync.progress import Progress
 from sync.scratch import scratch
 from sync.writer import Edit, Writer, batches_by_text
@@ -70,9 +70,12 @@ def _copying(item_id: str, wanted: Stored | None, present: Stored | None) -> Edi
     def revise(current: Document | None) -> Document | None:
         """If only its place has changed, the copy keeps its own text: the original's may be what we are undoing."""
         if document and document.reading and current and current.reading:
-            is_same_text = document.reading.key and document.reading.key == current.reading.key
-            if is_same_text and not current.reading.has_lost_its_text:
-                return replace(document, reading=current.reading)
+            theirs, ours = document.reading, current.reading
+            is_same_text = theirs.key == ours.key
+            failed_on_the_same_bytes = theirs.content.status == "failed" and same_bytes(current.item, document.item)
+            is_sound = ours.key and not ours.has_lost_its_text
+            if is_sound and (is_same_text or (failed_on_the_same_bytes and not current.pending)):
+                return replace(document, reading=ours)
         return document
 
     return Edit(item_id, present, revise)

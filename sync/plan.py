@@ -99,6 +99,14 @@ class Plan:
                 tally.paths.append(path)
         return tallies
 
+    def leaves_holds_as_they_are(self) -> bool:
+        """Whether there are holds, and this plan would delete every one of those files."""
+        (all_go,) = self._db.execute(
+            f"""SELECT min(id IN (SELECT id FROM step WHERE action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}))
+                FROM stored WHERE held AND NOT is_folder"""
+        ).fetchone()
+        return bool(all_go)
+
     def hold_deletions(self, now: datetime) -> None:
         """Keep what would be deleted, with its text, but for nobody."""
         self._held_at = now

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from connectors import FileRefused, Interrupted, Item
-from pipelines.extract import Content, TikaInterrupted
+from pipelines.extract import Content, TikaAbsent, TikaError, TikaInterrupted
 from sync.document import Document, Reading
 from sync.errors import SyncError
 from sync.overlap import Budget
@@ -59,7 +59,7 @@ class Reader:
         """Try again with nothing else in flight. A file is blamed only if it fails while the service works."""
         for _ in range(TRIALS):
             try:
-                return self.read(document)
+                return self._read_once_tika_is_there(document)
             except TikaInterrupted as error:
                 self._extractor.tika.wait_until_ready()
                 reason, lasting = f"Tika fails on this file while it reads others. {error}", True
@@ -67,6 +67,14 @@ class Reader:
                 self._confirm_downloads_work(error)
                 reason, lasting = f"The source fails on this file while it serves others. {error}", False
         return setback(Content("failed", reason), document.attempts, lasting=lasting)
+
+    def _read_once_tika_is_there(self, document: Document) -> Reading:
+        """A try that never reached Tika does not count against the file."""
+        for _ in range(TRIALS):
+            with suppress(TikaAbsent):
+                return self.read(document)
+            self._extractor.tika.wait_until_ready()
+        raise TikaError("Tika keeps going away between one request and the next. See its log, then run again.")
 
     def _confirm_downloads_work(self, doubt: Interrupted) -> None:
         self._source.index.refresh()

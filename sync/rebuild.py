@@ -20,6 +20,7 @@ log = structlog.get_logger()
 
 JOB_PARTS = ("reconcile", "fill")
 RECORDS = ("cursor", "history", *(f"{part}-lease" for part in (*JOB_PARTS, "rebuild")))
+COUNTED = {"id": "files", "body": "files with text", "_allow_access_control": "files with readers"}
 WAIT_FOR_JOBS = 600
 
 
@@ -27,13 +28,19 @@ def rebuild(catalog: Catalog, source: str, must_find: Sequence[str], progress: P
     generations = Generations(catalog, source)
     with Lease(catalog.state, source, "rebuild").held() as lease:
         serving = _serving(catalog, source)
-        with generations.candidate() as candidate:
-            writer = Writer(source, candidate, lease)
-            mirror(serving, candidate, writer, progress)  # The long part, during which jobs and revocations go on.
-            with _jobs_paused(catalog, source, patience=WAIT_FOR_JOBS) as pause:
-                mirror(serving, candidate, writer, progress)
-                _check(catalog, serving, candidate, must_find)
-                _switch(catalog, generations, serving, candidate, [lease, *pause])
+        candidate = generations.new_candidate()
+        writer = Writer(source, candidate, lease)
+        mirror(serving, candidate, writer, progress)  # The long part, during which jobs and revocations go on.
+        with _jobs_paused(catalog, source, patience=WAIT_FOR_JOBS) as pause:
+            mirror(serving, candidate, writer, progress)
+            if failures := _failed_checks(catalog, serving, candidate, must_find):
+                lease.confirm()
+                generations.drop_candidate()
+                raise SyncError(
+                    f"The new index was dropped and nothing has changed, because {'; '.join(failures)}. "
+                    "Check the ingest pipeline, `analyzer` and `must_find`."
+                )
+            _switch(catalog, generations, serving, candidate, [lease, *pause])
         if extract:
             serving = _serving(catalog, source)
             forget_extractions(serving, Writer(source, serving, lease), progress)
@@ -76,22 +83,17 @@ def _switch(
         cursor.hand_over(catalog.state, generations.source, old, new)
 
 
-def _check(catalog: Catalog, serving: SourceIndex, candidate: SourceIndex, must_find: Sequence[str]) -> None:
+def _failed_checks(catalog: Catalog, old: SourceIndex, new: SourceIndex, must_find: Sequence[str]) -> list[str]:
     failures = [
-        f"it has {new:,} {what} where the serving one has {old:,}"
-        for what, count in (("files", SourceIndex.count_files), ("files with text", SourceIndex.count_files_with_text))
-        if (new := count(candidate)) < (old := count(serving))
+        f"it has {ours:,} {what} where the serving one has {theirs:,}"
+        for field, what in COUNTED.items()
+        if (ours := new.count_files(having=field)) < (theirs := old.count_files(having=field))
     ]
-    failures += (
+    return failures + [
         f"it finds nothing for {query!r}"
         for query in must_find
-        if not search(catalog.cluster, [candidate], terms_of(query), 0, None).total
-    )
-    if failures:
-        raise SyncError(
-            f"The new index was dropped and nothing has changed, because {'; '.join(failures)}. "
-            "Check the ingest pipeline, `analyzer` and `must_find`."
-        )
+        if not search(catalog.cluster, [new], terms_of(query), 0, None).total
+    ]
 
 
 @contextmanager

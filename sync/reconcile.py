@@ -13,6 +13,7 @@ from sync import tree
 from sync.apply import apply
 from sync.brake import Stakes, objection
 from sync.cursor import Cursor
+from sync.errors import LateWrite
 from sync.gather import Gatherer
 from sync.lease import Lease
 from sync.place import Placer
@@ -48,11 +49,14 @@ def reconcile(source: Source, request: Request, report: Report, progress: Progre
                 # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.
                 cursor.save(gathered.since, settled=False)
                 progress.begin("indexing names", len(plan))
-                apply(plan, source.index, Writer(source.name, source.index, lease), progress)
+                try:
+                    apply(plan, source.index, Writer(source.name, source.index, lease), progress)
+                except LateWrite:
+                    cursor.discard()  # Only a scan can tell what that write has undone.
+                    raise
                 report.files |= {action: tally.files for action, tally in plan.tally().items()}
 
         lease.confirm()
-        cursor.is_disputed &= report.hold is not None
         if lease.taken_over:  # The dead job's last write could still land, so the next job goes over this ground again.
             cursor.save(gathered.since, settled=False)
         else:
@@ -92,11 +96,13 @@ def _planned(
             tallies = plan.tally()
             deletions, added = tallies.get("deleted", Tally()), tallies.get("added", Tally()).files
             indexed = index.count_files() if index and deletions.files else 0
-            cursor.is_disputed |= cursor.had_other_scope and deletions.files >= indexed > 0
-            cause = objection(Stakes(indexed, deletions.files, added, cursor.is_disputed), origin.selection.brake)
+            stakes = Stakes(indexed, deletions.files, added, cursor.had_other_scope, plan.leaves_holds_as_they_are())
+            cause = objection(stakes, origin.selection.brake)
             if gatherer.lost or (cause and not request.allow_deletes):
                 plan.hold_deletions(placer.now)
                 reason = " ".join(gatherer.lost) or cause or ""
-                report.hold = Hold(reason=reason, can_be_allowed=not gatherer.lost, **deletions.model_dump())
+                report.hold = Hold(
+                    source=origin.name, reason=reason, can_be_allowed=not gatherer.lost, **deletions.model_dump()
+                )
             yield _Gathered(plan, since, None if gatherer.lost else position)
             return

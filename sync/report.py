@@ -14,16 +14,21 @@ JOBS_KEPT = 20
 class Hold(Tally):
     """All the deletions that wait, this job's and earlier ones'."""
 
+    source: str
     reason: str
     can_be_allowed: bool
     """Not while a part of the source is lost: it must come back, or leave the settings."""
 
-    def message(self) -> str:
+    def message(self, verb: str | None = None) -> str:
         if not self.files:
             return self.reason
-        held = f"{self.files:,} deletion{'s are' if self.files > 1 else ' is'} held, and hidden from all but operators"
-        remedy = " If that is as it should be, sync with --allow-deletes." if self.can_be_allowed else ""
-        return f"{self.reason} {held}: {self.examples()}.{remedy}"
+        held = (
+            f"{self.files:,} deletion{'s' if self.files > 1 else ''} {verb or ('are' if self.files > 1 else 'is')} held"
+        )
+        remedy = (
+            f" If they should go, run `docferry sync {self.source} --allow-deletes`." if self.can_be_allowed else ""
+        )
+        return f"{self.reason} {held}, and hidden from all but operators: {self.examples()}.{remedy}"
 
 
 class Report(BaseModel):
@@ -45,6 +50,7 @@ class History(BaseModel):
     jobs: list[Report] = Field(default_factory=list)
     """Newest first."""
     last_completed_at: datetime | None = None
+    last_full_at: datetime | None = None
 
 
 def history(state: State, source: str) -> History:
@@ -57,7 +63,9 @@ def record(state: State, report: Report) -> None:
         past = History.model_validate(stored.value or {})
         past.jobs = [report, *past.jobs][:JOBS_KEPT]
         if report.completed:
-            past.last_completed_at = report.started_at
+            # A long fill can end after jobs that began later.
+            past.last_completed_at = max(report.started_at, past.last_completed_at or report.started_at)
+            past.last_full_at = report.started_at if report.kind == "full" else past.last_full_at
         try:
             state.replace(stored, past.model_dump(mode="json"))
         except Conflict:

@@ -9,6 +9,7 @@ from pipelines.index.search import QueryError, terms_of
 from pipelines.settings import Settings
 from sync.brake import BrakeSettings
 from sync.rules import Rules, compiled
+from sync.schedule import ScheduleSettings
 
 EMAIL = r"[^@\s:]+@[^@\s:]+"
 PRINCIPAL = re.compile(rf"anyone|user:{EMAIL}|group:\S.*|domain:[\w.-]+|[ug]id:(0|[1-9]\d*)")
@@ -47,6 +48,7 @@ Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], _one_
 
 class SourceSettings(Settings, frozen=True):
     brake: BrakeSettings = BrakeSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
     include: Patterns = ()
     exclude: Patterns = ()
     readers: Principals | None = None

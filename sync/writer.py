@@ -9,6 +9,7 @@ from pipelines.index import ClusterError, SourceIndex
 from pipelines.index.bulk import Write
 from pipelines.index.documents import Stored, document_id
 from sync.document import Document
+from sync.errors import LateWrite
 from sync.lease import Lease
 from sync.retries import setback
 
@@ -40,8 +41,9 @@ class Writer:
         written: list[Document] = []
         for _ in range(MAX_ROUNDS):
             needed = [change for edit in edits if (change := self._prepare(edit))]
-            self._lease.confirm()
-            outcomes = self._index.write([write for _, _, write in needed])
+            outcomes = self._index.write([write for _, _, write in needed], self._lease.confirm)
+            if needed and not self._lease.is_good():
+                raise LateWrite("This job lost its lease on the source in mid-write, and has stopped. Run again.")
             conflicts, refused = [], []
             for (edit, document, write), outcome in zip(needed, outcomes, strict=True):
                 if outcome.result == "conflict":

@@ -1,3 +1,4 @@
+import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -145,6 +146,16 @@ class DropboxConnector:
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
         yield from content.read(self._client, Locator.model_validate_json(locator))
+
+    def watch(self, stop: threading.Event) -> Iterator[None]:
+        has_changed, backoff = True, 0
+        while True:
+            if has_changed:  # The position is taken before the job that this asks for, so nothing falls in between.
+                position = listing.latest_position(self._client, self._root, self._settings.path)
+                yield
+            if stop.wait(backoff):
+                return
+            has_changed, backoff = listing.long_poll(self._client, position)
 
     def person(self, email: str) -> Person:
         return team.person(self._client, email) if self._client.account.admin_id else Person()

@@ -11,6 +11,7 @@ from connectors.dropbox.client import Client, RouteError
 from connectors.dropbox.entries import Space
 
 PAGE_SIZE = 2000
+LONG_POLL = 120
 
 
 class NoFolder(SourceError):
@@ -51,6 +52,16 @@ def after(client: Client, space: Space, position: str) -> Iterator[Any]:
 def latest_position(client: Client, space: Space, path: str = "") -> str:
     with client.sdk(space.namespace) as sdk:
         return str(sdk.files_list_folder_get_latest_cursor(path, **_options(space)).cursor)
+
+
+def long_poll(client: Client, position: str) -> tuple[bool, int]:
+    """Whether anything may have changed, and for how many seconds Dropbox wants no further poll."""
+    try:
+        with client.sdk() as sdk:
+            answer = sdk.files_list_folder_longpoll(position, LONG_POLL)
+    except RouteError:  # The position has died.
+        return True, 5
+    return answer.changes, answer.backoff or 0
 
 
 def _first_page(client: Client, space: Space, path: str, *, recursive: bool) -> Any:

@@ -2,6 +2,7 @@ import errno
 import os
 import re
 import stat
+import threading
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -64,6 +65,7 @@ class FolderConnector:
         )
         self._private = re.compile(b"|".join(copies))
         self._gates, self._readers = Gates(), Readers(context.people, context.given_to_groups)
+        self._scanned_root: tuple[int, int] | None = None
         self.scope = self._url
 
     def check(self) -> Iterator[str]:
@@ -78,14 +80,12 @@ class FolderConnector:
         yield f"Top folders: {some_of(folders)}"
 
     def scan(self, folder: str | None = None) -> Iterator[Item | Checkpoint]:
-        root = self._identify_root()
+        self._scanned_root = self._identify_root()
         try:
             yield from self._walk(self._find(folder or ""))
         except OSError as error:
             raise self._unavailable(error) from error
-        # When a mount drops in mid-scan, the folders that are left look deleted.
-        if self._identify_root() != root:
-            raise SourceError(f"The folder {self._root} was replaced or unmounted during the scan. Run again.")
+        self._confirm_root()
         if folder is None:
             yield Checkpoint()
 
@@ -95,12 +95,25 @@ class FolderConnector:
                 while chunk := file.read(CHUNK_SIZE):
                     yield chunk
         except OSError as error:
-            self._identify_root()
+            self._confirm_root()
             if isinstance(error, PermissionError):
                 raise FileRefused(NO_PERMISSION) from error
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
                 raise FileRefused(VANISHED) from error
             raise Interrupted(f"Reading from {self._root} failed ({error.strerror}).") from error
+
+    def watch(self, stop: threading.Event) -> Iterator[None]:
+        from connectors.folder.watching import watch
+
+        def matters(path: str) -> bool:
+            folders = Path(path).parents[: max(len(Path(path).parts) - len(self._root.parts) - 1, 0)]
+            return not any(
+                self._private.fullmatch(bytes(folder))
+                or self._context.skips_folder(f"/{folder.relative_to(self._root)}")
+                for folder in folders
+            )
+
+        return watch(self._root, self._identify_root, matters, stop)
 
     def describe(self, path: str) -> Item:
         """One item, by its path below the root."""
@@ -188,6 +201,11 @@ class FolderConnector:
             os.close(fd)
             raise FileRefused(VANISHED)
         return fd
+
+    def _confirm_root(self) -> None:
+        """When a mount drops, all that was in it looks deleted."""
+        if self._identify_root() != self._scanned_root and self._scanned_root:
+            raise SourceError(f"The folder {self._root} was replaced or unmounted during the job. Run again.")
 
     def _identify_root(self) -> tuple[int, int]:
         try:

@@ -1,4 +1,5 @@
 from collections.abc import Generator, Iterator
+from datetime import timedelta
 
 from pydantic import BaseModel
 
@@ -37,6 +38,7 @@ class Cursor(BaseModel):
 class DriveConnector:
     Settings = DriveSettings
     secret_setting = "credentials_file"
+    usual_interval = timedelta(minutes=1)  # It cannot be watched without a public address.
 
     def __init__(self, settings: DriveSettings, context: Context) -> None:
         self._client = Client(settings)

@@ -18,6 +18,7 @@ OptionalConfigFile = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration. Default: config.yml, if any.")
 ]
 AsPerson = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="As this person, and not as an operator.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Log every file that is read.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -71,8 +72,8 @@ def sync(
     sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
     full: Annotated[bool, typer.Option("--full", help="List everything, not only what has changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and write nothing.")] = False,
-    allow_deletes: Annotated[bool, typer.Option("--allow-deletes", help="Make the deletions that are held.")] = False,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every file that is read.")] = False,
+    allow_deletes: Annotated[bool, typer.Option("--allow-deletes", help="Release the brake for this run.")] = False,
+    verbose: Verbose = False,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
@@ -82,6 +83,14 @@ def sync(
 
     run = sync_command.run_dry if dry_run else sync_command.run
     outcome.run(lambda: run(config, sources or [], Request(full, allow_deletes), as_json=as_json), verbose=verbose)
+
+
+@app.command()
+def serve(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Keep the index fresh, and serve /healthz and /metrics."""
+    from docferry.cli import outcome, serve_command
+
+    outcome.run(lambda: serve_command.run(config), verbose=verbose, is_service=True)
 
 
 @app.command()
@@ -168,6 +177,14 @@ def role(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     from docferry.cli import outcome, role_command
 
     outcome.run(lambda: role_command.run(config, email))
+
+
+@app.command()
+def kibana(action: Literal["export"], config: OptionalConfigFile = None) -> None:
+    """Print Kibana's data view, saved searches and dashboard as NDJSON."""
+    from docferry.cli import kibana_command, outcome
+
+    outcome.run(lambda: kibana_command.run(_given_or_default(config)))
 
 
 @app.command()

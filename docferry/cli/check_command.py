@@ -12,6 +12,7 @@ from docferry.config import Config, load_config
 from docferry.errors import ServiceError, UsageError
 from docferry.wiring import connect, open_catalog, open_tika
 from pipelines.index import privileges
+from pipelines.index.kibana import Kibana, KibanaError
 from pipelines.index.licence import enforcement
 from sync.errors import JOB_ERRORS
 from sync.survey import idle_patterns
@@ -26,6 +27,7 @@ def run(config_file: Path) -> bool:
     checks: dict[str, Callable[[], Iterator[str]]] = {
         "Search cluster": partial(_cluster, config),
         "Tika": partial(_tika, config),
+        **({"Kibana": Kibana(config.kibana, config.elasticsearch).check} if config.kibana else {}),
         **{f"Source {name}": partial(_source, config, name) for name in config.sources},
     }
     failures = 0
@@ -34,7 +36,7 @@ def run(config_file: Path) -> bool:
         try:
             for finding in check():
                 _print(("warn", "yellow") if isinstance(finding, Doubt) else ("ok  ", "green"), finding)
-        except (*JOB_ERRORS, ServiceError, UsageError) as error:
+        except (*JOB_ERRORS, KibanaError, ServiceError, UsageError) as error:
             _print(("FAIL", "bold red"), str(error))
             failures += 1
     out.print(f"\n{counted(failures, 'problem')} to mend." if failures else "\nAll set. Next: docferry sync")

@@ -1,4 +1,5 @@
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from rich.table import Table
 from rich.text import Text
@@ -15,6 +16,10 @@ LONGEST_TARGET = 900  # A cluster takes no longer a pattern.
 def run(config_file: Path, target: str, email: str | None, *, as_json: bool) -> None:
     if not 0 < len(target.strip()) <= LONGEST_TARGET:
         raise UsageError(f"Name a file by its path, name or link, in at most {LONGEST_TARGET} characters.")
+    try:
+        urlsplit(target)
+    except ValueError:
+        raise UsageError(f"{target} is not a whole link.") from None
     config = load_config(config_file)
     principals = None if email is None else principals_of(config, email)
     target = target.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -19,9 +19,9 @@ BAD_USAGE = 2
 INTERRUPTED = 130
 
 
-def run(command: Callable[[], bool | None], *, verbose: bool = False) -> NoReturn:
+def run(command: Callable[[], bool | None], *, verbose: bool = False, is_service: bool = False) -> NoReturn:
     """A command returns False when it has said for itself why it did not complete."""
-    configure_logs(verbose=verbose)
+    configure_logs(verbose=verbose, is_service=is_service)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -98,6 +98,11 @@ def _print_notes(source: SourceStatus) -> None:
         _note(f"{source.source}: {source.activity}", "cyan")
     if source.jobs and source.jobs[0].error:
         _note(f"{source.source} stopped: {source.jobs[0].error}", "red")
+    if source.held and not (source.jobs and source.jobs[0].hold):
+        _note(
+            f"{source.source} holds the deletion of {counted(source.held, 'file')}, such as {source.held_paths[0]}.",
+            "red",
+        )
     if source.files_for_nobody:
         files, example = counted(source.files_for_nobody, "file"), source.paths_for_nobody[0]
         _note(

@@ -9,7 +9,7 @@ from structlog.contextvars import bound_contextvars
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_error, print_json, print_table, safe
 from docferry.config import Config, load_config
-from docferry.wiring import connect, open_catalog, start_up
+from docferry.wiring import Sources, connect, open_catalog, set_up_kibana
 from sync.errors import JOB_ERRORS
 from sync.job import run_job
 from sync.plan import Action, Tally
@@ -33,17 +33,20 @@ def run_dry(config_file: Path, names: Sequence[str], request: Request, *, as_jso
     origins = [Origin(name, connect(name, source), source.selection) for name, source in sources.items()]
     catalog, results = open_catalog(config), []
     for origin in origins:
-        report, plan = Report(source=origin.name), {}
+        report, plan, pending = Report(source=origin.name), {}, 0
         try:
             with bound_contextvars(source=origin.name), progress_bar(origin.name) as progress:
-                plan = rehearse(origin, catalog.index(origin.name), catalog.state, request, report, progress)
+                plan = rehearse(origin, index := catalog.index(origin.name), catalog.state, request, report, progress)
+            pending = index.count_pending() if index else 0
         except JOB_ERRORS as error:
             report.error = str(error)
             print_error(f"{origin.name}: {error}")
         tallies = {action: tally.model_dump() for action, tally in plan.items()}
-        results.append(report.model_dump(include={"source", "kind", "error", "hold"}) | {"plan": tallies})
+        results.append(
+            report.model_dump(include={"source", "kind", "error", "hold"}) | {"plan": tallies, "pending": pending}
+        )
         if not (as_json or report.error):
-            _print_plan(report, plan)
+            _print_plan(report, plan, pending)
     if as_json:
         print_json(results)
     else:
@@ -52,10 +55,16 @@ def run_dry(config_file: Path, names: Sequence[str], request: Request, *, as_jso
 
 
 def run_jobs(config: Config, names: Sequence[str], request: Request) -> list[Report]:
-    reports = []
-    for source in start_up(config, config.select(names)):
+    reports, sources = [], Sources(config, config.select(names))
+    sources.start_up()
+    set_up_kibana(config)
+    for source in [sources.open(name) for name in sources.connectors]:
+        # Approval of one source's holds must not let through another's mass deletion, which nobody has seen.
+        is_meant = (
+            bool(names) or len(config.sources) == 1 or (request.allow_deletes and source.index.held_files(0)[0] > 0)
+        )
         with bound_contextvars(source=source.name), progress_bar(source.name) as progress:
-            reports.append(report := run_job(source, request, progress))
+            reports.append(report := run_job(source, request if is_meant else Request(request.full), progress))
         if report.error:
             print_error(f"{source.name}: {report.error}")
     return reports
@@ -89,13 +98,15 @@ def outcome_of(report: Report) -> Text:
     return Text(report.kind) if report.completed else Text("held" if report.hold else "stopped", "red")
 
 
-def _print_plan(report: Report, plan: dict[Action, Tally]) -> None:
+def _print_plan(report: Report, plan: dict[Action, Tally], pending: int) -> None:
     out.print(safe(f"{report.source}: {report.kind} job", "bold"))
     if plan:
         rows = ([action, tally.files, decimal(tally.bytes), tally.examples()] for action, tally in plan.items())
         print_table(["Would be", "Files", "Size", "Such as"], rows)
     else:
         out.print("No file would change.")
+    if pending:
+        out.print(f"It would also read {counted(pending, 'file')} that earlier jobs left pending.")
     if report.hold:
-        out.print(safe(report.hold.message(), "yellow"))
+        out.print(safe(report.hold.message("would be"), "yellow"))
     out.print()

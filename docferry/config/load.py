@@ -14,12 +14,15 @@ from docferry.config.models import Config, SourceConfig
 from docferry.config.secrets import secrets_folder
 from docferry.config.validate import Model, nearest, validate
 from docferry.identities import Identities, Subject
+from docferry.serve.settings import ServeSettings
 from docferry.services.home import home_path
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
+from pipelines.index.kibana import KibanaSettings
 from pipelines.index.settings import IndexName
 from pipelines.settings import Settings
 from sync.brake import BrakeSettings
+from sync.schedule import ScheduleSettings
 from sync.settings import Principals, SourceSettings
 
 
@@ -27,6 +30,9 @@ class _Sections(Settings, frozen=True):
     elasticsearch: ElasticsearchSettings = ElasticsearchSettings()
     tika: TikaSettings | None = None
     extraction: ExtractionSettings = ExtractionSettings()
+    kibana: KibanaSettings | None = None
+    serve: ServeSettings = ServeSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
     brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
     sources: dict[IndexName, dict[str, Any]] = Field(default_factory=dict)
@@ -60,8 +66,9 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
                 sources[name] = source
         if needs_sources and not sections.sources:
             file.report(("sources",), "should name at least one source, as `docferry init` shows")
-        if (certificates := sections.elasticsearch.ca_certs) and not certificates.exists():
-            file.report(("elasticsearch", "ca_certs"), f"names {certificates}, which does not exist")
+        for name, login in {"elasticsearch": sections.elasticsearch, "kibana": sections.kibana}.items():
+            if login and login.ca_certs and not login.ca_certs.exists():
+                file.report((name, "ca_certs"), f"names {login.ca_certs}, which does not exist")
     file.raise_problems()
     assert sections is not None
 
@@ -73,7 +80,8 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
             source.context, people=people, given_to_groups=given_to_groups, private_paths=frozenset(secrets)
         )
         sources[name] = replace(source, context=context)
-    return Config(sections.elasticsearch, sections.tika, sections.extraction, identities, sources)
+    plain = {name: getattr(sections, name) for name in ("elasticsearch", "tika", "extraction", "kibana", "serve")}
+    return Config(**plain, identities=identities, sources=sources)
 
 
 def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sections) -> SourceConfig | None:
@@ -95,7 +103,9 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
         return None
     rules = common.rules()
     context = Context(needs_access=common.readers is None, skips_folder=lambda path: not rules.admit(path, True))
-    selection = common.model_copy(update={"brake": _laid_over(defaults.brake, common.brake)})
+    selection = common.model_copy(
+        update={name: _laid_over(getattr(defaults, name), getattr(common, name)) for name in ("brake", "schedule")}
+    )
     return SourceConfig(common.type, settings, context, selection, _laid_over(defaults.extraction, common.extraction))
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from connectors import ConnectorSettings, Context
 from docferry.errors import UsageError
 from docferry.identities import Identities
+from docferry.serve.settings import ServeSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
+from pipelines.index.kibana import KibanaSettings
 from sync.settings import SourceSettings
 
 
@@ -25,6 +27,8 @@ class Config:
     elasticsearch: ElasticsearchSettings = field(default_factory=ElasticsearchSettings)
     tika: TikaSettings | None = None
     extraction: ExtractionSettings = field(default_factory=ExtractionSettings)
+    kibana: KibanaSettings | None = None
+    serve: ServeSettings = field(default_factory=ServeSettings)
     identities: Identities = field(default_factory=Identities)
     sources: dict[str, SourceConfig] = field(default_factory=dict)
 

@@ -6,6 +6,9 @@
 #   url: https://es.example.com:9200
 #   api_key: ${ELASTIC_API_KEY}
 
+# kibana:
+#   url: https://kibana.example.com
+
 # Left out: a Tika server is installed and started on this machine.
 # tika:
 #   url: http://tika.example.com:9998

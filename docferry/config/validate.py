@@ -29,6 +29,7 @@ WORDING = {
     "url_type": NOT_AN_ADDRESS,
     "url_scheme": NOT_AN_ADDRESS,
     "bool_parsing": "should be true or false",
+    "string_pattern_mismatch": "should be an id, of lower-case letters, digits, - and _",
     "path_type": "should be one path",
     "string_type": "should be one value. Put it in quotes if it has a colon and a space, or starts with { or [",
     "frozen_set_type": NOT_A_LIST,

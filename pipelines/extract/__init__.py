@@ -3,7 +3,7 @@
 from pipelines.extract.content import Content, Status
 from pipelines.extract.extractor import Extractor
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
-from pipelines.extract.tika import Tika, TikaError, TikaInterrupted
+from pipelines.extract.tika import Tika, TikaAbsent, TikaError, TikaInterrupted
 
 __all__ = [
     "Content",
@@ -11,6 +11,7 @@ __all__ = [
     "Extractor",
     "Status",
     "Tika",
+    "TikaAbsent",
     "TikaError",
     "TikaInterrupted",
     "TikaSettings",

@@ -40,6 +40,10 @@ class TikaInterrupted(TikaError):
     """Tika gave no result for one file. The file may be the cause, or a bystander."""
 
 
+class TikaAbsent(TikaInterrupted):
+    """It never saw the file."""
+
+
 class TikaBusy(TikaError):
     pass
 
@@ -106,11 +110,14 @@ class _Server:
             self.was_there = True
             raise TikaInterrupted(f"{self.name} gave no answer within {timeout:g} seconds.") from error
         except requests.RequestException as error:
-            self.was_there |= any(isinstance(cause, ProtocolError) for cause in error.args)
-            raise TikaInterrupted(f"{self.name} does not answer ({root_cause(error)}).") from error
+            hung_up = any(isinstance(cause, ProtocolError) for cause in error.args)
+            self.was_there |= hung_up
+            raise (TikaInterrupted if hung_up else TikaAbsent)(
+                f"{self.name} does not answer ({root_cause(error)})."
+            ) from error
         self.was_there |= status == 200 or status >= 500
-        if status == 429:  # No file is the cause of that.
-            raise TikaBusy(f"{self.name} keeps answering HTTP 429. Run again later.")
+        if status in (429, 503):  # No file is the cause of that.
+            raise TikaBusy(f"{self.name} keeps answering HTTP {status}. {REMEDY}")
         if status != 200:
             raise TikaInterrupted(f"{self.name} answers HTTP {status}.")
         try:

@@ -1,14 +1,16 @@
 """Conditional writes, many to a request."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import stamina
-from elasticsearch import ApiError
 
-from pipelines.index.cluster import BUSY, Cluster, ClusterError, Json, Revision, reason
+from pipelines.index.cluster import Cluster, ClusterBusy, ClusterError, Json, Revision, reason
+
+MISSING_PIPELINE = re.compile(r"pipeline with id \[.*\] does not exist")
 
 
 @dataclass(frozen=True)
@@ -27,41 +29,38 @@ class Outcome:
     reason: str = ""
 
 
-class _Busy(ClusterError):
-    pass
+def send(cluster: Cluster, alias: str, writes: Sequence[Write], before_sending: Callable[[], None]) -> list[Outcome]:
+    """Return each write's outcome. All retries are made here, so that `before_sending` can stop any of them."""
 
+    def request(part: Sequence[Write]) -> list[Outcome]:
+        before_sending()
+        if (outcomes := _request(cluster, alias, part)) is not None:
+            return outcomes
+        if len(part) == 1:
+            return [Outcome("refused", "it is larger than the cluster, or a proxy before it, takes")]
+        return request(part[: len(part) // 2]) + request(part[len(part) // 2 :])
 
-def send(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outcome]:
-    """Return each write's outcome. Those that the cluster was too busy for are sent again."""
     outcomes: dict[int, Outcome] = {}
     waiting = list(range(len(writes)))
-    for attempt in stamina.retry_context(on=_Busy, attempts=8, wait_initial=0.25, wait_max=10):
+    for attempt in stamina.retry_context(on=ClusterBusy, attempts=7, wait_initial=0.25, wait_max=10):
         with attempt:
-            outcomes.update(zip(waiting, _request(cluster, alias, [writes[n] for n in waiting]), strict=True))
+            outcomes.update(zip(waiting, request([writes[n] for n in waiting]) if waiting else [], strict=True))
             if waiting := [n for n in waiting if outcomes[n].result == "busy"]:
-                raise _Busy(f"Elasticsearch keeps rejecting writes: {outcomes[waiting[0]].reason}. Run again later.")
+                cause = outcomes[waiting[0]].reason
+                raise ClusterBusy(f"Elasticsearch keeps rejecting writes: {cause}. Run again later.")
     return [outcomes[n] for n in range(len(writes))]
 
 
-def _request(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outcome]:
-    if not writes:
-        return []
+def _request(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outcome] | None:
+    """None if the request is too large."""
     with cluster.client() as client:
-        try:
-            answer = client.bulk(
-                index=alias,
-                operations=[_lines(write, cluster.settings.pipeline) for write in writes],  # type: ignore[misc]
-                # Or a write to an index that has just been dropped would create one with no mapping.
-                require_alias=True,
-            )
-        except ApiError as error:
-            if error.status_code != 413:
-                raise
-            if len(writes) == 1:
-                return [Outcome("refused", "it is larger than the cluster, or a proxy before it, takes")]
-            half = len(writes) // 2
-            return _request(cluster, alias, writes[:half]) + _request(cluster, alias, writes[half:])
-    return [_outcome(*item.values()) for item in answer["items"]]
+        answer = client.options(max_retries=0, ignore_status=413).bulk(
+            index=alias,
+            operations=[_lines(write, cluster.settings.pipeline) for write in writes],  # type: ignore[misc]
+            # Or a write to an index that has just been dropped would create one with no mapping.
+            require_alias=True,
+        )
+    return None if answer.meta.status == 413 else [_outcome(*item.values()) for item in answer["items"]]
 
 
 def _lines(write: Write, pipeline: str) -> bytes:
@@ -81,4 +80,11 @@ def _outcome(item: Json) -> Outcome:
         return Outcome("done")
     if item["status"] == 409:
         return Outcome("conflict")
-    return Outcome("busy" if item["status"] in BUSY else "refused", reason(item["error"]))
+    status, error, cause = item["status"], item["error"], reason(item["error"])
+    # Only a processor's or the mapping's verdict is on the document itself.
+    by_a_processor = "processor_type" in error.get("header", {}) or "processor" in error.get("type", "")
+    if by_a_processor or (status == 400 and not MISSING_PIPELINE.match(cause)):
+        return Outcome("refused", cause)
+    if status == 429 or status >= 500:
+        return Outcome("busy", cause)
+    raise ClusterError(f"Elasticsearch refuses our writes: {cause}. Run again, or run `docferry check`.")

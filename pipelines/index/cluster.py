@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from elastic_transport import HttpHeaders, SerializationError, TlsError, TransportError, Urllib3HttpNode
+from elastic_transport import (
+    ConnectionTimeout,
+    HttpHeaders,
+    SerializationError,
+    TlsError,
+    TransportError,
+    Urllib3HttpNode,
+)
 from elasticsearch import ApiError, Elasticsearch
 
 from pipelines.causes import root_cause
@@ -20,6 +27,10 @@ VENDOR_TYPE = re.compile(r"vnd\.elasticsearch\+([\w-]+); ?compatible-with=\d+")
 
 class ClusterError(Exception):
     """The cluster cannot be used just now: stop the job."""
+
+
+class ClusterBusy(ClusterError):
+    """It may well answer in a moment."""
 
 
 class Revision(NamedTuple):
@@ -78,7 +89,7 @@ class Cluster:
             self._make_sure_of_cluster()
             yield self._client.options(request_timeout=min(timeout, TIMEOUT)) if timeout else self._client
         except ApiError as error:
-            raise ClusterError(self._explain(error)) from error
+            raise (ClusterBusy if error.status_code in BUSY else ClusterError)(self._explain(error)) from error
         except TlsError as error:
             raise ClusterError(
                 f"Cannot make a secure connection to {self.name} ({root_cause(error)}). "
@@ -87,7 +98,7 @@ class Cluster:
         except SerializationError as error:
             raise ClusterError(self._not_a_cluster()) from error
         except TransportError as error:
-            raise ClusterError(
+            raise (ClusterError if isinstance(error, ConnectionTimeout) else ClusterBusy)(
                 f"{self.name} does not answer ({root_cause(error)}). "
                 "Start it or correct `elasticsearch.url`, then run again."
             ) from error

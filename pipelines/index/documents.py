@@ -1,7 +1,7 @@
 """The questions that a job asks of one source's index."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -58,8 +58,8 @@ class SourceIndex:
             if hit["found"]
         }
 
-    def write(self, writes: Sequence[bulk.Write]) -> list[bulk.Outcome]:
-        return bulk.send(self._cluster, self.alias, writes)
+    def write(self, writes: Sequence[bulk.Write], before_sending: Callable[[], None]) -> list[bulk.Outcome]:
+        return bulk.send(self._cluster, self.alias, writes, before_sending)
 
     def everything(self) -> Iterator[Json]:
         return self._scroll({"match_all": {}})
@@ -108,11 +108,11 @@ class SourceIndex:
         result = self._cluster.search(self.alias, query=FILES, size=0, aggs={"statuses": statuses})
         return {bucket["key"]: bucket["doc_count"] for bucket in result["aggregations"]["statuses"]["buckets"]}
 
-    def count_files(self) -> int:
-        return self._paths({"match_all": {}}, 0)[0]
+    def count_files(self, having: str = "type") -> int:
+        return self._paths({"exists": {"field": having}}, 0)[0]
 
-    def count_files_with_text(self) -> int:
-        return self._paths({"exists": {"field": "body"}}, 0)[0]
+    def count_pending(self) -> int:
+        return self._paths({"bool": {"filter": {"term": {"extraction.status": "pending"}}, "must_not": HELD}}, 0)[0]
 
     def held_files(self, limit: int) -> tuple[int, list[str]]:
         return self._paths(HELD, limit)

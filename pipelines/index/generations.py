@@ -1,10 +1,7 @@
 """The indexes that one source has had: the serving one, the previous one, and one that is being built."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-
 from pipelines.index.catalog import Catalog
-from pipelines.index.cluster import ClusterError, Json
+from pipelines.index.cluster import Json
 from pipelines.index.documents import SourceIndex
 
 
@@ -19,15 +16,9 @@ class Generations:
     def previous(self) -> SourceIndex | None:
         return self._catalog.behind(self._previous)
 
-    @contextmanager
-    def candidate(self) -> Iterator[SourceIndex]:
-        """A new, empty index, which is dropped again unless it gets to serve."""
-        self._drop_candidate()  # Of a rebuild that was killed.
-        try:
-            yield self._catalog.create(self.source, self._next)
-        finally:
-            with suppress(ClusterError):
-                self._drop_candidate()
+    def new_candidate(self) -> SourceIndex:
+        self.drop_candidate()  # Of a rebuild that broke off.
+        return self._catalog.create(self.source, self._next)
 
     def switch(self, old: SourceIndex, new: SourceIndex) -> None:
         """`old` becomes the previous index, in place of any other."""
@@ -48,7 +39,8 @@ class Generations:
         for name in self._catalog.indexes_of(self.source):
             self._delete(name)
 
-    def _drop_candidate(self) -> None:
+    def drop_candidate(self) -> None:
+        """Never after a switch was asked for: that may still land, though its answer was an error."""
         if candidate := self._catalog.behind(self._next):
             self._delete(candidate.concrete.name)
 

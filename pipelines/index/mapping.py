@@ -10,6 +10,8 @@ FORMAT = 1
 """The version of everything we store. Raise it, with a migration, when earlier data would be misread."""
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
+# By a bare word in Discover. Left to itself it would match readers, reasons and any three letters of a name too.
+SEARCHED_BY_DEFAULT = ["name", "title", "body", "author", "path.text"]
 DATE = {"type": "date", "ignore_malformed": True}
 
 
@@ -60,6 +62,7 @@ def definition(analyzer: str | None) -> Json:
         "name": text("names") | {"fields": {"keyword": KEYWORD}},
         "name_parts": KEYWORD if analyzer else {"type": "text", "analyzer": "name_parts"},
         "path": KEYWORD | {"fields": {"text": text("names")}},
+        "thumbnail": {"type": "keyword", "index": False, "doc_values": False},
         "size": {"type": "long"},
         "created_at": DATE,
         "updated_at": DATE,
@@ -82,7 +85,7 @@ def definition(analyzer: str | None) -> Json:
         },
     }
     return {
-        "settings": {} if analyzer else {"analysis": ANALYSIS},
+        "settings": {"query.default_field": SEARCHED_BY_DEFAULT} | ({} if analyzer else {"analysis": ANALYSIS}),
         "mappings": {
             "dynamic": False,
             "_meta": {"format": FORMAT, "id": uuid4().hex, "analyzer": analyzer},

@@ -18,22 +18,15 @@ def _index_name(name: str) -> str:
 IndexName = Annotated[str, AfterValidator(_index_name)]
 
 
-class ElasticsearchSettings(Settings, frozen=True):
-    url: HttpUrl | None = None
-    cloud_id: str | None = None
+class Login(Settings, frozen=True):
+    """How Elasticsearch and Kibana are signed in to."""
+
     api_key: SecretStr | None = None
     username: str | None = None
     password: SecretStr | None = None
     ca_certs: Path | None = None
-    index_prefix: IndexName = "docferry"
-    pipeline: str = "ent_search_connector"
-    analyzer: str | None = None
 
-    @property
-    def names_a_cluster(self) -> bool:
-        return bool(self.url or self.cloud_id)
-
-    @field_validator("url")
+    @field_validator("url", check_fields=False)
     @classmethod
     def _holds_no_password(cls, url: HttpUrl | None) -> HttpUrl | None:
         if url and (url.username or url.password):
@@ -46,6 +39,26 @@ class ElasticsearchSettings(Settings, frozen=True):
         if not re.fullmatch(r"[\w+/=-]+", key.get_secret_value(), re.ASCII):
             raise ValueError("should be the key's encoded form, with no spaces or curly quotes")
         return key
+
+    @model_validator(mode="after")
+    def _is_one_way_in(self) -> Self:
+        if self.api_key and self.username:
+            raise ValueError("takes `api_key` or `username`, not both")
+        if bool(self.username) != bool(self.password):
+            raise ValueError("takes `username` and `password` together")
+        return self
+
+
+class ElasticsearchSettings(Login, frozen=True):
+    url: HttpUrl | None = None
+    cloud_id: str | None = None
+    index_prefix: IndexName = "docferry"
+    pipeline: str = "ent_search_connector"
+    analyzer: str | None = None
+
+    @property
+    def names_a_cluster(self) -> bool:
+        return bool(self.url or self.cloud_id)
 
     @field_validator("cloud_id")
     @classmethod
@@ -68,10 +81,6 @@ class ElasticsearchSettings(Settings, frozen=True):
     def _is_consistent(self) -> Self:
         if self.url and self.cloud_id:
             raise ValueError("takes `url` or `cloud_id`, not both")
-        if self.api_key and self.username:
-            raise ValueError("takes `api_key` or `username`, not both")
-        if bool(self.username) != bool(self.password):
-            raise ValueError("takes `username` and `password` together")
         if (self.api_key or self.username or self.ca_certs) and not self.names_a_cluster:
             raise ValueError("has credentials but no `url` or `cloud_id`")
         if self.ca_certs and self.url and self.url.scheme != "https":

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from dataclasses import dataclass, replace
 
 from tests.support.cloud import Cloud, Node
@@ -39,7 +40,7 @@ class DropboxServer(Accounts, Sharing, Cloud):
         return request.path in ("/2/files/download", "/2/files/export")
 
     def is_listing(self, request):
-        return request.path.startswith("/2/files/list_folder")
+        return request.path in ("/2/files/list_folder", "/2/files/list_folder/continue")
 
     def new_id(self):
         return f"id:{super().new_id()}"
@@ -71,6 +72,9 @@ class DropboxServer(Accounts, Sharing, Cloud):
     def answer(self, request):
         if request.path == "/oauth2/token":
             return self.token(request.form)
+        if request.path == "/2/files/list_folder/longpoll":
+            assert "Authorization" not in request.headers
+            return self.long_poll(json.loads(request.body)["cursor"])
         self.authorize(request)
         route = getattr(self, request.path.removeprefix("/2/").replace("/", "_"))
         reply = route(request, **json.loads(request.headers["Dropbox-API-Arg"] or request.body) or {})
@@ -118,6 +122,15 @@ class DropboxServer(Accounts, Sharing, Cloud):
             entries = [entry for entry in logged if f"{entry['path_lower']}/".startswith(f"{position.scope}/")]
             position = replace(position, in_log=len(self.log), entries=entries, page=0)
         return self.listing(position)
+
+    def long_poll(self, cursor):
+        if not (position := self.cursors.get(cursor)):
+            return route_error("reset")
+        for _ in range(100):
+            if len(self.log) > position.in_log:
+                return Reply(200, {"changes": True})
+            time.sleep(0.05)
+        return Reply(200, {"changes": False})
 
     def listing(self, position):
         entries, has_more = self.page(position.entries, position.page)

@@ -12,7 +12,7 @@ import yaml
 from connectors import Context, registry
 from docferry.cli.search_command import find
 from docferry.config import load_config
-from docferry.wiring import start_up
+from docferry.wiring import Sources
 from pipelines.index.search import terms_of
 from sync.job import run_job
 from sync.progress import Progress
@@ -74,7 +74,8 @@ class Rig:
         return self._config_file
 
     def source(self, name="files"):
-        return start_up(load_config(self.config_file), [name])[0]
+        (sources := Sources(load_config(self.config_file), [name])).start_up()
+        return sources.open(name)
 
     def try_sync(self, name="files", *, full=False, allow_deletes=False):
         return run_job(self.source(name), Request(full, allow_deletes), Progress())

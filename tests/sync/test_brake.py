@@ -3,6 +3,7 @@ import json
 import pytest
 
 from sync.brake import BrakeSettings, Stakes, objection
+from tests.support.server import Reply
 
 ANN = "ann@example.com"
 
@@ -70,11 +71,16 @@ def test_the_limits_are_settings(rig, folder):
     rig.add(folder)
     rig.sync()
     folder.delete("/0.txt")
+    assert rig.try_sync().completed
     folder.delete("/1.txt")
-    assert rig.try_sync().hold.paths == ["/0.txt", "/1.txt"]
+    folder.delete("/2.txt")
+    assert rig.try_sync().hold.paths == ["/1.txt", "/2.txt"]
 
+    rig.sync()
     rig.add(folder, brake={"files": 2})
-    assert rig.try_sync().files["deleted"] == 2
+    folder.delete("/3.txt")
+    folder.delete("/4.txt")
+    assert rig.try_sync().completed
 
 
 def test_a_mount_that_drops_and_returns_costs_no_extraction(rig, folder, tmp_path):
@@ -111,8 +117,8 @@ def test_another_configuration_does_not_wipe_the_index(rig, folder, dropbox):
     rig.sync()
     rig.add(dropbox).write("/theirs.txt", b"theirs")
 
-    for _ in range(2):
-        assert "index_prefix" in rig.try_sync().error
+    assert "index_prefix" in rig.try_sync().error
+    assert rig.try_sync().hold
     assert "/mine.txt" in rig.files()
 
 
@@ -144,3 +150,27 @@ def test_a_dry_run_before_the_first_job_creates_nothing(rig, folder):
 
     assert "added" in rig.run("sync", "--dry-run").stdout
     assert rig.request("GET", "/{}*") == {}
+
+
+def test_a_stray_file_on_a_bare_mount_point_releases_nothing(rig, folder):
+    rig.add(folder).write("/a.txt", b"alpha")
+    rig.sync()
+    folder.delete("/a.txt")
+    rig.try_sync()
+    folder.write("/stray.log", b"stray")
+    rig.tika.fail("", Reply(404))
+
+    error = rig.try_sync().error
+
+    assert all(words in error for words in ("Tika", "1 deletion is held", "docferry sync files --allow-deletes"))
+
+
+def test_approval_with_no_source_named_releases_only_holds_that_exist(rig, folder, dropbox):
+    for name, source in {"files": folder, "box": dropbox}.items():
+        rig.add(source, name).write("/a.txt", b"alpha")
+        rig.sync(name)
+        source.delete("/a.txt")
+    rig.try_sync("box")
+
+    assert rig.run("sync", "--allow-deletes").returncode == 1
+    assert (len(rig.files("box")), len(rig.files())) == (0, 1)

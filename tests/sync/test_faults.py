@@ -353,3 +353,49 @@ def test_a_lasting_stall_shows_in_status(rig, folder):
     assert "the queue is full" in status["jobs"][0]["error"]
     assert status["last_completed_at"] == status["jobs"][1]["started_at"]
     assert status["files"] == sum(status["statuses"].values()) == len(TEXTS)
+
+
+def test_a_tika_that_is_unavailable_for_some_files_blames_none(rig, folder):
+    fill(rig, folder)
+    rig.tika.fail("number 1", Reply(503))
+
+    assert "HTTP 503" in rig.try_sync().error
+    assert "failed" not in rig.statuses().values()
+
+
+def test_a_nodes_fault_on_single_items_blames_no_file(rig, folder):
+    def node_closed(request, answer):
+        item = {"index": {"status": 500, "error": {"type": "node_closed_exception", "reason": "node closed"}}}
+        return Reply(200, {"errors": True, "items": [item] * (request.body.count(b"\n") // 2)})
+
+    fill(rig, folder)
+    rig.cluster.fail('"body": "text number', node_closed, times=1)
+
+    assert rig.sync().read == {"ok": len(TEXTS)}
+
+
+def test_a_pipeline_that_is_deleted_in_mid_job_costs_no_text(rig, drive):
+    def delete_it_first(request, answer):
+        rig.request("DELETE", "/_ingest/pipeline/{}")
+        return answer()
+
+    fill(rig, drive)
+    rig.sync()
+    drive.move("/folder", "/renamed")
+    rig.cluster.fail("/_bulk", delete_it_first, times=1)
+
+    assert "does not exist" in rig.try_sync().error
+    assert rig.sync().downloaded == 0
+
+
+def test_a_mount_that_drops_in_mid_fill_blames_no_file(rig, folder, tmp_path):
+    def unmount(request, answer):
+        folder.root.rename(tmp_path / "away")
+        folder.root.mkdir()
+        return answer()
+
+    fill(rig, folder)
+    rig.cluster.fail("fill-lease", unmount, times=1)
+
+    assert "unmounted" in rig.try_sync().error
+    assert set(rig.statuses().values()) == {"pending"}

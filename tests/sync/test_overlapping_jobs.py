@@ -10,6 +10,7 @@ from sync.lease import Lease
 from sync.progress import Progress
 from sync.reconcile import Request, reconcile
 from sync.report import Report
+from tests.support.server import Reply
 
 
 def during_extraction(rig, change):
@@ -89,3 +90,24 @@ def test_a_holder_learns_that_its_lease_was_taken(rig, folder, monkeypatch):
         with pytest.raises(SyncError, match="lost its lease"):
             keep_confirming(held)
     assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {"host": "elsewhere"}
+
+
+@pytest.mark.parametrize("it_lands", [False, True])
+def test_a_lease_that_is_lost_in_mid_write_allows_no_retry_and_a_late_write_is_undone(rig, drive, it_lands):
+    def stand_still(request, answer):
+        for held in lease.abandon_all():
+            held.join()
+        drive.delete("/secret.txt")
+        for _ in range(2):
+            rig.sync()
+        return answer() if it_lands else Reply(429, {"error": "busy"})
+
+    rig.add(drive)
+    rig.sync()
+    drive.write("/secret.txt", b"secret")
+    rig.cluster.fail("/_bulk", stand_still, times=1)
+
+    assert "lost its lease" in rig.try_sync().error
+    assert bool(rig.files()) == it_lands
+    rig.sync()
+    assert not rig.files()

@@ -78,6 +78,7 @@ def test_search_and_jobs_go_on_during_a_rebuild_and_their_changes_are_kept(rig, 
     [
         ({"gsub": {"field": "body", "pattern": "words", "replacement": ""}}, ["words"], "finds nothing for 'words'"),
         ({"drop": {"if": "ctx.name == 'beta.txt'"}}, [], "2 files with text where the serving one has 3"),
+        ({"remove": {"field": "_allow_access_control"}}, [], "0 files with readers"),
         ({"remove": {"field": "type"}}, [], "0 files where the serving one has 3"),
     ],
 )
@@ -93,9 +94,7 @@ def test_a_rebuild_that_fails_a_serving_check_changes_nothing(rig, synced, proce
 
 
 def test_a_rebuild_that_broke_off_leaves_search_alone_and_the_next_one_cleans_up(rig, synced):
-    rig.cluster.fail(
-        lambda request: ".next/_bulk" in request or request.method == "DELETE", Reply(500, {"error": "no"})
-    )
+    rig.cluster.fail(".next/_bulk", Reply(500, {"error": "no"}))
     assert rig.run("rebuild", "files").returncode == 1
     rig.cluster.heal()
     assert (aliases(rig)["2"], len(rig.search("words"))) == ({".files.next"}, 3)
@@ -181,3 +180,23 @@ def test_a_source_is_not_removed_under_a_running_job(rig, synced):
         rebuild.remove(catalog(rig), "files")
 
     assert rig.texts()
+
+
+def test_a_switch_that_lands_after_its_error_loses_no_index(rig, synced):
+    late = []
+    rig.cluster.fail("/_aliases", lambda request, answer: late.append(answer) or Reply(504))
+
+    assert rig.run("rebuild", "files").returncode == 1
+    late[0]()
+
+    assert (aliases(rig)["2"], len(rig.search("words"))) == ({"", "-files"}, 3)
+
+
+def test_a_rollback_restores_text_that_a_new_extraction_failed_on(rig, synced):
+    rig.tika.fail("beta", Reply(500))
+    rig.run("rebuild", "files", "--extract")
+    assert rig.statuses()["/Folder/beta.txt"] == "failed"
+
+    assert rig.run("rollback", "files").returncode == 0
+
+    assert rig.texts()["/Folder/beta.txt"] == "beta words"

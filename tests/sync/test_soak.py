@@ -23,6 +23,13 @@ from tests.support.server import Reply, Server, cut_short, hang_up
 
 ROUNDS = int(os.environ.get("DOCFERRY_SOAK_ROUNDS", 16))
 SEED = int(os.environ.get("DOCFERRY_SOAK_SEED", 1))
+COMMANDS = [
+    *["sync --allow-deletes"] * 5,
+    "sync --allow-deletes --full",
+    "rebuild files",
+    "rebuild files --extract",
+    "rollback files",
+]
 KINDS = [DropboxMachine, DriveMachine, DelegatedMachine, *([FolderMachine] if hasattr(os, "setxattr") else [])]
 
 
@@ -73,9 +80,7 @@ def kill_the_job(machine, chance):
         return reply
 
     write_lands, rig = chance.random() < 0.5, machine.rig
-    command = chance.choice(
-        [["sync", "--allow-deletes"]] * 4 + [["sync", "--allow-deletes", "--full"], ["rebuild", "files"]]
-    )
+    command = chance.choice(COMMANDS).split()
     rig.cluster.fail(is_write, kill, after=chance.randrange(7), times=1)
     job = subprocess.Popen(
         [sys.executable, "-m", "docferry", *command, "-c", rig.config_file], stdout=subprocess.DEVNULL
@@ -98,6 +103,10 @@ def kill_tika(machine, services):
     return "Tika killed"
 
 
+def settled_texts(rig):
+    return {path: file.get("body") for path, file in rig.files().items() if "key" in file["extraction"]}
+
+
 def test_soak(services, monkeypatch):
     chance, outcomes = random.Random(SEED), Counter()
     with ExitStack() as cleanup:
@@ -117,7 +126,7 @@ def test_soak(services, monkeypatch):
                 outcomes[chance.choice([break_a_service, kill_the_job])(machine, chance)] += 1
             for server in (rig.cluster, rig.tika, machine.source):
                 getattr(server, "heal", lambda: None)()
-            stored = {text for path, text in rig.texts().items() if text and text == machine.model.get(path)}
+            stored = {text for path, text in settled_texts(rig).items() if text and text == machine.model.get(path)}
             if changes_again := chance.random() < 0.5:
                 change(machine, chance, f"{round_number}again")
             rig.tika.requests.clear()

@@ -1,0 +1,44 @@
+"""Read from the cluster at each scrape, so every copy of the service tells the same."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from datetime import UTC, datetime
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from pipelines.index import Catalog, ClusterError
+from sync.report import history
+
+
+class SourceMetrics(Collector):
+    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str]) -> None:
+        self._catalog = catalog
+        self._names = names
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        try:
+            families = self._of_sources(self._catalog())
+        except ClusterError:
+            families = []
+        yield GaugeMetricFamily("docferry_cluster_up", "Whether the cluster answered.", value=bool(families))
+        yield from families
+
+    def _of_sources(self, catalog: Catalog) -> list[GaugeMetricFamily]:
+        age = _gauge("seconds_since_last_good_job", "Since the last job that completed began. +Inf if none has.")
+        pending = _gauge("pending_files", "Files that wait to be read.")
+        held = _gauge("held_deletions", "Files whose deletion waits for --allow-deletes.")
+        files = _gauge("files", "Files in the index.", "status")
+        for name in self._names:
+            index, last = catalog.index(name), history(catalog.state, name).last_completed_at
+            statuses = index.count_files_by_status() if index else {}
+            age.add_metric([name], (datetime.now(UTC) - last).total_seconds() if last else math.inf)
+            pending.add_metric([name], statuses.get("pending", 0))
+            held.add_metric([name], index.held_files(0)[0] if index else 0)
+            for status, count in statuses.items():
+                files.add_metric([name, status], count)
+        return [age, pending, held, files]
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"docferry_{name}", meaning, labels=["source", *labels])

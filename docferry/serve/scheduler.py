@@ -1,0 +1,134 @@
+"""Asks for each source's jobs: by its schedule, and when it says that it has changed."""
+
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+
+import structlog
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+
+from connectors import Connector, SourceError, Watching
+from docferry.config import Config
+from docferry.wiring import Sources, set_up_kibana
+from pipelines.index import ClusterError
+from sync.errors import SyncError
+from sync.lease import Lease
+from sync.report import history
+from sync.runner import Runner
+from sync.schedule import USUAL_INTERVAL, Timetable
+
+log = structlog.get_logger()
+
+STANDBY_POLL = 2.0
+LONGEST_BACKOFF = 60.0
+
+
+class _Trigger(BaseTrigger):  # type: ignore[misc]
+    def __init__(self, timetable: Timetable) -> None:
+        self._timetable = timetable
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return self._timetable.next_after(previous_fire_time or now)
+
+
+class Scheduler:
+    """Of several copies on one configuration only the one that leads asks for jobs. The others stand by."""
+
+    def __init__(self, config: Config, sources: Sources, stop: threading.Event) -> None:
+        self._config, self._sources, self._stop = config, sources, stop
+        self._runners = {name: Runner(name, partial(sources.open, name), stop) for name in config.sources}
+        self._clock = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self.is_leading = False
+        self.threads = [thread for runner in self._runners.values() for thread in runner.threads]
+        self.threads.append(threading.Thread(target=self._lead_or_stand_by, daemon=True))
+
+    def start(self) -> None:
+        for name, connector in self._sources.connectors.items():
+            for full, timetable in self._timetables(name, connector).items():
+                self._clock.add_job(self._ask, _Trigger(timetable), args=[name, full])
+            if isinstance(connector, Watching):
+                threading.Thread(target=self._watch, args=(name, connector), daemon=True).start()
+        self._clock.start()
+        for thread in self.threads:
+            thread.start()
+
+    def _ask(self, name: str, full: bool) -> None:
+        if self.is_leading:
+            self._runners[name].ask(full=full)
+
+    def _timetables(self, name: str, connector: Connector) -> dict[bool, Timetable]:
+        """By whether the job is a full one."""
+        schedule = self._config.sources[name].selection.schedule
+        incremental = schedule.incremental or getattr(connector, "usual_interval", USUAL_INTERVAL)
+        return {False: Timetable(incremental, schedule.timezone), True: Timetable(schedule.full, schedule.timezone)}
+
+    def _lead_or_stand_by(self) -> None:
+        say = _without_repeats(lambda cause: log.warning("Standing by", cause=cause))
+        while not self._stop.is_set():
+            try:
+                self._sources.start_up()
+                with Lease(self._sources.catalog().state, "*", "schedule").held() as lease:
+                    self._lead(lease)
+                    say("")
+            except (SyncError, ClusterError) as error:
+                say(str(error))
+            self._stop.wait(STANDBY_POLL)
+
+    def _lead(self, lease: Lease) -> None:
+        log.info("Running the schedule")
+        self.is_leading = True
+        try:
+            self._catch_up()
+            threading.Thread(target=self._set_up_kibana, daemon=True).start()
+            while not self._stop.wait(0.5):
+                lease.confirm()
+        finally:
+            self.is_leading = False
+
+    def _catch_up(self) -> None:
+        """Run what came due while nobody led. A source that is watched may have changed unheard."""
+        now, state = datetime.now(UTC), self._sources.catalog().state
+        for name, connector in self._sources.connectors.items():
+            past = history(state, name)
+            last = {False: past.last_completed_at, True: past.last_full_at}
+            for full, timetable in sorted(self._timetables(name, connector).items(), reverse=True):
+                moment = last[full]
+                if not moment or timetable.next_after(moment) <= now or (isinstance(connector, Watching) and not full):
+                    self._ask(name, full)
+                    break
+
+    def _set_up_kibana(self) -> None:
+        """It is often slower to start than we are."""
+        while not set_up_kibana(self._config) and not self._stop.wait(LONGEST_BACKOFF):
+            pass
+
+    def _watch(self, name: str, source: Watching) -> None:
+        say = _without_repeats(
+            lambda cause: log.warning("Only the schedule covers this source", source=name, cause=cause)
+        )
+        backoff = 1.0
+        while not self._stop.is_set():
+            try:
+                for _ in source.watch(self._stop):
+                    self._ask(name, False)
+                    backoff = 1.0
+            except SourceError as error:
+                say(str(error))
+            except Exception:
+                log.exception("A watch met a fault in docferry itself", source=name)
+            self._stop.wait(backoff := min(2 * backoff, LONGEST_BACKOFF))
+
+
+def _without_repeats(say: Callable[[str], None]) -> Callable[[str], None]:
+    """An empty text says nothing, but lets the last one be said again."""
+    last = ""
+
+    def say_if_new(text: str) -> None:
+        nonlocal last
+        if text and text != last:
+            say(text)
+        last = text
+
+    return say_if_new

@@ -1,0 +1,7 @@
+"""A data view, a saved search and a dashboard for Kibana."""
+
+from pipelines.index.kibana.client import Kibana, KibanaError
+from pipelines.index.kibana.objects import as_ndjson, saved_objects
+from pipelines.index.kibana.settings import KibanaSettings
+
+__all__ = ["Kibana", "KibanaError", "KibanaSettings", "as_ndjson", "saved_objects"]

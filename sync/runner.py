@@ -1,0 +1,103 @@
+"""Runs one source's jobs as they are asked for, in the background."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import structlog
+
+from sync.errors import JOB_ERRORS, AlreadyRunning
+from sync.fill import fill
+from sync.job import job
+from sync.progress import Progress
+from sync.reconcile import Request, reconcile
+from sync.report import Report
+from sync.source import Source
+
+log = structlog.get_logger()
+
+WAIT_FOR_ANOTHER_PROCESS = 3.0
+
+
+class _Stopping(BaseException):
+    pass
+
+
+class _Stoppable(Progress):
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop = stop
+
+    def advance(self, steps: int = 1) -> None:
+        if self._stop.is_set():
+            raise _Stopping
+
+
+class Runner:
+    """Two threads take turns, so that one can fill while the other reconciles. Requests that wait are merged."""
+
+    def __init__(self, name: str, open_source: Callable[[], Source], stop: threading.Event) -> None:
+        """The source is opened for each job, since its index can be rebuilt or dropped in between."""
+        self._name, self._open_source, self._stop = name, open_source, stop
+        self._progress = _Stoppable(stop)
+        self._asked, self._full_is_owed, self._more_to_fill = threading.Event(), threading.Event(), threading.Event()
+        self._reconciling, self._filling = threading.Lock(), threading.Lock()
+        self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(2)]
+
+    def ask(self, *, full: bool = False) -> None:
+        if full:
+            self._full_is_owed.set()
+        self._asked.set()
+
+    def _work(self) -> None:
+        structlog.contextvars.bind_contextvars(source=self._name)
+        while not self._stop.is_set():
+            try:
+                with ExitStack() as turn:
+                    turn.enter_context(self._reconciling)
+                    if self._asked.wait(0.2) and not self._stop.is_set():
+                        self._asked.clear()
+                        _tell(self._run(self._open_source(), end_turn=turn.close))
+            except _Stopping:
+                return
+            except JOB_ERRORS as error:
+                log.error("A job could not begin", cause=str(error))
+            except Exception:
+                log.exception("A job met a fault in docferry itself")
+
+    def _run(self, source: Source, end_turn: Callable[[], None]) -> Report:
+        with job(source) as report:
+            try:
+                self._reconcile(source, report)
+                end_turn()
+                self._fill(source, report)
+            except AlreadyRunning:
+                self._stop.wait(WAIT_FOR_ANOTHER_PROCESS)
+                self.ask()
+                raise
+        return report
+
+    def _reconcile(self, source: Source, report: Report) -> None:
+        full = self._full_is_owed.is_set()
+        reconcile(source, Request(full=full), report, self._progress)
+        if full:
+            self._full_is_owed.clear()
+
+    def _fill(self, source: Source, report: Report) -> None:
+        """If the other thread is filling, it takes our files too."""
+        self._more_to_fill.set()
+        while self._more_to_fill.is_set() and self._filling.acquire(blocking=False):
+            try:
+                self._more_to_fill.clear()
+                fill(source, report, self._progress)
+            finally:
+                self._filling.release()
+
+
+def _tell(report: Report) -> None:
+    counts = {name: count for name, count in (*report.files.items(), ("read", sum(report.read.values()))) if count}
+    if report.error:
+        log.error("A job did not complete", kind=report.kind, cause=report.error, **counts)
+    else:
+        (log.info if counts or report.kind == "full" else log.debug)(
+            "A job completed", kind=report.kind, seconds=report.seconds, **counts
+        )

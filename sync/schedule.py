@@ -1,0 +1,59 @@
+"""When a source's jobs are due."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, PlainValidator, TypeAdapter, ValidationError
+
+from pipelines.settings import Duration, Settings
+
+NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+USUAL_INTERVAL = timedelta(minutes=5)
+
+
+def _when(value: object) -> timedelta | str:
+    text = NICKNAMES.get(text := " ".join(str(value).split()), text)
+    try:
+        if len(text.split()) != 5:
+            return TypeAdapter[timedelta](Duration).validate_python(text)
+        next(CronSim(text, datetime.now(UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"is not a cron line that ever comes due ({error or 'no such day'})") from None
+    except ValidationError:
+        raise ValueError(
+            'should be an interval such as 5m, or a cron line of five fields such as "0 3 * * *"'
+        ) from None
+    return text
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("should be a time zone's name, such as Europe/Berlin or UTC") from None
+    return name
+
+
+When = Annotated[timedelta | str, PlainValidator(_when)]
+
+
+class ScheduleSettings(Settings, frozen=True):
+    incremental: When | None = None
+    """Left out, it is the connector's `usual_interval`, or else ours."""
+    full: When = "0 3 * * *"
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+
+
+@dataclass(frozen=True)
+class Timetable:
+    when: timedelta | str
+    timezone: str
+
+    def next_after(self, moment: datetime) -> datetime:
+        """By cronsim, since APScheduler's own cron differs from cron on weekdays and on the days that clocks change."""
+        if isinstance(self.when, timedelta):
+            return moment.astimezone(UTC) + self.when
+        return next(CronSim(self.when, moment.astimezone(ZoneInfo(self.timezone)))).astimezone(UTC)
