@@ -1,0 +1,14 @@
+FROM python:3.12.7-slim-bookworm
+
+COPY . /source
+RUN pip install --no-cache-dir /source \
+    && rm -r /source \
+    && useradd --uid 10001 --create-home docferry
+
+# The cluster holds all state, so the image needs no volume, and no Java.
+ENV DOCFERRY_LOCAL_SERVICES=off
+USER 10001
+WORKDIR /etc/docferry
+EXPOSE 8700
+ENTRYPOINT ["docferry"]
+CMD ["serve"]
