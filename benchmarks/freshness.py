@@ -39,15 +39,14 @@ def measure(services, work, source, files):
                 seconds.append(time.monotonic() - began)
             service.terminate()
         del seconds[0]  # It waited for the service to start.
-        print(
-            f"{type(source).__name__}, {files:,} files: median {statistics.median(seconds):.1f} s, most {max(seconds):.1f} s"
-        )
+        median, most = statistics.median(seconds), max(seconds)
+        print(f"{type(source).__name__}, {files:,} files: median {median:.1f} s, most {most:.1f} s")
 
 
 if __name__ == "__main__":
     services = LocalServices()
     services.up(["elasticsearch", "tika"])
-    for make, files in ((lambda _: DropboxServer(), 1000), (LocalFolder, 1000), (LocalFolder, 20_000)):
+    for make, files in ((lambda _: DropboxServer(), 1000), (LocalFolder, 50_000)):
         with tempfile.TemporaryDirectory() as work, closing(make(Path(work, "share"))) as source:
             source.page_size = 2000
             measure(services, Path(work), source, files)

@@ -52,7 +52,13 @@ class Connector(Protocol):
 
 
 @runtime_checkable
-class ChangeFeed(Protocol):
+class Lookup(Protocol):
+    def lookup(self, ref: str, log: str | None = None) -> Item | None:
+        """Return one item as it is now, or None if it is not in the source. With `log`, look only in that part."""
+
+
+@runtime_checkable
+class ChangeFeed(Lookup, Protocol):
     """Without it, every job scans."""
 
     def changes(self, cursor: str) -> Iterator[Event]:
@@ -61,9 +67,6 @@ class ChangeFeed(Protocol):
         What lies below a changed folder may be left out: a folder that is new, or that follows its own `Gone`,
         gets scanned.
         """
-
-    def lookup(self, ref: str, log: str | None = None) -> Item | None:
-        """Return one item as it is now, or None if it is not in the source. With `log`, look only in that part."""
 
 
 @runtime_checkable
@@ -78,8 +81,11 @@ class Rechecking(Protocol):
 class Watching(Protocol):
     """Without it, a source is only polled: every 5 minutes, or as its `usual_interval` attribute says."""
 
-    def watch(self, stop: threading.Event) -> Iterator[None]:
-        """Yield once the watch is in place, and again whenever something may have changed."""
+    def watch(self, stop: threading.Event) -> Iterator[set[str] | None]:
+        """Yield None once the watch is in place, and again whenever something may have changed.
+
+        A connector that has `lookup` and no feed can yield the refs that have changed instead, which spares a scan.
+        """
 
 
 @runtime_checkable

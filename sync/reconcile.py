@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import structlog
 
-from connectors import ChangeFeed, CursorExpired
+from connectors import ChangeFeed, Connector, CursorExpired, Lookup
 from pipelines.index import SourceIndex
 from pipelines.index.state import State
 from sync import tree
@@ -15,6 +15,7 @@ from sync.brake import Stakes, objection
 from sync.cursor import Cursor
 from sync.errors import LateWrite
 from sync.gather import Gatherer
+from sync.hints import HintedFeed
 from sync.lease import Lease
 from sync.place import Placer
 from sync.plan import Action, Plan, Tally
@@ -31,6 +32,8 @@ log = structlog.get_logger()
 class Request:
     full: bool = False
     allow_deletes: bool = False
+    hints: frozenset[str] | None = None
+    """The only refs that have changed since the last job, by a watch's word."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,8 @@ def _planned(
             placer = Placer(origin.selection.rules(), origin.selection.readers)
             gatherer = Gatherer(tree.Tree(db, placer), origin.connector, progress)
             try:
-                if index and since is not None and isinstance(origin.connector, ChangeFeed):
-                    position = gatherer.changes(index, origin.connector, since, last_job_finished=cursor.settled)
+                if index and since is not None and (feed := _feed(origin.connector, request, cursor)):
+                    position = gatherer.changes(index, feed, since, last_job_finished=cursor.settled)
                 else:
                     position = gatherer.everything(index)
             except CursorExpired as error:
@@ -106,3 +109,11 @@ def _planned(
                 )
             yield _Gathered(plan, since, None if gatherer.lost else position)
             return
+
+
+def _feed(connector: Connector, request: Request, cursor: Cursor) -> ChangeFeed | None:
+    if isinstance(connector, ChangeFeed):
+        return connector
+    if request.hints and cursor.settled and isinstance(connector, Lookup):
+        return HintedFeed(connector, request.hints)
+    return None

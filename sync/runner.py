@@ -17,6 +17,7 @@ from sync.source import Source
 log = structlog.get_logger()
 
 WAIT_FOR_ANOTHER_PROCESS = 3.0
+MOST_HINTS = 10_000
 
 
 class _Stopping(BaseException):
@@ -39,14 +40,18 @@ class Runner:
         """The source is opened for each job, since its index can be rebuilt or dropped in between."""
         self._name, self._open_source, self._stop = name, open_source, stop
         self._progress = _Stoppable(stop)
-        self._asked, self._full_is_owed, self._more_to_fill = threading.Event(), threading.Event(), threading.Event()
-        self._reconciling, self._filling = threading.Lock(), threading.Lock()
+        self._owed: Request | None = None
+        self._asked, self._more_to_fill = threading.Event(), threading.Event()
+        self._owing, self._reconciling, self._filling = threading.Lock(), threading.Lock(), threading.Lock()
         self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(2)]
 
-    def ask(self, *, full: bool = False) -> None:
-        if full:
-            self._full_is_owed.set()
+    def ask(self, request: Request) -> None:
+        self._owe(request)
         self._asked.set()
+
+    def _owe(self, request: Request) -> None:
+        with self._owing:
+            self._owed = _merged(self._owed, request) if self._owed else request
 
     def _work(self) -> None:
         structlog.contextvars.bind_contextvars(source=self._name)
@@ -72,15 +77,18 @@ class Runner:
                 self._fill(source, report)
             except AlreadyRunning:
                 self._stop.wait(WAIT_FOR_ANOTHER_PROCESS)
-                self.ask()
+                self.ask(Request())
                 raise
         return report
 
     def _reconcile(self, source: Source, report: Report) -> None:
-        full = self._full_is_owed.is_set()
-        reconcile(source, Request(full=full), report, self._progress)
-        if full:
-            self._full_is_owed.clear()
+        with self._owing:
+            request, self._owed = self._owed or Request(), None
+        try:
+            reconcile(source, request, report, self._progress)
+        except BaseException:
+            self._owe(Request(full=request.full))  # For whenever the next job is asked for.
+            raise
 
     def _fill(self, source: Source, report: Report) -> None:
         """If the other thread is filling, it takes our files too."""
@@ -91,6 +99,11 @@ class Runner:
                 fill(source, report, self._progress)
             finally:
                 self._filling.release()
+
+
+def _merged(a: Request, b: Request) -> Request:
+    hints = a.hints | b.hints if a.hints and b.hints else None
+    return Request(full=a.full or b.full, hints=hints if hints and len(hints) <= MOST_HINTS else None)
 
 
 def _tell(report: Report) -> None:

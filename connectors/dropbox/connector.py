@@ -152,7 +152,7 @@ class DropboxConnector:
         while True:
             if has_changed:  # The position is taken before the job that this asks for, so nothing falls in between.
                 position = listing.latest_position(self._client, self._root, self._settings.path)
-                yield
+                yield None
             if stop.wait(backoff):
                 return
             has_changed, backoff = listing.long_poll(self._client, position)

@@ -12,7 +12,17 @@ from urllib.parse import quote, unquote_to_bytes
 
 from pydantic import field_validator
 
-from connectors import Barrier, Checkpoint, ConnectorSettings, Context, FileRefused, Interrupted, Item, SourceError
+from connectors import (
+    Barrier,
+    Checkpoint,
+    ConnectorSettings,
+    Context,
+    CursorExpired,
+    FileRefused,
+    Interrupted,
+    Item,
+    SourceError,
+)
 from connectors.errors import VANISHED
 from connectors.folder.posix import Gate, Gates
 from connectors.folder.readers import Readers
@@ -84,6 +94,8 @@ class FolderConnector:
         try:
             yield from self._walk(self._find(folder or ""))
         except OSError as error:
+            if folder:  # It has just gone or been closed, which a scan of all takes in its stride.
+                raise CursorExpired(f"A folder changed as it was listed ({error.strerror}).") from error
             raise self._unavailable(error) from error
         self._confirm_root()
         if folder is None:
@@ -102,18 +114,24 @@ class FolderConnector:
                 raise FileRefused(VANISHED) from error
             raise Interrupted(f"Reading from {self._root} failed ({error.strerror}).") from error
 
-    def watch(self, stop: threading.Event) -> Iterator[None]:
+    def watch(self, stop: threading.Event) -> Iterator[set[str] | None]:
         from connectors.folder.watching import watch
 
-        def matters(path: str) -> bool:
-            folders = Path(path).parents[: max(len(Path(path).parts) - len(self._root.parts) - 1, 0)]
-            return not any(
-                self._private.fullmatch(bytes(folder))
-                or self._context.skips_folder(f"/{folder.relative_to(self._root)}")
-                for folder in folders
-            )
+        for paths in watch(self._root, self._identify_root, stop):
+            if paths is None:
+                yield None
+            elif refs := {quote(bytes(path.relative_to(self._root))) for path in paths if self._is_walked_to(path)}:
+                yield refs
 
-        return watch(self._root, self._identify_root, matters, stop)
+    def lookup(self, ref: str, log: str | None = None) -> Item | None:
+        self._confirm_root()
+        try:
+            found = self._find(ref)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise CursorExpired(f"A change lies where we cannot look ({error.strerror}).") from error
+        return found.item
 
     def describe(self, path: str) -> Item:
         """One item, by its path below the root."""
@@ -142,7 +160,7 @@ class FolderConnector:
                     info = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
-                if not (stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)):
+                if not _is_listed(info):
                     continue
                 found = self._describe(entry.path, info, folder)
                 if not found.item.is_folder or found.item.barrier:
@@ -152,7 +170,20 @@ class FolderConnector:
 
     def _find(self, item_id: str) -> _Found:
         folder = self._find(item_id.rpartition("/")[0]) if item_id else None
-        return self._describe(path := self._path(item_id), os.lstat(path), folder)
+        if folder and not folder.item.is_folder:
+            raise NotADirectoryError
+        if folder and folder.item.id and folder.item.barrier:
+            raise PermissionError(errno.EACCES, folder.item.barrier.reason.rstrip("."))
+        if not _is_listed(info := os.lstat(path := self._path(item_id))):
+            raise FileNotFoundError
+        return self._describe(path, info, folder)
+
+    def _is_walked_to(self, path: Path) -> bool:
+        folders = (folder for folder in path.parents if self._root in folder.parents)
+        return path.is_relative_to(self._root) and not any(
+            self._private.fullmatch(bytes(folder)) or self._context.skips_folder(f"/{folder.relative_to(self._root)}")
+            for folder in folders
+        )
 
     def _describe(self, path: bytes, info: os.stat_result, folder: _Found | None) -> _Found:
         name = os.path.basename(path)
@@ -220,6 +251,10 @@ class FolderConnector:
         return SourceError(
             f"Cannot list the folder {where} ({error.strerror}). Check `path`, and that it is mounted and readable."
         )
+
+
+def _is_listed(info: os.stat_result) -> bool:
+    return stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)
 
 
 def _printable(name: bytes) -> str:

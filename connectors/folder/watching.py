@@ -10,15 +10,14 @@ from watchfiles._rust_notify import WatchfilesRustInternalError
 from connectors import SourceError
 
 
-def watch(
-    root: Path, identify_root: Callable[[], object], matters: Callable[[str], bool], stop: threading.Event
-) -> Iterator[None]:
+def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event) -> Iterator[set[Path] | None]:
+    """Yield the paths that have changed, or None when anything may have."""
     while not stop.is_set():
         watched, is_new = identify_root(), True
         try:
             for changes in watchfiles.watch(
                 root,
-                watch_filter=lambda _change, path: matters(path),
+                watch_filter=None,
                 debounce=1000,
                 step=200,
                 rust_timeout=1000,
@@ -26,13 +25,14 @@ def watch(
                 stop_event=stop,
                 ignore_permission_denied=True,
             ):
-                if changes or is_new:
-                    is_new = False
-                    yield
                 if identify_root() != watched:  # It was mounted or replaced, and the watch is on what was there.
                     break
+                paths = {Path(path) for _, path in changes}
+                if is_new or paths:
+                    yield None if is_new or root in paths else paths
+                is_new = False
         except WatchfilesRustInternalError:  # One name that is not UTF-8 ends a watch.
             stop.wait(0.5)
-            yield
+            yield None
         except OSError as error:
             raise SourceError(f"Cannot watch {root} ({error}). On Linux, raise fs.inotify.max_user_watches.") from error

@@ -15,6 +15,7 @@ from docferry.wiring import Sources, set_up_kibana
 from pipelines.index import ClusterError
 from sync.errors import SyncError
 from sync.lease import Lease
+from sync.reconcile import Request
 from sync.report import history
 from sync.runner import Runner
 from sync.schedule import USUAL_INTERVAL, Timetable
@@ -47,16 +48,16 @@ class Scheduler:
     def start(self) -> None:
         for name, connector in self._sources.connectors.items():
             for full, timetable in self._timetables(name, connector).items():
-                self._clock.add_job(self._ask, _Trigger(timetable), args=[name, full])
+                self._clock.add_job(self._ask, _Trigger(timetable), args=[name, Request(full)])
             if isinstance(connector, Watching):
                 threading.Thread(target=self._watch, args=(name, connector), daemon=True).start()
         self._clock.start()
         for thread in self.threads:
             thread.start()
 
-    def _ask(self, name: str, full: bool) -> None:
+    def _ask(self, name: str, request: Request) -> None:
         if self.is_leading:
-            self._runners[name].ask(full=full)
+            self._runners[name].ask(request)
 
     def _timetables(self, name: str, connector: Connector) -> dict[bool, Timetable]:
         """By whether the job is a full one."""
@@ -96,7 +97,7 @@ class Scheduler:
             for full, timetable in sorted(self._timetables(name, connector).items(), reverse=True):
                 moment = last[full]
                 if not moment or timetable.next_after(moment) <= now or (isinstance(connector, Watching) and not full):
-                    self._ask(name, full)
+                    self._ask(name, Request(full))
                     break
 
     def _set_up_kibana(self) -> None:
@@ -111,8 +112,8 @@ class Scheduler:
         backoff = 1.0
         while not self._stop.is_set():
             try:
-                for _ in source.watch(self._stop):
-                    self._ask(name, False)
+                for refs in source.watch(self._stop):
+                    self._ask(name, Request(hints=frozenset(refs) if refs else None))
                     backoff = 1.0
             except SourceError as error:
                 say(str(error))

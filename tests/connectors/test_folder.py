@@ -144,3 +144,13 @@ def test_our_own_secrets_are_not_indexed(rig, drive, dropbox, tmp_path):
         "/drive.json": None,
         "/token.txt": None,
     } | dict.fromkeys(copies)
+
+
+def test_a_lookup_sees_no_more_than_a_scan(folder, tmp_path):
+    (tmp_path / "outside.txt").write_text("outside")
+    folder.find("/link").symlink_to(tmp_path)
+    folder.write("/deep/a.txt", b"alpha")
+    connector = connect(folder)
+
+    assert connector.lookup("deep/a.txt") == by_path(connector.scan())["/deep/a.txt"]
+    assert [connector.lookup(ref) for ref in ("link", "link/outside.txt", "deep/a.txt/below", "none")] == [None] * 4

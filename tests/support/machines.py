@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from docferry.config import load_config
 from docferry.wiring import principals_of
 from pipelines.index.readers import reader_filter
+from sync.job import run_job
+from sync.progress import Progress
+from sync.reconcile import Request
 from tests.support.acl import set_acl
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
@@ -103,12 +107,15 @@ class Machine(RuleBasedStateMachine):
 
     @rule(then_change_nothing=st.booleans())
     def sync(self, then_change_nothing=False):
-        self.rig.sync()
+        self.run_a_job()
         self.compare()
         if then_change_nothing:
             before = len(self.rig.writes)
             self.rig.sync(full=True)
             assert len(self.rig.writes) == before
+
+    def run_a_job(self):
+        self.rig.sync()
 
     def compare(self):
         expected = {path: text for path, text in self.model.items() if self.is_shown(path)}
@@ -145,6 +152,32 @@ class FolderMachine(Machine):
         node = self.source.find(path)
         passes = "user.readers" not in os.listxattr(node) or email.encode() in os.getxattr(node, "user.readers")
         return not path or (passes and self.may_read(email, path.rpartition("/")[0]))
+
+
+class WatchedFolderMachine(FolderMachine):
+    """Its jobs go by what a real watch has heard, and never scan."""
+
+    watch = None
+
+    def run_a_job(self):
+        source = self.rig.source()
+        if not self.watch:
+            self.watch = self.cleanup.enter_context(closing(source.connector.watch(threading.Event())))
+            assert next(self.watch) is None
+            self.rig.sync()
+            return
+        # Events come in order, so once this one has, all before it have.
+        self.source.write("/last", b"last")
+        self.source.delete("/last")
+        hints = set()
+        while "last" not in hints:
+            hints |= next(self.watch)
+        assert run_job(source, Request(allow_deletes=True, hints=frozenset(hints)), Progress()).completed
+
+    @rule()
+    def sync(self, then_change_nothing=False):
+        """A scan may still write: a watch does not tell of a folder's own time."""
+        super().sync()
 
 
 class CloudMachine(Machine):

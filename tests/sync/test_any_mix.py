@@ -7,13 +7,20 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.support.acl import needs_acls
-from tests.support.machines import DelegatedMachine, DriveMachine, DropboxMachine, FolderMachine
+from tests.support.machines import DelegatedMachine, DriveMachine, DropboxMachine, FolderMachine, WatchedFolderMachine
 
 EXAMPLES = int(os.environ.get("DOCFERRY_EXAMPLES", 8))
 
 
 @pytest.mark.parametrize(
-    "machine", [pytest.param(FolderMachine, marks=needs_acls), DropboxMachine, DriveMachine, DelegatedMachine]
+    "machine",
+    [
+        pytest.param(FolderMachine, marks=needs_acls),
+        pytest.param(WatchedFolderMachine, marks=needs_acls),
+        DropboxMachine,
+        DriveMachine,
+        DelegatedMachine,
+    ],
 )
 def test_any_mix_of_changes(services, machine):
     quick = settings(

@@ -1,0 +1,22 @@
+"""Makes a change feed of what a watch has heard, so that one change in a large folder costs no scan."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from connectors import Checkpoint, Event, Gone, Item, Lookup
+
+
+@dataclass(frozen=True)
+class HintedFeed:
+    source: Lookup
+    refs: Collection[str]
+
+    def changes(self, cursor: str) -> Iterator[Event]:
+        for ref in sorted(self.refs):
+            yield Gone(ref)  # A watch does not say what happened, so a folder that is still there gets scanned.
+            if item := self.source.lookup(ref):
+                yield item
+        yield Checkpoint(cursor)
+
+    def lookup(self, ref: str, log: str | None = None) -> Item | None:
+        return self.source.lookup(ref, log)
