@@ -7,7 +7,7 @@ from rich.text import Text
 
 from connectors import Context
 from docferry.cli.progress_bar import progress_bar
-from docferry.cli.terminal import counted, out, safe
+from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
 from docferry.errors import ServiceError, UsageError
 from docferry.wiring import connect, open_catalog, open_tika
@@ -70,4 +70,4 @@ def _source(config: Config, name: str) -> Iterator[str]:
 
 
 def _print(mark: tuple[str, str], finding: str) -> None:
-    out.print(Text.assemble("  ", mark, " ", safe(finding)), soft_wrap=True)
+    print_prose(Text.assemble("  ", mark, " ", safe(finding)), hanging=7)

@@ -56,7 +56,7 @@ def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
         raise UsageError(f"Nothing is stored for a source named {name}.")
 
     files = counted(index.count_files() if index else 0, "indexed file")
-    what = f"{name}: {files}, its history{' and its stored sign-in' if secret.exists() else ''}"
+    what = f"{name}: {files}{', its stored sign-in' if secret.exists() else ''} and its history"
     if not yes and not _is_confirmed(f"Remove {what}?"):
         out.print("Nothing was removed. To go ahead without being asked, add --yes.")
         return False

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from rich.text import Text
 
 from docferry.cli.sync_command import outcome_of
-from docferry.cli.terminal import counted, local_time, out, print_json, print_table, safe
+from docferry.cli.terminal import counted, local_time, out, print_json, print_prose, print_table, safe
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.index import Catalog
@@ -120,4 +120,4 @@ def _print_unread(source: SourceStatus) -> None:
 
 def _note(text: str, style: str) -> None:
     out.print()
-    out.print(safe(text, style), soft_wrap=True)
+    print_prose(safe(text, style))

@@ -30,9 +30,15 @@ def print_json(value: object) -> None:
     sys.stdout.flush()
 
 
+def print_prose(text: Text, console: Console = out, *, hanging: int = 0) -> None:
+    """Wrapped between words on a terminal, and one line to a program."""
+    lines = text.wrap(console, console.width - hanging) if console.is_terminal else [text]
+    console.print(Text("\n" + " " * hanging).join(lines), soft_wrap=True)
+
+
 def print_error(message: str) -> None:
     for line in message.split("\n"):
-        err.print(Text.assemble(("error: ", "bold red"), safe(line)), soft_wrap=True)
+        print_prose(Text.assemble(("error: ", "bold red"), safe(line)), err)
 
 
 def print_table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
