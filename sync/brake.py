@@ -22,6 +22,8 @@ class Stakes:
     indexed: int
     deleted: int
     added: int
+    just_deleted: int = 0
+    """By the jobs just before, since a watch cuts one slow deletion into many small jobs."""
     had_other_scope: bool = False
     holds_stand: bool = False
     """Deletions are held, and none of those files has come back."""
@@ -38,6 +40,7 @@ def objection(stakes: Stakes, settings: BrakeSettings) -> str | None:
         )
     if stakes.deleted >= stakes.indexed + stakes.added:
         return "The source has no file left. Check that it is mounted, and shared as before."
-    if stakes.deleted > settings.files and 100 * stakes.deleted > settings.percent * stakes.indexed:
-        return f"{stakes.deleted:,} of its {stakes.indexed:,} files have gone, which is over {settings.percent:g}%."
+    gone, total = stakes.deleted + stakes.just_deleted, stakes.indexed + stakes.just_deleted
+    if gone > settings.files and 100 * gone > settings.percent * total:
+        return f"{gone:,} of its {total:,} files have gone, which is over {settings.percent:g}%."
     return "None of the files that an earlier job held has come back." if stakes.holds_stand else None

@@ -34,6 +34,7 @@ class Request:
     allow_deletes: bool = False
     hints: frozenset[str] | None = None
     """The only refs that have changed since the last job, by a watch's word."""
+    just_deleted: int = 0
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ def _planned(
             tallies = plan.tally()
             deletions, added = tallies.get("deleted", Tally()), tallies.get("added", Tally()).files
             indexed = index.count_files() if index and deletions.files else 0
-            stakes = Stakes(indexed, deletions.files, added, cursor.had_other_scope, plan.leaves_holds_as_they_are())
+            history = request.just_deleted, cursor.had_other_scope, plan.leaves_holds_as_they_are()
+            stakes = Stakes(indexed, deletions.files, added, *history)
             cause = objection(stakes, origin.selection.brake)
             if gatherer.lost or (cause and not request.allow_deletes):
                 plan.hold_deletions(placer.now)

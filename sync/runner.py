@@ -1,12 +1,14 @@
 """Runs one source's jobs as they are asked for, in the background."""
 
 import threading
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 import structlog
 
-from sync.errors import JOB_ERRORS, AlreadyRunning
+from sync.errors import JOB_ERRORS, AlreadyRunning, SyncError
 from sync.fill import fill
 from sync.job import job
 from sync.progress import Progress
@@ -17,6 +19,7 @@ from sync.source import Source
 log = structlog.get_logger()
 
 WAIT_FOR_ANOTHER_PROCESS = 3.0
+BRAKE_MEMORY = 15 * 60
 MOST_HINTS = 10_000
 
 
@@ -40,6 +43,8 @@ class Runner:
         """The source is opened for each job, since its index can be rebuilt or dropped in between."""
         self._name, self._open_source, self._stop = name, open_source, stop
         self._progress = _Stoppable(stop)
+        self._shrinkage: list[tuple[float, int]] = []
+        self._fill_error: str | None = None
         self._owed: Request | None = None
         self._asked, self._more_to_fill = threading.Event(), threading.Event()
         self._owing, self._reconciling, self._filling = threading.Lock(), threading.Lock(), threading.Lock()
@@ -61,7 +66,7 @@ class Runner:
                     turn.enter_context(self._reconciling)
                     if self._asked.wait(0.2) and not self._stop.is_set():
                         self._asked.clear()
-                        _tell(self._run(self._open_source(), end_turn=turn.close))
+                        self._run(self._open_source(), end_turn=turn.close)
             except _Stopping:
                 return
             except JOB_ERRORS as error:
@@ -69,36 +74,54 @@ class Runner:
             except Exception:
                 log.exception("A job met a fault in docferry itself")
 
-    def _run(self, source: Source, end_turn: Callable[[], None]) -> Report:
+    def _run(self, source: Source, end_turn: Callable[[], None]) -> None:
+        must_wait = False
         with job(source) as report:
             try:
                 self._reconcile(source, report)
-                end_turn()
-                self._fill(source, report)
             except AlreadyRunning:
-                self._stop.wait(WAIT_FOR_ANOTHER_PROCESS)
-                self.ask(Request())
+                must_wait = True
                 raise
-        return report
+            end_turn()
+            self._fill(source, report)
+        if must_wait:
+            self._stop.wait(WAIT_FOR_ANOTHER_PROCESS)
+            self.ask(Request())
+        else:
+            _tell(report)
 
     def _reconcile(self, source: Source, report: Report) -> None:
         with self._owing:
             request, self._owed = self._owed or Request(), None
+        now = time.monotonic()
+        self._shrinkage = [(when, files) for when, files in self._shrinkage if when > now - BRAKE_MEMORY]
+        just_deleted = max(sum(files for _, files in self._shrinkage), 0)
         try:
-            reconcile(source, request, report, self._progress)
+            reconcile(source, replace(request, just_deleted=just_deleted), report, self._progress)
         except BaseException:
             self._owe(Request(full=request.full))  # For whenever the next job is asked for.
             raise
+        if report.hold:  # From here on the hold itself stops deletions, until an operator has looked.
+            self._shrinkage.clear()
+        elif just_deleted or report.files["deleted"]:
+            self._shrinkage.append((now, report.files["deleted"] - report.files["added"]))
 
     def _fill(self, source: Source, report: Report) -> None:
-        """If the other thread is filling, it takes our files too."""
+        """Another thread or process that is filling takes our files too. The last fill's outcome then stands."""
         self._more_to_fill.set()
         while self._more_to_fill.is_set() and self._filling.acquire(blocking=False):
             try:
                 self._more_to_fill.clear()
-                fill(source, report, self._progress)
+                with suppress(AlreadyRunning):
+                    fill(source, report, self._progress)
+                self._fill_error = None
+            except JOB_ERRORS as error:
+                self._fill_error = str(error)
+                break
             finally:
                 self._filling.release()
+        if self._fill_error:
+            raise SyncError(self._fill_error)
 
 
 def _merged(a: Request, b: Request) -> Request:

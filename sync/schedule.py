@@ -44,6 +44,7 @@ class ScheduleSettings(Settings, frozen=True):
     incremental: When | None = None
     """Left out, it is the connector's `usual_interval`, or else ours."""
     full: When = "0 3 * * *"
+    watch: bool = True
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
 
 
@@ -56,4 +57,5 @@ class Timetable:
         """By cronsim, since APScheduler's own cron differs from cron on weekdays and on the days that clocks change."""
         if isinstance(self.when, timedelta):
             return moment.astimezone(UTC) + self.when
-        return next(CronSim(self.when, moment.astimezone(ZoneInfo(self.timezone)))).astimezone(UTC)
+        times = (time.astimezone(UTC) for time in CronSim(self.when, moment.astimezone(ZoneInfo(self.timezone))))
+        return next(time for time in times if time > moment)  # In a repeated hour, the first may lie behind us.

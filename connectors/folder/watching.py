@@ -1,38 +1,51 @@
 """Hears of changes from the kernel. It is told only of those made on this machine."""
 
+import json
+import os
+import stat
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-import watchfiles
-from watchfiles._rust_notify import WatchfilesRustInternalError
-
 from connectors import SourceError
+
+WATCHER = Path(__file__).with_name("watcher.py")
 
 
 def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event) -> Iterator[set[Path] | None]:
     """Yield the paths that have changed, or None when anything may have."""
     while not stop.is_set():
-        watched, is_new = identify_root(), True
-        try:
-            for changes in watchfiles.watch(
-                root,
-                watch_filter=None,
-                debounce=1000,
-                step=200,
-                rust_timeout=1000,
-                yield_on_timeout=True,
-                stop_event=stop,
-                ignore_permission_denied=True,
-            ):
-                if identify_root() != watched:  # It was mounted or replaced, and the watch is on what was there.
-                    break
-                paths = {Path(path) for _, path in changes}
-                if is_new or paths:
-                    yield None if is_new or root in paths else paths
-                is_new = False
-        except WatchfilesRustInternalError:  # One name that is not UTF-8 ends a watch.
-            stop.wait(0.5)
-            yield None
-        except OSError as error:
-            raise SourceError(f"Cannot watch {root} ({error}). On Linux, raise fs.inotify.max_user_watches.") from error
+        watched = identify_root()
+        command, pipe = [sys.executable, "-P", str(WATCHER), str(root)], subprocess.PIPE
+        # In a session of its own, so that Ctrl-C reaches only us.
+        with subprocess.Popen(command, stdout=pipe, stderr=pipe, start_new_session=True) as watcher:
+            assert watcher.stdout and watcher.stderr  # noqa: PT018
+            try:
+                for line in watcher.stdout:
+                    if stop.is_set() or identify_root() != watched:  # Then the watch is on what was there before.
+                        break
+                    if (heard := json.loads(line)) != []:
+                        yield heard and _true_paths(root, heard)
+                else:
+                    cause = watcher.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+                    raise SourceError(f"Cannot watch {root} ({cause}). On Linux, raise the fs.inotify limits.")
+            finally:
+                watcher.kill()
+
+
+def _true_paths(root: Path, heard: list[str]) -> set[Path] | None:
+    paths = set()
+    for path in map(Path, heard):
+        # The watcher follows links, and may know a folder only by the link that leads to it.
+        path = Path(os.path.realpath(path.parent), path.name)
+        with suppress(OSError):
+            info = path.lstat()
+            if os.path.samestat(info, os.fstat(2)):  # Our own log, every line of which would start a job.
+                continue
+            if stat.S_ISREG(info.st_mode) and info.st_nlink > 1:  # Its other names have changed too.
+                return None
+        paths.add(path)
+    return None if root in paths else paths

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from io import TextIOWrapper
 from typing import NoReturn
 
+import structlog
 import typer
 
 from connectors import SetupError
@@ -24,13 +25,14 @@ def run(command: Callable[[], bool | None], *, verbose: bool = False, is_service
     configure_logs(verbose=verbose, is_service=is_service)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    complain = structlog.get_logger().error if is_service and not sys.stderr.isatty() else print_error
     try:
         raise typer.Exit(NOT_COMPLETED if command() is False else 0)
     except (UsageError, SetupError, QueryError) as error:
-        print_error(str(error))
+        complain(str(error))
         raise typer.Exit(BAD_USAGE) from None
     except (*JOB_ERRORS, ServiceError) as error:
-        print_error(str(error))
+        complain(str(error))
         raise typer.Exit(NOT_COMPLETED) from None
     except KeyboardInterrupt:
         print_error("Interrupted. Nothing is lost: run it again to go on.")

@@ -1,6 +1,7 @@
 """Asks for each source's jobs: by its schedule, and when it says that it has changed."""
 
 import threading
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -41,22 +42,27 @@ class Scheduler:
         self._config, self._sources, self._stop = config, sources, stop
         self._runners = {name: Runner(name, partial(sources.open, name), stop) for name in config.sources}
         self._clock = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-        self.is_leading = False
+        self._watched = {
+            name: connector
+            for name, connector in sources.connectors.items()
+            if isinstance(connector, Watching) and config.sources[name].selection.schedule.watch
+        }
+        self._is_leading = False
         self.threads = [thread for runner in self._runners.values() for thread in runner.threads]
         self.threads.append(threading.Thread(target=self._lead_or_stand_by, daemon=True))
 
     def start(self) -> None:
         for name, connector in self._sources.connectors.items():
             for full, timetable in self._timetables(name, connector).items():
-                self._clock.add_job(self._ask, _Trigger(timetable), args=[name, Request(full)])
-            if isinstance(connector, Watching):
-                threading.Thread(target=self._watch, args=(name, connector), daemon=True).start()
+                self._clock.add_job(self._ask, _Trigger(timetable), args=[name, Request(full)], id=f"{name}:{full}")
+        for name, source in self._watched.items():
+            threading.Thread(target=self._watch, args=(name, source), daemon=True).start()
         self._clock.start()
         for thread in self.threads:
             thread.start()
 
     def _ask(self, name: str, request: Request) -> None:
-        if self.is_leading:
+        if self._is_leading:
             self._runners[name].ask(request)
 
     def _timetables(self, name: str, connector: Connector) -> dict[bool, Timetable]:
@@ -69,8 +75,10 @@ class Scheduler:
         say = _without_repeats(lambda cause: log.warning("Standing by", cause=cause))
         while not self._stop.is_set():
             try:
-                self._sources.start_up()
-                with Lease(self._sources.catalog().state, "*", "schedule").held() as lease:
+                if not (catalog := self._sources.catalog()).has_state:
+                    catalog.prepare()
+                with Lease(catalog.state, "*", "schedule").held() as lease:
+                    self._sources.start_up()
                     self._lead(lease)
                     say("")
             except (SyncError, ClusterError) as error:
@@ -79,14 +87,14 @@ class Scheduler:
 
     def _lead(self, lease: Lease) -> None:
         log.info("Running the schedule")
-        self.is_leading = True
+        self._is_leading = True
         try:
             self._catch_up()
             threading.Thread(target=self._set_up_kibana, daemon=True).start()
             while not self._stop.wait(0.5):
                 lease.confirm()
         finally:
-            self.is_leading = False
+            self._is_leading = False
 
     def _catch_up(self) -> None:
         """Run what came due while nobody led. A source that is watched may have changed unheard."""
@@ -95,10 +103,11 @@ class Scheduler:
             past = history(state, name)
             last = {False: past.last_completed_at, True: past.last_full_at}
             for full, timetable in sorted(self._timetables(name, connector).items(), reverse=True):
-                moment = last[full]
-                if not moment or timetable.next_after(moment) <= now or (isinstance(connector, Watching) and not full):
+                due = timetable.next_after(moment) if (moment := last[full]) else now
+                if due > now:  # Or every restart would begin a long interval again.
+                    self._clock.modify_job(f"{name}:{full}", next_run_time=due)
+                if due <= now or (name in self._watched and not full):
                     self._ask(name, Request(full))
-                    break
 
     def _set_up_kibana(self) -> None:
         """It is often slower to start than we are."""
@@ -111,15 +120,16 @@ class Scheduler:
         )
         backoff = 1.0
         while not self._stop.is_set():
+            began = time.monotonic()
             try:
                 for refs in source.watch(self._stop):
                     self._ask(name, Request(hints=frozenset(refs) if refs else None))
-                    backoff = 1.0
             except SourceError as error:
                 say(str(error))
             except Exception:
                 log.exception("A watch met a fault in docferry itself", source=name)
-            self._stop.wait(backoff := min(2 * backoff, LONGEST_BACKOFF))
+            has_lasted = time.monotonic() - began > LONGEST_BACKOFF
+            self._stop.wait(backoff := 2.0 if has_lasted else min(2 * backoff, LONGEST_BACKOFF))
 
 
 def _without_repeats(say: Callable[[str], None]) -> Callable[[str], None]:

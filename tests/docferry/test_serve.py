@@ -16,6 +16,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from docferry.services.daemon import free_port
+from sync.lease import Lease
 from tests.support.server import Reply
 
 NEVER = {"incremental": "100d", "full": "100d"}
@@ -230,4 +231,64 @@ def test_a_port_that_something_else_has_is_an_error(rig, folder):
 
         done = rig.run("serve")
 
-    assert (done.returncode, "Change `serve.host` or `serve.port`" in done.stderr) == (1, True)
+    assert (done.returncode, "Change `serve.host` or `serve.port`" in json.loads(done.stderr)["event"]) == (1, True)
+
+
+def test_a_slow_mass_deletion_meets_the_brake(rig, serve, folder):
+    for number in range(40):
+        folder.write(f"/{number}.txt", b"text")
+    rig.add(folder, brake={"files": 8})
+    service = serve()
+    eventually(lambda: service.logged("A job completed"))
+
+    for start in range(0, 20, 5):
+        for number in range(start, start + 5):
+            folder.delete(f"/{number}.txt")
+        eventually(lambda left=35 - start: sum("held_at" not in file["sync"] for file in rig.files().values()) == left)
+
+    assert len(rig.files()) >= 40 - 8
+
+
+def test_a_watch_sees_through_links_and_not_its_own_log(rig, serve, folder, tmp_path):
+    for number in range(6):
+        folder.write(f"/real{number}/a.txt", b"old")
+        folder.find(f"/link{number}").symlink_to(f"real{number}")
+    folder.write("/one.txt", b"old")
+    os.link(folder.find("/one.txt"), folder.find("/other.txt"))
+    rig.add(folder, path=str(tmp_path), include="/share/")
+    service = serve()
+    eventually(lambda: len(rig.files()) == 8)
+
+    for number in range(6):
+        folder.write(f"/real{number}/a.txt", b"new")
+    eventually(lambda: list(rig.texts().values()).count("new") == 6)
+    folder.write("/one.txt", b"new")
+    eventually(lambda: set(rig.texts().values()) == {"new"})
+
+    def is_at_rest():
+        jobs = len(service.logged("A job completed"))
+        time.sleep(2)
+        return len(service.logged("A job completed")) == jobs
+
+    assert any(is_at_rest() for _ in range(10))
+
+
+def test_an_interval_counts_from_the_last_job_and_not_from_the_start(rig, serve, drive):
+    rig.add(drive, schedule={"full": "1h"})
+    rig.sync()
+    past = rig.request("GET", "/{}.state/_doc/history:files")["_source"]
+    nearly_due = datetime.now(UTC) - timedelta(hours=1, seconds=-6)
+    rig.request("PUT", "/{}.state/_doc/history:files", past | {"last_full_at": str(nearly_due)})
+
+    service = serve()
+
+    eventually(lambda: [entry["kind"] for entry in service.logged("A job completed")] == ["full"])
+
+
+def test_a_fill_by_another_process_is_no_failure(rig, serve, folder):
+    rig.add(folder).write("/a.txt", b"alpha")
+    with Lease(rig.source().state, "files", "fill").held():
+        service = serve()
+        eventually(lambda: service.logged("A job completed"))
+
+    assert not service.logged("A job did not complete")

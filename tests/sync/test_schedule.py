@@ -41,3 +41,9 @@ def test_an_interval_is_a_number_and_a_unit():
 def test_what_is_no_schedule_is_refused(settings):
     with pytest.raises(ValueError, match=r"cron line|time zone"):
         ScheduleSettings(**settings)
+
+
+def test_a_start_in_the_repeated_hour_does_not_run_the_job_again():
+    again = datetime(2026, 10, 25, 2, 10, fold=1, tzinfo=BERLIN)
+
+    assert Timetable("30 2 * * *", BERLIN.key).next_after(again) == datetime(2026, 10, 26, 2, 30, tzinfo=BERLIN)
