@@ -4,7 +4,7 @@ import re
 import stat
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,8 +24,10 @@ from connectors import (
     SourceError,
 )
 from connectors.errors import VANISHED
+from connectors.folder.opening import open_inside
 from connectors.folder.posix import Gate, Gates
 from connectors.folder.readers import Readers
+from connectors.folder.watching import watch
 from connectors.naming import some_of
 
 CHUNK_SIZE = 1024 * 1024
@@ -103,7 +105,7 @@ class FolderConnector:
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
         try:
-            with open(self._open(locator), "rb", buffering=0) as file:
+            with open(open_inside(self._root, unquote_to_bytes(locator)), "rb", buffering=0) as file:
                 while chunk := file.read(CHUNK_SIZE):
                     yield chunk
         except OSError as error:
@@ -115,8 +117,6 @@ class FolderConnector:
             raise Interrupted(f"Reading from {self._root} failed ({error.strerror}).") from error
 
     def watch(self, stop: threading.Event) -> Iterator[set[str] | None]:
-        from connectors.folder.watching import watch
-
         for paths in watch(self._root, self._identify_root, stop):
             if paths is None:
                 yield None
@@ -217,21 +217,6 @@ class FolderConnector:
 
     def _path(self, item_id: str) -> bytes:
         return os.path.join(bytes(self._root), unquote_to_bytes(item_id))
-
-    def _open(self, locator: str) -> int:
-        """Open a regular file one name at a time, so that no link put there since the scan leads out of the root."""
-        *folders, name = unquote_to_bytes(locator).split(b"/")
-        with ExitStack() as opened:
-            folder_fd = os.open(self._root, os.O_DIRECTORY)
-            opened.callback(os.close, folder_fd)
-            for folder in folders:
-                folder_fd = os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder_fd)
-                opened.callback(os.close, folder_fd)
-            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder_fd)
-        if not stat.S_ISREG(os.fstat(fd).st_mode):
-            os.close(fd)
-            raise FileRefused(VANISHED)
-        return fd
 
     def _confirm_root(self) -> None:
         """When a mount drops, all that was in it looks deleted."""
