@@ -53,9 +53,8 @@ class Sources:
     """The named sources of a configuration, with the services that they share."""
 
     def __init__(self, config: Config, names: Sequence[str]) -> None:
-        self.connectors = {
-            name: connect(name, config.sources[name]) for name in names
-        }  # A wrong setting costs no wait.
+        # First, so that a wrong setting costs no wait.
+        self.connectors = {name: connect(name, config.sources[name]) for name in names}
         self.config = with_local_services(config, elasticsearch=True, tika=True)  # Together, to start side by side.
         self._cluster, self._tika = Cluster(self.config.elasticsearch), open_tika(self.config)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel
@@ -25,6 +26,9 @@ class Phase(IntEnum):
     FINISH_MOVES = 1  # The old halves, now that their text has been carried over.
     FILES = 2
     FOLDERS = 3  # And up, deepest first: while a folder is unwritten, a replay still sees the change below it.
+
+
+IS_DELETION = f"action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}"
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,8 @@ class Plan:
                 target = Item.model_validate_json(item), where
             yield Step(phase, action, id_, is_folder, target, text_from, text_length)
 
-    def tally(self) -> dict[Action, Tally]:
+    @cached_property
+    def tallies(self) -> dict[Action, Tally]:
         """Of files, with a move counted once."""
         tallies: dict[Action, Tally] = {}
         for action, size, path in self._db.execute(
@@ -102,7 +107,7 @@ class Plan:
     def leaves_holds_as_they_are(self) -> bool:
         """Whether there are holds, and this plan would delete every one of those files."""
         (all_go,) = self._db.execute(
-            f"""SELECT min(id IN (SELECT id FROM step WHERE action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}))
+            f"""SELECT min(id IN (SELECT id FROM step WHERE {IS_DELETION}))
                 FROM stored WHERE held AND NOT is_folder"""
         ).fetchone()
         return bool(all_go)
@@ -110,12 +115,12 @@ class Plan:
     def hold_deletions(self, now: datetime) -> None:
         """Keep what would be deleted, with its text, but for nobody."""
         self._held_at = now
-        db, deletions = self._db, f"action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}"
-        db.execute(f"DELETE FROM step WHERE {deletions} AND id IN (SELECT id FROM stored WHERE held)")
-        db.execute(
+        self._db.execute(f"DELETE FROM step WHERE {IS_DELETION} AND id IN (SELECT id FROM stored WHERE held)")
+        self._db.execute(
             f"""UPDATE step SET action = 'held', text_from = id,
-                text_length = (SELECT text_length FROM stored WHERE id = step.id) WHERE {deletions}"""
+                text_length = (SELECT text_length FROM stored WHERE id = step.id) WHERE {IS_DELETION}"""
         )
+        vars(self).pop("tallies", None)  # They counted these as deletions.
 
     def _writes(self) -> Iterator[tuple[object, ...]]:
         (deepest,) = self._db.execute("SELECT max(depth) FROM placed").fetchone()

@@ -58,7 +58,7 @@ def reconcile(source: Source, request: Request, report: Report, progress: Progre
                 except LateWrite:
                     cursor.discard()  # Only a scan can tell what that write has undone.
                     raise
-                report.files |= {action: tally.files for action, tally in plan.tally().items()}
+                report.files |= {action: tally.files for action, tally in plan.tallies.items()}
 
         lease.confirm()
         if lease.taken_over:  # The dead job's last write could still land, so the next job goes over this ground again.
@@ -72,7 +72,7 @@ def rehearse(
 ) -> dict[Action, Tally]:
     """What a job would do. It writes nothing, and so needs no lease."""
     with _planned(origin, index, Cursor(origin, index, state), request, report, progress) as gathered:
-        return gathered.plan.tally()
+        return gathered.plan.tallies
 
 
 @contextmanager
@@ -97,8 +97,7 @@ def _planned(
                 continue
 
             plan = Plan(db)
-            tallies = plan.tally()
-            deletions, added = tallies.get("deleted", Tally()), tallies.get("added", Tally()).files
+            deletions, added = plan.tallies.get("deleted", Tally()), plan.tallies.get("added", Tally()).files
             indexed = index.count_files() if index and deletions.files else 0
             history = request.just_deleted, cursor.had_other_scope, plan.leaves_holds_as_they_are()
             stakes = Stakes(indexed, deletions.files, added, *history)

@@ -52,6 +52,10 @@ class History(BaseModel):
     last_completed_at: datetime | None = None
     last_full_at: datetime | None = None
 
+    def age(self) -> float | None:
+        """Seconds since the last job that completed began, if one has."""
+        return (datetime.now(UTC) - self.last_completed_at).total_seconds() if self.last_completed_at else None
+
 
 def history(state: State, source: str) -> History:
     return History.model_validate(state.get(f"history:{source}").value or {})

@@ -1,4 +1,3 @@
-from datetime import UTC, datetime
 from pathlib import Path
 
 from humanize import naturaldelta
@@ -71,9 +70,7 @@ def _status(catalog: Catalog, name: str, limit: int) -> SourceStatus:
         **dict(past),
         source=name,
         activity=activity(catalog.state, name),
-        stale_seconds=int((datetime.now(UTC) - past.last_completed_at).total_seconds())
-        if past.last_completed_at
-        else None,
+        stale_seconds=None if (age := past.age()) is None else int(age),
         files=sum(statuses.values()),
         statuses=statuses,
         unread=[

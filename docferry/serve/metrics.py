@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from datetime import UTC, datetime
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -30,9 +29,9 @@ class SourceMetrics(Collector):
         held = _gauge("held_deletions", "Files whose deletion waits for --allow-deletes.")
         files = _gauge("files", "Files in the index.", "status")
         for name in self._names:
-            index, last = catalog.index(name), history(catalog.state, name).last_completed_at
+            index, seconds = catalog.index(name), history(catalog.state, name).age()
             statuses = index.count_files_by_status() if index else {}
-            age.add_metric([name], (datetime.now(UTC) - last).total_seconds() if last else math.inf)
+            age.add_metric([name], math.inf if seconds is None else seconds)
             pending.add_metric([name], statuses.get("pending", 0))
             held.add_metric([name], index.held_files(0)[0] if index else 0)
             for status, count in statuses.items():

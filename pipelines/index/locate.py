@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from pipelines.index.cluster import Cluster, Json
 from pipelines.index.documents import SourceIndex
+from pipelines.index.search import wildcard_literal
 
 MOST = 20
 ID_IN_A_LINK = re.compile(r"/(?:d|folders)/([^/]+)")
@@ -13,7 +14,7 @@ ID_IN_A_LINK = re.compile(r"/(?:d|folders)/([^/]+)")
 
 def by_path(cluster: Cluster, index: SourceIndex, path: str) -> list[Json]:
     """Those at this path, or else one that differs only in case or form. With no leading slash, it is a path's end."""
-    literal = re.sub(r"[*?\\]", r"\\\g<0>", path.strip("/"))
+    literal = wildcard_literal(path.strip("/"))
     start = "/" if path.startswith("/") else "*/"
     forms = {unicodedata.normalize("NFC", literal), unicodedata.normalize("NFD", literal)}
     loosely = [{"wildcard": {"path": {"value": start + form, "case_insensitive": True}}} for form in forms]

@@ -100,13 +100,17 @@ def terms_of(query: str) -> list[str]:
     return list(dict.fromkeys(terms))
 
 
+def wildcard_literal(text: str) -> str:
+    """The pattern that matches just this text."""
+    return re.sub(r"[*?\\]", r"\\\g<0>", text)
+
+
 def _anywhere(term: str, own_analysis: bool, if_no_words: str) -> Json:
     # As a phrase even when it is one word to its reader: to the index, a Japanese word is a run of characters.
     in_text = {"multi_match": {"query": term, "type": "phrase", "fields": FIELDS, "zero_terms_query": if_no_words}}
     in_name: list[Json] = [{"match_phrase": {"name_parts": term}}]
     if not own_analysis:  # A slower way, which needs no analyzer of ours.
-        literal = re.sub(r"[*?\\]", r"\\\g<0>", term)
-        in_name.append({"wildcard": {"name_parts": {"value": f"*{literal}*", "case_insensitive": True}}})
+        in_name.append({"wildcard": {"name_parts": {"value": f"*{wildcard_literal(term)}*", "case_insensitive": True}}})
     return {"bool": {"should": [in_text, {"constant_score": {"filter": {"bool": {"should": in_name}}}}]}}
 
 
