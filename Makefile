@@ -7,7 +7,7 @@ demo: .venv/installed
 	@$(BIN)/docferry demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 soak: .venv/installed-dev
 	DOCFERRY_SOAK_ROUNDS=200 $(BIN)/pytest --timeout 0 --capture no tests/sync/test_soak.py

@@ -17,24 +17,20 @@ CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_home():
-    """Keeps the tests away from the user's services. It lasts, so that only the first run downloads them."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DOCFERRY_HOME", str(CACHE / "home"))
-        yield
+def pytest_configure(config):
+    # Keeps the tests away from the user's services. It lasts, so that only the first run downloads them.
+    os.environ["DOCFERRY_HOME"] = str(CACHE / "home")
+    local = LocalServices()
+    # Parallel workers share the services, so it is for their controller to stop them.
+    if not hasattr(config, "workerinput") and not all(local.addresses().values()):
+        config.add_cleanup(local.down)
 
 
 @pytest.fixture(scope="session")
-def services(own_home):
+def services():
     local = LocalServices()
-    were_running = all(local.addresses().values())
-    try:
-        local.up(["elasticsearch", "tika"])
-        yield local
-    finally:
-        if not were_running:
-            local.down()
+    local.up(["elasticsearch", "tika"])
+    return local
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,11 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 
 import psutil
+import pytest
 
+from docferry.services.account import Account
+from docferry.services.java import find_java
+from docferry.services.tika_server import TikaServer
 from tests.support.machines import (
     PEOPLE,
     SOME_NAMES,
@@ -31,6 +35,24 @@ COMMANDS = [
     "rollback files",
 ]
 KINDS = [DropboxMachine, DriveMachine, DelegatedMachine, *([FolderMachine] if hasattr(os, "setxattr") else [])]
+
+
+class OwnTika(TikaServer):
+    key = "tika-to-kill"
+
+
+@pytest.fixture
+def services(services, monkeypatch):
+    """With a Tika that no other test is using."""
+    tika, account = OwnTika(services.home), Account.for_services()
+    with services.home.in_use():
+        tika.start(find_java(services.home.services / "programs", account), account)
+    try:
+        addresses = services.addresses() | {"tika": tika.daemon.wait_until(tika.is_ready)}
+        monkeypatch.setattr(services, "addresses", lambda: addresses)
+        yield services
+    finally:
+        tika.daemon.stop()
 
 
 def lose_the_answer(request, answer):
@@ -92,7 +114,7 @@ def kill_tika(machine, services):
     """The real server, in mid-request. Its parent starts it again."""
 
     def kill(request, answer):
-        parent = psutil.Process(json.loads((services.home.path / "tika.json").read_text())["pid"])
+        parent = psutil.Process(json.loads((services.home.path / f"{OwnTika.key}.json").read_text())["pid"])
         for child in parent.children():
             with suppress(psutil.NoSuchProcess):
                 child.kill()
