@@ -1,5 +1,10 @@
 FROM python:3.12.7-slim-bookworm
 
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends antiword cabextract libarchive-tools libimage-exiftool-perl \
+        libmwaw-tools libstaroffice-tools libwpd-tools libwps-tools \
+    && rm -r /var/lib/apt/lists
+
 COPY . /source
 RUN pip install --no-cache-dir /source \
     && rm -r /source \

@@ -41,7 +41,7 @@ services:
     ports: ["127.0.0.1:5601:5601"]
 
   tika:
-    image: apache/tika:3.3.2.0
+    image: apache/tika:3.3.2.0-full # With Tesseract.
     restart: unless-stopped
 
   docferry:

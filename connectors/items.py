@@ -92,6 +92,10 @@ class Item(BaseModel, frozen=True):
         """What its children and its tombstone call it."""
         return self.address or self.id
 
+    @property
+    def size_to_fetch(self) -> int | None:
+        return None if self.exported else self.size
+
 
 @dataclass(frozen=True)
 class Gone:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from connectors import Item
-from pipelines.extract.content import SET_BY_SETTINGS
+from pipelines.extract import TikaInterrupted
 from pipelines.index.documents import Stored
 from sync.source import Source
 
@@ -26,10 +26,16 @@ class Backlog:
         """Return how many files are newly due. A file is taken once for each state it is in, so a fill always ends."""
         index = self._source.index
         index.refresh()
-        due = index.due(self._began, self._source.extractor.fingerprint, SET_BY_SETTINGS)
+        due = index.due(self._began, list(filter(self._is_outdated, index.conditions())))
         items = (Item.model_validate_json(record["item"]) for record in due)
         rows = ((item.id, hash(item), item.updated_at and item.updated_at.timestamp()) for item in items)
         return self._db.executemany("INSERT OR IGNORE INTO due (id, facts, updated_at) VALUES (?, ?, ?)", rows).rowcount
+
+    def _is_outdated(self, condition: str) -> bool:
+        try:
+            return bool(self._source.extractor.circumstances.changed([condition]))
+        except TikaInterrupted:  # A job with nothing to read does not need it.
+            return False
 
     def __iter__(self) -> Iterator[Stored]:
         """Newest first, since that is what people look for."""

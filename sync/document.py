@@ -7,13 +7,17 @@ from pathlib import PurePosixPath
 from typing import Self
 from urllib.parse import quote
 
+from pydantic import TypeAdapter
+
 from connectors import Item
 from pipelines.extract import Content
+from pipelines.extract.fields import public_fields, unstored_fields
 from pipelines.index.cluster import Json
 from pipelines.index.readers import NOBODY
 from sync.place import Place
 
 WAITING = "The file is waiting to be read."
+CONTENT = TypeAdapter(Content)
 
 
 def packed(facts: Item | Place) -> str:
@@ -27,8 +31,7 @@ class Reading:
 
     content: Content
     key: str | None = None
-    """Names the bytes and the settings that gave the content. Absent when the content is not the bytes' own."""
-    settings: str | None = None
+    """Names the bytes that gave the content. Absent when the content is not the bytes' own."""
     attempts: int = 0
     retry_at: datetime | None = None
 
@@ -73,9 +76,8 @@ class Document:
         if "content" in own:
             retry_at = extraction.get("retry_at")
             reading = Reading(
-                Content(**own["content"], body=stored.get("body")),
+                _unpacked(own["content"], stored),
                 extraction.get("key"),
-                extraction.get("settings"),
                 extraction.get("attempts", 0),
                 retry_at and datetime.fromisoformat(retry_at),
             )
@@ -103,9 +105,7 @@ class Document:
             updated_at=_iso(item.updated_at),
             created_by=item.created_by,
             updated_by=item.updated_by,
-            title=(content and content.title) or item.name,
-            author=content and content.author,
-            body=content and content.body,
+            **(public_fields(content, item.name) if content else {"title": item.name}),
             _allow_access_control=sorted(() if place.held_at else place.audience.readers) or [NOBODY],
             _deny_access_control=sorted(place.audience.denied) or None,
             extraction=self._extraction() or None,
@@ -118,8 +118,9 @@ class Document:
                 recheck=item.recheck,
                 item=packed(item),
                 place=packed(place),
-                content=content and _present(**vars(content) | {"body": None}),
-                text_length=len(content.body or "") if content else 0,
+                content=content and _packed_content(content),
+                unstored=content and unstored_fields(content),
+                text_length=content.size() if content else 0,
             ),
         )
 
@@ -130,7 +131,7 @@ class Document:
                 status=reading.content.status,
                 reason=reading.content.reason,
                 key=reading.key,
-                settings=reading.settings,
+                conditions=reading.content.conditions,
                 attempts=reading.attempts,
                 retry_at=_iso(reading.retry_at),
             )
@@ -144,6 +145,16 @@ def same_bytes(before: Item, now: Item) -> bool:
         and before.barrier == now.barrier
         and (before.stamp == now.stamp or before.access != now.access)
     )
+
+
+def _packed_content(content: Content) -> str:
+    """As a string, since a property's name can be anything, and the cluster has rules for those of fields."""
+    # The two that are too large to keep twice are read back from their public fields.
+    return CONTENT.dump_json(content, exclude={"body", "thumbnail"}, exclude_defaults=True).decode()
+
+
+def _unpacked(content: str, stored: Json) -> Content:
+    return replace(CONTENT.validate_json(content), body=stored.get("body"), thumbnail=stored.get("thumbnail"))
 
 
 def _present(**fields: object) -> Json:

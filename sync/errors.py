@@ -1,6 +1,7 @@
 from connectors import SourceError
 from pipelines.extract import TikaError
 from pipelines.index import ClusterError
+from pipelines.parsers.sandbox import SandboxError
 
 
 class SyncError(Exception):
@@ -15,5 +16,5 @@ class AlreadyRunning(SyncError):
     pass
 
 
-JOB_ERRORS = (SourceError, TikaError, ClusterError, SyncError)
+JOB_ERRORS = (SourceError, TikaError, SandboxError, ClusterError, SyncError)
 """Everything that stops a job with a message for people, as opposed to a bug."""

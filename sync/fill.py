@@ -36,7 +36,7 @@ class Attempt:
     """None if it was interrupted, which makes the file a suspect."""
 
     def size(self) -> int:
-        return METADATA_SIZE + len((self.reading and self.reading.content.body) or "")
+        return METADATA_SIZE + (self.reading.content.size() if self.reading else 0)
 
     def applied_to(self, current: Document | None) -> Document | None:
         """A reconcile may have got in between. Its path and readers stand, and our text does if the bytes do."""
@@ -54,7 +54,7 @@ def fill(source: Source, report: Report, progress: Progress) -> None:
         due = backlog.Backlog(source, backlog_db)
         while count := due.refill():
             progress.begin("reading", count)
-            _Round(source, lease, reuse.KnownContent(source.index, reuse_db), report, progress).run(iter(due))
+            _Round(source, lease, reuse.KnownContent(source, reuse_db), report, progress).run(iter(due))
 
 
 class _Round:

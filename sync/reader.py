@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from connectors import FileRefused, Interrupted, Item
-from pipelines.extract import Content, TikaAbsent, TikaError, TikaInterrupted
+from pipelines.extract import Content, TikaAbsent, TikaError, TikaInterrupted, chunks_of
 from sync.document import Document, Reading
 from sync.errors import SyncError
 from sync.overlap import Budget
@@ -21,8 +21,8 @@ USUAL_EXPORT = 10_000_000
 TRIALS = 2
 
 
-class _Unreadable(Exception):
-    """The size of a download has settled the outcome."""
+class _NotWhole(Exception):
+    """The outcome for a file that is empty or too large. No hash vouches for it, so no other file may reuse it."""
 
     def __init__(self, content: Content) -> None:
         self.content = content
@@ -39,21 +39,21 @@ class Reader:
 
     def read(self, document: Document) -> Reading:
         """Raises `Interrupted` or `TikaInterrupted` when it is unclear whether the file or a service is at fault."""
-        item, settings = document.item, self._extractor.fingerprint
-        if content := self._extractor.without_reading(None if item.exported else item.size):
-            return Reading(content, settings=settings)
+        item = document.item
+        if content := self._extractor.without_reading(item.size_to_fetch):
+            return Reading(content)
+        if reading := self._known.revised(document):
+            return reading
         try:
-            if item.hash:
-                key = self._key(item.hash)
-                return Reading(self._known.get(key, lambda: self._fetch_and_extract(item)), key, settings)
-            with self._fetch(item) as (file, digest):
-                key = self._key(digest)
-                return Reading(self._known.get(key, lambda: self._extractor.extract(file)), key, settings)
-        except _Unreadable as outcome:
-            return Reading(outcome.content, settings=settings)
+            if item.hash and not self._extractor.is_too_large(item.size_to_fetch):
+                return Reading(self._known.get(item.hash, lambda: self._fetch_and_extract(item)), item.hash)
+            with self._fetch(item) as (file, key):
+                return Reading(self._known.get(key, lambda: self._extractor.extract(file)), key)
+        except _NotWhole as outcome:
+            return Reading(outcome.content)
         except FileRefused as refusal:
             status, reason = refusal.barrier.status, refusal.barrier.reason
-            return setback(Content(status, reason), document.attempts, lasting=status != "failed", settings=settings)
+            return setback(Content(status, reason), document.attempts, lasting=status != "failed")
 
     def read_alone(self, document: Document) -> Reading:
         """Try again with nothing else in flight. A file is blamed only if it fails while the service works."""
@@ -62,11 +62,17 @@ class Reader:
                 return self._read_once_tika_is_there(document)
             except TikaInterrupted as error:
                 self._extractor.tika.wait_until_ready()
-                reason, lasting = f"Tika fails on this file while it reads others. {error}", True
+                content, lasting = (
+                    self._extractor.failure(f"Tika fails on this file while it reads others. {error}"),
+                    True,
+                )
             except Interrupted as error:
                 self._confirm_downloads_work(error)
-                reason, lasting = f"The source fails on this file while it serves others. {error}", False
-        return setback(Content("failed", reason), document.attempts, lasting=lasting)
+                content, lasting = (
+                    Content("failed", f"The source fails on this file while it serves others. {error}"),
+                    False,
+                )
+        return setback(content, document.attempts, lasting=lasting)
 
     def _read_once_tika_is_there(self, document: Document) -> Reading:
         """A try that never reached Tika does not count against the file."""
@@ -84,27 +90,27 @@ class Reader:
             for _ in self._source.connector.read(Document.from_json(witness).item.locator):
                 pass
 
-    def _key(self, digest: str) -> str:
-        return f"{digest}/{self._extractor.fingerprint}"
-
     def _fetch_and_extract(self, item: Item) -> Content:
         with self._fetch(item) as (file, _):
             return self._extractor.extract(file)
 
     @contextmanager
     def _fetch(self, item: Item) -> Iterator[tuple[IO[bytes], str]]:
-        with self._disk.borrow(item.size or USUAL_EXPORT), _temporary_file() as file:
+        extractor, limit = self._extractor, self._extractor.settings.max_file_size
+        with self._disk.borrow(min(item.size or USUAL_EXPORT, limit)), _temporary_file() as file:
             with self._counting:
                 self.downloads += 1
             digest = hashlib.sha256()
             with closing(self._source.connector.read(item.locator)) as chunks:
+                if extractor.is_too_large(item.size_to_fetch):
+                    raise _NotWhole(extractor.extract_beginning(chunks))
                 for chunk in chunks:
                     file.write(chunk)
                     digest.update(chunk)
-                    if file.tell() > self._extractor.settings.max_file_size:
-                        break
-            if content := self._extractor.without_reading(file.tell()):
-                raise _Unreadable(content)
+                    if file.tell() > limit:
+                        raise _NotWhole(extractor.extract_beginning(chunks_of(file)))
+            if content := extractor.without_reading(file.tell()):
+                raise _NotWhole(content)
             yield file, f"fetched:{digest.hexdigest()}"
 
 

@@ -9,8 +9,8 @@ PASSING = (timedelta(0), timedelta(minutes=5), timedelta(hours=1))
 LASTING = (timedelta(days=1), timedelta(days=7), timedelta(days=30))
 
 
-def setback(content: Content, earlier_attempts: int, *, lasting: bool = False, settings: str | None = None) -> Reading:
+def setback(content: Content, earlier_attempts: int, *, lasting: bool = False) -> Reading:
     """Record one more attempt that gave no text, for a cause outside the file's bytes."""
     waits = LASTING if lasting else PASSING + LASTING
     wait = waits[min(earlier_attempts, len(waits) - 1)]
-    return Reading(content, settings=settings, attempts=earlier_attempts + 1, retry_at=datetime.now(UTC) + wait)
+    return Reading(content, attempts=earlier_attempts + 1, retry_at=datetime.now(UTC) + wait)

@@ -3,11 +3,12 @@
 import sqlite3
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from pipelines.extract import Content
-from pipelines.index import SourceIndex
-from sync.document import Document
+from sync.document import Document, Reading, same_bytes
+from sync.source import Source
 
 SCHEMA = "CREATE TABLE written (key PRIMARY KEY, id) WITHOUT ROWID;"
 
@@ -15,10 +16,10 @@ SCHEMA = "CREATE TABLE written (key PRIMARY KEY, id) WITHOUT ROWID;"
 class KnownContent:
     """Content by its `extraction.key`: on its way to the index, written by this job, or written by an earlier one."""
 
-    def __init__(self, index: SourceIndex, db: sqlite3.Connection) -> None:
-        self._index = index
+    def __init__(self, source: Source, db: sqlite3.Connection) -> None:
+        self._index, self._extractor = source.index, source.extractor
         self._db = db
-        self._has_earlier = index.has_extractions()  # Spares a first sync one search for each file.
+        self._has_earlier = self._index.has_extractions()  # Spares a first sync one search for each file.
         self._unwritten: dict[str, Content] = {}
         self._key_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
@@ -29,6 +30,18 @@ class KnownContent:
         with key_lock:
             content = self._unwritten[key] = self._unwritten.get(key) or self._stored(key) or extract()
         return content
+
+    def revised(self, document: Document) -> Reading | None:
+        """A file's own reading, if only settings have changed since, and in ways that need no bytes."""
+        if document.pending or not document.reading or document.reading.retry_at:
+            return None
+        item = document.item
+        for stored in self._index.get([item.id], with_body=True).values():
+            current = Document.from_json(stored.source)
+            is_unchanged = not current.pending and same_bytes(item, current.item)
+            if is_unchanged and current.reading and (content := self._up_to_date(current.reading, item.size_to_fetch)):
+                return replace(current.reading, content=content)
+        return None
 
     def was_written(self, key: str, item_id: str) -> None:
         with self._lock:
@@ -43,4 +56,7 @@ class KnownContent:
         else:
             source = self._index.extracted_as(key) if self._has_earlier else None
         reading = Document.from_json(source).reading if source else None
-        return reading.content if reading and reading.key == key and not reading.has_lost_its_text else None
+        return self._up_to_date(reading, size=None) if reading and reading.key == key else None
+
+    def _up_to_date(self, reading: Reading, size: int | None) -> Content | None:
+        return None if reading.has_lost_its_text else self._extractor.revised(reading.content, size)

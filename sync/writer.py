@@ -41,6 +41,8 @@ class Writer:
         written: list[Document] = []
         for _ in range(MAX_ROUNDS):
             needed = [change for edit in edits if (change := self._prepare(edit))]
+            contents = (document.reading.content for _, document, _ in needed if document and document.reading)
+            self._index.make_searchable({one.name for content in contents for one in content.fields if one.searchable})
             outcomes = self._index.write([write for _, _, write in needed], self._lease.confirm)
             if needed and not self._lease.is_good():
                 raise LateWrite("This job lost its lease on the source in mid-write, and has stopped. Run again.")
@@ -91,7 +93,7 @@ def batches_by_text(edits: Iterable[T], text_length: Callable[[T], int]) -> Iter
 
 
 def _without_text(document: Document, refusal: str, attempts: int) -> Document:
-    if not (document.reading and document.reading.content.body):
+    if not (document.reading and document.reading.content.size()):
         return document
     content = Content("failed", f"Elasticsearch refused the file's text: {refusal}.")
     return replace(document, reading=setback(content, attempts))

@@ -1,6 +1,7 @@
 import json
 import os
 import socket
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import stamina
 
 from docferry.services.local import LocalServices
+from pipelines.extract import ExtractionSettings, Extractor, Tika, TikaSettings
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
 from tests.support.local_folder import LocalFolder
@@ -44,6 +46,18 @@ def retries_without_waiting(monkeypatch):
 def rig(services, tmp_path):
     with closing(Rig(services, tmp_path)) as rig:
         yield rig
+
+
+@pytest.fixture
+def extract(services):
+    tika = Tika(TikaSettings(url=services.addresses()["tika"]))
+
+    def extract(data, **settings):
+        with tempfile.TemporaryFile() as file:
+            file.write(data)
+            return Extractor(tika, ExtractionSettings(**settings)).extract(file)
+
+    return extract
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
 from docferry.errors import ServiceError, UsageError
 from docferry.wiring import connect, open_catalog, open_tika
+from pipelines.extract import converters
 from pipelines.index import privileges
 from pipelines.index.kibana import Kibana, KibanaError
 from pipelines.index.licence import enforcement
@@ -27,6 +29,7 @@ def run(config_file: Path) -> bool:
     checks: dict[str, Callable[[], Iterator[str]]] = {
         "Search cluster": partial(_cluster, config),
         "Tika": partial(_tika, config),
+        "Converters": partial(_converters, config),
         **({"Kibana": Kibana(config.kibana, config.elasticsearch).check} if config.kibana else {}),
         **{f"Source {name}": partial(_source, config, name) for name in config.sources},
     }
@@ -53,7 +56,22 @@ def _cluster(config: Config) -> Iterator[str]:
 
 
 def _tika(config: Config) -> Iterator[str]:
-    return open_tika(config).check()
+    tika = open_tika(config)
+    yield from tika.check()
+    settings = [source.extraction for source in config.sources.values() if source.extraction.text]
+    for languages in sorted({one.ocr_language for one in settings if one.ocr != "none"}):
+        has_ocr = tika.has_ocr(languages)
+        yield (
+            f"OCR reads {languages}" if has_ocr else Doubt("Scans are not read: install tesseract-ocr where Tika runs")
+        )
+
+
+def _converters(config: Config) -> Iterator[str]:
+    rows = [*(row for source in config.sources.values() for row in source.extraction.converters), *converters.TABLE]
+    if missing := sorted({row.package or row.command[0] for row in rows if not shutil.which(row.command[0])}):
+        yield Doubt(f"Some old formats are found by name only, until you install {' '.join(missing)}")
+    else:
+        yield "All are installed"
 
 
 def _source(config: Config, name: str) -> Iterator[str]:

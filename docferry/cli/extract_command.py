@@ -6,12 +6,14 @@ from docferry.cli.terminal import out, print_json, print_table, safe
 from docferry.config import Config, load_config
 from docferry.errors import UsageError
 from docferry.wiring import open_tika
-from pipelines.extract import Extractor
+from pipelines.extract import Extractor, chunks_of
+from pipelines.extract.properties import COMMON
 from pipelines.index import ingest
 from sync.document import Document, Reading
 from sync.place import Place, Placer
 
 PRIVATE_FIELDS = ("sync", "name_parts")
+SHOWN = ("name", "mime_type", "size", *COMMON)
 
 
 def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
@@ -25,7 +27,8 @@ def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
             extractor = Extractor(open_tika(config), config.extraction)
             if not (content := extractor.without_reading(item.size)):
                 extractor.tika.wait_until_ready()
-                content = extractor.extract(data)
+                is_whole = not extractor.is_too_large(item.size)
+                content = extractor.extract(data) if is_whole else extractor.extract_beginning(chunks_of(data))
     except OSError as error:
         raise UsageError(f"Cannot read {file} ({error.strerror}).") from error
 
@@ -37,9 +40,13 @@ def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
     if as_json:
         print_json(fields)
         return
-    shown = ("name", "mime_type", "size", "title", "author")
-    rows = [(name, str(fields[name])) for name in shown if name in fields]
+    rows = [(name, str(fields[name])) for name in SHOWN if name in fields]
+    rows += [(f"fields.{name}", str(value)) for name, value in fields.get("fields", {}).items()]
+    rows += [("thumbnail", f"{len(content.thumbnail):,} bytes")] if content.thumbnail else []
     print_table(["Field", "Value"], [*rows, ("status", content.status), ("reason", content.reason)])
+    if others := [(name, "; ".join(values)[:200]) for name, values in content.properties.items() if name not in COMMON]:
+        out.print()
+        print_table(["Property", "Value"], sorted(others))
     if content.body:
         out.print()
         out.print(safe(fields["body"]), soft_wrap=True)

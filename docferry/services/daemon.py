@@ -37,9 +37,9 @@ class Daemon:
             return free_port(int(self._read().get("port", 0)))
         return free_port()
 
-    def start(self, command: Sequence[str | Path], port: int, folder: Path, account: Account) -> None:
+    def start(self, command: Sequence[str | Path], port: int, folder: Path, account: Account, **variables: str) -> None:
         # A fresh environment, since ours holds the sources' secrets.
-        environment = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": str(folder)}
+        environment = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": str(folder)} | variables
         self._log.touch(0o600)
         with self._log.open("wb") as log:
             child = psutil.Popen(

@@ -20,6 +20,10 @@ class Service(ABC):
         self.home = home
         self.daemon = Daemon(self.title, home.path / self.key)
 
+    @property
+    def run(self) -> Path:
+        return self.home.services / f"{self.key}-run"
+
     @abstractmethod
     def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
         """Install what is missing, write the configuration into `run`, and return Java's arguments."""
@@ -30,15 +34,18 @@ class Service(ABC):
     def is_usable(self) -> bool:
         return self.daemon.url is not None
 
+    def environment(self) -> dict[str, str]:
+        return {}
+
     def start(self, java: Path, account: Account) -> None:
         self.daemon.stop()
-        run = self.home.services / f"{self.key}-run"
+        run = self.run
         shutil.rmtree(run, ignore_errors=True)
         (run / "tmp").mkdir(parents=True)
         port = self.daemon.choose_port()
         arguments = self.prepare(java, run, port, account)
         account.hand_over(run)
-        self.daemon.start([java, *java_options(run), *arguments], port, run, account)
+        self.daemon.start([java, *java_options(run), *arguments], port, run, account, **self.environment())
 
 
 def java_options(run: Path) -> list[str]:

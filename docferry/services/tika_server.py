@@ -1,5 +1,7 @@
 """The local Tika server."""
 
+import os
+import shutil
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -17,6 +19,7 @@ TIKA = MavenPackage(
 )
 # A simple collector and compiler leave the cores to the parsers, which pays off in all but the longest jobs.
 TUNING = ["-Xmx2g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+SAW_TESSERACT = "saw-tesseract"
 
 
 class TikaServer(Service):
@@ -25,11 +28,22 @@ class TikaServer(Service):
     key = "tika"
     title = "Tika server"
 
+    def environment(self) -> dict[str, str]:
+        folders = [os.defpath, *([os.path.dirname(found)] if (found := shutil.which("tesseract")) else [])]
+        # Several Tesseracts at once crawl if each takes every core.
+        return {"PATH": os.pathsep.join(folders), "OMP_THREAD_LIMIT": "1"}
+
+    def is_usable(self) -> bool:
+        """Tika looks for Tesseract only as it starts."""
+        return super().is_usable() and ((self.run / SAW_TESSERACT).exists() or not shutil.which("tesseract"))
+
     def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
         jar = self.home.services / "programs" / f"tika-{TIKA.version}.jar"
         if not jar.exists():
             with installing(jar) as (built, downloads):
                 TIKA.fetch(downloads).rename(built)
+        if shutil.which("tesseract"):
+            (run / SAW_TESSERACT).touch()
         options = "".join(f"<arg>{escape(option)}</arg>" for option in [*java_options(run), *TUNING])
         (run / "tika.xml").write_text(
             f"""<properties><server><params>

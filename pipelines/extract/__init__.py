@@ -1,7 +1,7 @@
 """Bytes to content."""
 
 from pipelines.extract.content import Content, Status
-from pipelines.extract.extractor import Extractor
+from pipelines.extract.extractor import Extractor, chunks_of
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.extract.tika import Tika, TikaAbsent, TikaError, TikaInterrupted
 
@@ -15,4 +15,5 @@ __all__ = [
     "TikaError",
     "TikaInterrupted",
     "TikaSettings",
+    "chunks_of",
 ]

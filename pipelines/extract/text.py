@@ -7,15 +7,14 @@ import unicodedata
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 # Soft hyphens and byte order marks, which would split the words they stand in.
 INVISIBLE = re.compile("[\xad\ufeff]")
-LONGEST_PROPERTY = 1000
 
 
 def printable(text: str) -> str:
     return unicodedata.normalize("NFC", INVISIBLE.sub("", UNPRINTABLE.sub(" ", text))).strip()
 
 
-def one_line(text: str) -> str | None:
-    return " ".join(printable(text).replace("\ufffd", "").split())[:LONGEST_PROPERTY] or None
+def one_line(text: str) -> str:
+    return " ".join(printable(text).replace("\ufffd", "").split())
 
 
 def cut(text: str, size: int) -> str:

@@ -1,11 +1,14 @@
 """The client for Tika servers."""
 
+import base64
 import itertools
 import json
+import math
 import os
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -29,6 +32,9 @@ PROBE_TIMEOUT = 20
 MOST_PARTS = 5000  # Bounds the reply to an archive of countless tiny members, which the limit on text does not.
 RESTART_TIME = 30
 REMEDY = "Start it or correct `tika.url`, then run again."
+WITHOUT_OCR = {"X-Tika-OCRskipOcr": "true", "X-Tika-PDFocrStrategy": "no_ocr"}
+BLANK_PICTURE = b"GIF89a\1\0\1\0\x80\0\0\xff\xff\xff\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
+FAILURE = "X-TIKA:EXCEPTION:container_exception"
 LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
@@ -48,20 +54,40 @@ class TikaBusy(TikaError):
     pass
 
 
+patiently = stamina.retry(on=TikaBusy, attempts=6, wait_initial=0.5)
+
+
 class Tika:
     def __init__(self, settings: TikaSettings) -> None:
         self._servers = [_Server(url) for url in settings.url]
+        self._working = self._servers
         self._turns = itertools.cycle(self._servers)
         # One more request than cores keeps them busy while a reply is on its way.
         self.concurrency = len(self._servers) * (min(os.cpu_count() or 1, 8) + 1)
-        self._slots = threading.Semaphore(self.concurrency)
+        self.slots = threading.Semaphore(self.concurrency)
+        """To be held while a file is read, so that its time does not run while it waits."""
 
-    @stamina.retry(on=TikaBusy, attempts=6, wait_initial=0.5)
-    def parse(self, file: IO[bytes], *, max_characters: int, timeout: float) -> list[Part]:
+    @patiently
+    def parse(self, file: IO[bytes], *, max_characters: int, timeout: float, password: str | None = None) -> list[Part]:
         """The file's own record, then those of its attachments. No name is sent, so the content decides the type."""
         file.seek(0)
-        with self._slots:
-            return next(self._turns).parse(file, max_characters, timeout)
+        headers = {"writeLimit": str(max_characters), "maxEmbeddedResources": str(MOST_PARTS)}
+        return next(self._turns).parse(file, WITHOUT_OCR | headers | _unlocking(password), timeout)
+
+    @patiently
+    def unpack(self, file: IO[bytes], into: IO[bytes], *, timeout: float, password: str | None) -> None:
+        """Write a ZIP of the file's own members, or nothing if Tika cannot give them."""
+        file.seek(0)
+        next(self._turns).unpack(file, into, WITHOUT_OCR | _unlocking(password), timeout)
+
+    @patiently
+    def recognize(self, png: bytes, *, language: str, timeout: float) -> list[Part]:
+        return next(self._turns).parse(png, _with_ocr(language, timeout), timeout + CONNECT_TIMEOUT)
+
+    def has_ocr(self, languages: str) -> bool:
+        """Whether every server in use has Tesseract. One that lacks a language is an error."""
+        # One by one, since Tesseract passes over a missing language if it has another.
+        return all(server.has_ocr(language) for server in self._working for language in languages.split("+"))
 
     def check(self) -> Iterator[str]:
         """Yield a line for each server that works, and raise at the first that does not."""
@@ -76,7 +102,7 @@ class Tika:
         while True:
             faults = {server: server.fault() for server in self._servers}
             if working := [server for server, fault in faults.items() if not fault]:
-                self._turns = itertools.cycle(working)
+                self._working, self._turns = working, itertools.cycle(working)
                 return
             if time.monotonic() >= deadline:
                 raise TikaError(f"{faults[self._servers[0]]} {REMEDY}")
@@ -92,32 +118,19 @@ class _Server:
         self._session = requests.Session()
         self._session.trust_env = url.host not in LOOPBACK  # A proxy must not see what is meant for this machine.
 
-    def parse(self, data: IO[bytes] | bytes, max_characters: int, timeout: float) -> list[Part]:
-        headers = {"Accept": "application/json", "writeLimit": str(max_characters), "X-Tika-OCRskipOcr": "true"}
-        headers["maxEmbeddedResources"] = str(MOST_PARTS)
-        try:
+    def parse(self, data: IO[bytes] | bytes, headers: dict[str, str], timeout: float) -> list[Part]:
+        with self._asking(timeout):
             status, reply = callServer(
                 "put",
                 self._url,
-                "/rmeta/body",  # Unlike /rmeta/text it leaves the title out, so a scan with a title has no text.
+                "/rmeta/xml",  # Its plain text has no headings, and runs some of them into the next word.
                 data,
-                headers,
+                headers | {"Accept": "application/json"},
                 httpVerbs={"put": self._session.put},
                 rawResponse=True,
                 requestOptions={"timeout": (CONNECT_TIMEOUT, timeout), "verify": True},
             )
-        except requests.ReadTimeout as error:
-            self.was_there = True
-            raise TikaInterrupted(f"{self.name} gave no answer within {timeout:g} seconds.") from error
-        except requests.RequestException as error:
-            hung_up = any(isinstance(cause, ProtocolError) for cause in error.args)
-            self.was_there |= hung_up
-            raise (TikaInterrupted if hung_up else TikaAbsent)(
-                f"{self.name} does not answer ({root_cause(error)})."
-            ) from error
-        self.was_there |= status == 200 or status >= 500
-        if status in (429, 503):  # No file is the cause of that.
-            raise TikaBusy(f"{self.name} keeps answering HTTP {status}. {REMEDY}")
+        self._note(status)
         if status != 200:
             raise TikaInterrupted(f"{self.name} answers HTTP {status}.")
         try:
@@ -128,9 +141,57 @@ class _Server:
             raise TikaInterrupted(f"{self.name} answers with something other than a parsed document.")
         return parts
 
+    def unpack(self, file: IO[bytes], into: IO[bytes], headers: dict[str, str], timeout: float) -> None:
+        """Not through the package, which would hold the whole reply in memory."""
+        headers, limits = headers | {"Accept": "application/zip"}, (CONNECT_TIMEOUT, timeout)
+        with (
+            self._asking(timeout),
+            self._session.put(f"{self._url}/unpack", file, headers=headers, timeout=limits, stream=True) as reply,
+        ):
+            self._note(reply.status_code)
+            if reply.status_code == 200:
+                into.writelines(reply.iter_content(1 << 20))
+
+    @patiently
+    def has_ocr(self, language: str) -> bool:
+        (picture,) = self.parse(BLANK_PICTURE, _with_ocr(language, PROBE_TIMEOUT), 2 * PROBE_TIMEOUT)
+        if FAILURE in picture:
+            raise TikaError(
+                f"{self.name} has a Tesseract that cannot read `{language}`. "
+                f"Install tesseract-ocr-{language.replace('_', '-')} there, or correct `extraction.ocr_language`."
+            )
+        return "TesseractOCRParser" in str(picture.get("X-TIKA:Parsed-By-Full-Set"))
+
     def fault(self) -> str | None:
         try:
-            self.parse(b"Are you there?", 100, PROBE_TIMEOUT)
+            self.parse(b"Are you there?", {}, PROBE_TIMEOUT)
         except TikaError as error:
             return str(error)
         return None
+
+    @contextmanager
+    def _asking(self, timeout: float) -> Iterator[None]:
+        try:
+            yield
+        except requests.ReadTimeout as error:
+            self.was_there = True
+            raise TikaInterrupted(f"{self.name} gave no answer within {timeout:g} seconds.") from error
+        except requests.RequestException as error:
+            hung_up = any(isinstance(cause, ProtocolError) for cause in error.args)
+            self.was_there |= hung_up
+            raise (TikaInterrupted if hung_up else TikaAbsent)(
+                f"{self.name} does not answer ({root_cause(error)})."
+            ) from error
+
+    def _note(self, status: int) -> None:
+        self.was_there |= status == 200 or status >= 500
+        if status in (429, 503):  # No file is the cause of that.
+            raise TikaBusy(f"{self.name} keeps answering HTTP {status}. {REMEDY}")
+
+
+def _with_ocr(language: str, timeout: float) -> dict[str, str]:
+    return {"X-Tika-OCRLanguage": language, "X-Tika-OCRtimeoutSeconds": str(math.ceil(timeout))}
+
+
+def _unlocking(password: str | None) -> dict[str, str]:
+    return {"Password_Base64_UTF-8": base64.b64encode(password.encode()).decode()} if password else {}

@@ -1,18 +1,19 @@
 """The questions that a job asks of one source's index."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from pipelines.index import bulk
 from pipelines.index.cluster import Cluster, ClusterError, Json, Revision, reason, whole
-from pipelines.index.mapping import Concrete
+from pipelines.index.mapping import Concrete, searchable_fields
 from pipelines.index.readers import NOBODY
 
 PAGE_SIZE = 2000
 LONGEST_ID = 512
+MOST_CONDITIONS = 10_000
 FILES: Json = {"term": {"type": "file"}}
 HELD: Json = {"exists": {"field": "sync.held_at"}}
 
@@ -33,6 +34,13 @@ class SourceIndex:
         self._cluster = cluster
         self.alias = alias
         self.concrete = concrete
+        self._fields = concrete.fields
+
+    def make_searchable(self, fields: Set[str]) -> None:
+        if new := fields - self._fields:
+            with self._cluster.client() as client:
+                client.indices.put_mapping(index=self.alias, properties=searchable_fields(new, self.concrete.analyzer))
+            self._fields |= new
 
     def refresh(self) -> None:
         """Make every acknowledged write visible to searches."""
@@ -48,7 +56,7 @@ class SourceIndex:
             hits = client.mget(
                 index=self.alias,
                 ids=[document_id(item_id) for item_id in item_ids],
-                source_excludes=None if with_body else "body",
+                source_excludes=None if with_body else ["body", "thumbnail"],
             )["docs"]
         if error := next((hit["error"] for hit in hits if "error" in hit), None):
             raise ClusterError(f"Elasticsearch could not read from {self.alias}: {reason(error)}.")
@@ -79,16 +87,18 @@ class SourceIndex:
     def outlines(self) -> Iterator[Json]:
         return self._scroll_fields({"match_all": {}}, ["sync", "extraction"])
 
-    def due(self, now: datetime, settings: str, set_by_settings: Sequence[str]) -> Iterator[Json]:
-        """The files that are pending, whose retry is due, or that were limited by settings other than these."""
-        limited_otherwise = {
-            "filter": {"terms": {"extraction.status": set_by_settings}},
-            "must_not": {"term": {"extraction.settings": settings}},
-        }
+    def conditions(self) -> list[str]:
+        """All that any file was read under."""
+        terms = {"terms": {"field": "extraction.conditions", "size": MOST_CONDITIONS}}
+        result = self._cluster.search(self.alias, size=0, aggs={"conditions": terms})
+        return [bucket["key"] for bucket in result["aggregations"]["conditions"]["buckets"]]
+
+    def due(self, now: datetime, outdated: Sequence[str]) -> Iterator[Json]:
+        """The files that are pending, whose retry is due, or that were read under one of these conditions."""
         reasons = [
             {"term": {"extraction.status": "pending"}},
             {"range": {"extraction.retry_at": {"lt": now.isoformat()}}},
-            {"bool": limited_otherwise},
+            {"terms": {"extraction.conditions": outdated}},
         ]
         return self._scroll({"bool": {"filter": FILES, "must_not": HELD, "should": reasons, "minimum_should_match": 1}})
 
@@ -139,10 +149,11 @@ class SourceIndex:
         return next((hit["_source"] for hit in result["hits"]["hits"]), None)
 
     def _scroll(self, query: Json) -> Iterator[Json]:
-        """The `sync` field of every match."""
-        return (fields["sync"] for fields in self._scroll_fields(query, ["sync"]))
+        """The `sync` field of every match, without its content."""
+        fields = {"includes": ["sync"], "excludes": ["sync.content", "sync.unstored"]}
+        return (found["sync"] for found in self._scroll_fields(query, fields))
 
-    def _scroll_fields(self, query: Json, fields: list[str]) -> Iterator[Json]:
+    def _scroll_fields(self, query: Json, fields: list[str] | Json) -> Iterator[Json]:
         page = self._cluster.search(
             self.alias, query=query, source=fields, size=PAGE_SIZE, sort=["_doc"], scroll="5m", track_total_hits=True
         )

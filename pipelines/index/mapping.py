@@ -1,17 +1,20 @@
 """The shape of a source's index."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 from uuid import uuid4
 
 from pipelines.index.cluster import ClusterError, Json
 
-FORMAT = 1
+FORMAT = 2
 """The version of everything we store. Raise it, with a migration, when earlier data would be misread."""
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
 # By a bare word in Discover. Left to itself it would match readers, reasons and any three letters of a name too.
-SEARCHED_BY_DEFAULT = ["name", "title", "body", "author", "path.text"]
+SEARCHED_BY_DEFAULT = ["name", "title", "headings", "body", "properties", "path.text"]
+NOT_INDEXED = {"type": "keyword", "index": False, "doc_values": False}
 DATE = {"type": "date", "ignore_malformed": True}
 
 
@@ -48,31 +51,49 @@ ANALYSIS: Json = {
 }
 
 
+def _text(analyzer: str | None, ours: str) -> Json:
+    if analyzer:
+        return {"type": "text", "analyzer": analyzer}
+    return {"type": "text", "analyzer": ours, "search_analyzer": f"{ours}_query", "search_quote_analyzer": ours}
+
+
+def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
+    """What makes `fields.<name>` searchable. A value that is not to be stored there is copied in from `sync`."""
+    field = _text(analyzer, "prose") | {"fields": {"keyword": KEYWORD}}
+    unstored = {name: NOT_INDEXED | {"copy_to": f"fields.{name}"} for name in names}
+    return {
+        "fields": {"properties": dict.fromkeys(names, field)},
+        "sync": {"properties": {"unstored": {"properties": unstored}}},
+    }
+
+
 def definition(analyzer: str | None) -> Json:
     """Settings and mappings for a new index, with the given analyzer or else our own."""
 
-    def text(ours: str) -> Json:
-        if analyzer:
-            return {"type": "text", "analyzer": analyzer}
-        return {"type": "text", "analyzer": ours, "search_analyzer": f"{ours}_query", "search_quote_analyzer": ours}
-
+    text = partial(_text, analyzer)
+    # So that a query needs one clause for them all.
+    as_property = text("prose") | {"copy_to": "properties"}
     properties = {
         **dict.fromkeys(("source", "id", "type", "url", "extension", "mime_type"), KEYWORD),
         **dict.fromkeys(("created_by", "updated_by", "_allow_access_control", "_deny_access_control"), KEYWORD),
         "name": text("names") | {"fields": {"keyword": KEYWORD}},
         "name_parts": KEYWORD if analyzer else {"type": "text", "analyzer": "name_parts"},
         "path": KEYWORD | {"fields": {"text": text("names")}},
-        "thumbnail": {"type": "keyword", "index": False, "doc_values": False},
+        "thumbnail": NOT_INDEXED,
         "size": {"type": "long"},
-        "created_at": DATE,
-        "updated_at": DATE,
+        **dict.fromkeys(("created_at", "updated_at", "authored_at", "revised_at"), DATE),
         "title": text("prose") | {"fields": {"keyword": KEYWORD}},
-        "author": text("prose") | {"fields": {"keyword": KEYWORD}},
+        **dict.fromkeys(("author", "subject", "keywords"), as_property | {"fields": {"keyword": KEYWORD}}),
+        "description": text("prose"),
+        "headings": text("prose"),
+        "properties": text("prose"),
+        "language": KEYWORD,
+        "page_count": {"type": "integer", "ignore_malformed": True},
         # With offsets, a long body is highlighted whole, and without being analysed again.
         "body": text("prose") | {"index_options": "offsets"},
         "extraction": {
             "properties": {
-                **dict.fromkeys(("status", "reason", "key", "settings"), KEYWORD),
+                **dict.fromkeys(("status", "reason", "key", "conditions"), KEYWORD),
                 "attempts": {"type": "integer"},
                 "retry_at": DATE,
             }
@@ -102,6 +123,8 @@ class Concrete:
     id: str
     """Our own, since Serverless need not show an index's UUID."""
     analyzer: str | None
+    fields: frozenset[str]
+    """The searchable ones under `fields`."""
 
     @classmethod
     def described_by(cls, name: str, description: Json) -> Self:
@@ -112,4 +135,9 @@ class Concrete:
             raise ClusterError(
                 f"The index {name} has format {version}, and this docferry knows {FORMAT}. Upgrade docferry."
             )
-        return cls(name, meta.get("id", ""), meta.get("analyzer"))
+        if version < FORMAT:
+            raise ClusterError(
+                f"The index {name} has format {version}, which no release has. Delete it, and sync again."
+            )
+        fields = description["mappings"].get("properties", {}).get("fields", {}).get("properties", {})
+        return cls(name, meta.get("id", ""), meta.get("analyzer"), frozenset(fields))

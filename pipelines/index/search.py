@@ -9,7 +9,7 @@ from pipelines.index.cluster import Cluster, Json
 from pipelines.index.documents import FILES, SourceIndex
 from pipelines.index.readers import reader_filter
 
-FIELDS = ["title^3", "name^3", "body", "author", "path.text^0.3"]
+FIELDS = ["title^3", "name^3", "headings^2", "body", "properties^0.5", "path.text^0.3"]
 SHOWN = ["source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at"]
 TERM = re.compile(r'["“„]([^"“”„]+)["“”]|(\S+)')
 # A cluster takes 1,024 clauses, and each word, sign, or Chinese or Japanese character can cost us 16.
@@ -53,7 +53,7 @@ def search(
         return Results(0, [])
     own_analysis = not any(index.concrete.analyzer for index in indexes)
     whole_query = {
-        "multi_match": {"query": " ".join(terms), "type": "phrase", "fields": ["title^3", "body"], "slop": 2}
+        "multi_match": {"query": " ".join(terms), "type": "phrase", "fields": ["title^3", "name^3", "body"], "slop": 2}
     }
     result = cluster.search(
         [index.alias for index in indexes],

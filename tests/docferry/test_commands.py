@@ -43,8 +43,8 @@ def test_sync_search_and_status(rig, folder, dropbox, tmp_path):
     }
     hits = json.loads(rig.run("search", "run", "--json").stdout)
     assert {(hit["source"], hit["path"], hit["title"]) for hit in hits} == {
-        ("files", "/notes.txt", "notes.txt"),
-        ("box", "/log.txt", "log.txt"),
+        ("files", "/notes.txt", "The ferry was running late."),
+        ("box", "/log.txt", "It runs on time."),
     }
     assert "1 of 2 files" in rig.run("search", "run", "--limit", "1").stdout
     assert "files:" not in rig.run("search", "run", "--source", "box").stdout

@@ -41,7 +41,9 @@ def test_the_compose_file_is_valid_pinned_secured_and_on_loopback(compose):
 
     assert services.keys() >= {"elasticsearch", "kibana", "tika", "docferry"}
     assert all(
-        re.search(r":\d+(\.\d+){2,}$", service["image"]) for service in services.values() if "build" not in service
+        re.search(r":\d+(\.\d+){2,}(-full)?$", service["image"])
+        for service in services.values()
+        if "build" not in service
     )
     assert {port["host_ip"] for service in services.values() for port in service.get("ports", [])} == {"127.0.0.1"}
     assert services["elasticsearch"]["environment"]["xpack.security.enabled"] == "true"

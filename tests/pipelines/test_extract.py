@@ -1,29 +1,14 @@
-import io
 import random
-import zipfile
 
 import pytest
 
 from docferry.cli.demo_command import SAMPLES
-from pipelines.extract import ExtractionSettings, Extractor, Tika, TikaSettings
+from tests.support.files import zipped
 
 PDF = (SAMPLES / "fleet/inspection.pdf").read_bytes()
 GERMAN = "Die Größe der Übersicht für das Büro ändert sich. Café crème – 5 €."
 RUSSIAN = "Отчёт о продажах за третий квартал готов, просим ознакомиться до пятницы."
 JAPANESE = "来週の会議では、全文検索の導入について話し合います。"
-
-
-@pytest.fixture
-def extract(services):
-    tika = Tika(TikaSettings(url=services.addresses()["tika"]))
-    return lambda data, **settings: Extractor(tika, ExtractionSettings(**settings)).extract(io.BytesIO(data))
-
-
-def zipped(**members):
-    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as writer:
-        for name, data in members.items():
-            writer.writestr(name, data)
-    return archive.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -44,7 +29,7 @@ def zipped(**members):
 def test_type_title_author_and_body_come_from_the_content(extract, sample, mime_type, title, author, words):
     content = extract((SAMPLES / sample).read_bytes())
 
-    assert (content.status, content.title, content.author) == ("ok", title, author)
+    assert (content.status, content.first("title"), content.first("author")) == ("ok", title, author)
     assert content.mime_type.endswith(mime_type)
     assert words in content.body
 
@@ -52,7 +37,7 @@ def test_type_title_author_and_body_come_from_the_content(extract, sample, mime_
 def test_an_attachment_gives_its_words_but_not_its_title_or_author(extract):
     content = extract(zipped(member=PDF))
 
-    assert (content.mime_type, content.title, content.author) == ("application/zip", None, None)
+    assert (content.mime_type, content.first("title"), content.first("author")) == ("application/zip", None, None)
     assert all(words in content.body for words in ("member", "Safety inspection", "upper deck"))
 
 

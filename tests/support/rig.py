@@ -13,6 +13,7 @@ from connectors import Context, registry
 from docferry.cli.search_command import find
 from docferry.config import load_config
 from docferry.wiring import Sources
+from pipelines.extract.tika import BLANK_PICTURE
 from pipelines.index.search import terms_of
 from sync.job import run_job
 from sync.progress import Progress
@@ -42,7 +43,7 @@ def connect(source, context=None):
 
 
 def is_extraction(request):
-    return request.body != b"Are you there?"
+    return request.body not in (b"Are you there?", BLANK_PICTURE)
 
 
 class Rig:

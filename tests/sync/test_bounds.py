@@ -1,10 +1,13 @@
-import os
 import subprocess
 import sys
 
 import pytest
 
 MEGABYTE = 1_000_000
+# From a small process, since a child's peak begins at the size of its parent.
+PEAK_OF = """import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in other units elsewhere")
@@ -16,25 +19,11 @@ def test_large_logs_are_cut_or_skipped_in_little_memory(rig, folder, services):
     rig.add(folder)
     rig.config["tika"]["url"] = services.addresses()["tika"]  # The proxy would keep a copy of each.
 
-    job = subprocess.Popen([sys.executable, "-m", "docferry", "sync", "-c", rig.config_file])
-    _, status, usage = os.wait4(job.pid, 0)
-    job.returncode = status
+    job = [sys.executable, "-m", "docferry", "sync", "-c", rig.config_file]
+    printed = subprocess.check_output([sys.executable, "-c", PEAK_OF, *job])
 
-    assert status == 0
-    assert usage.ru_maxrss * 1024 < 512 * MEGABYTE
+    assert int(printed.split()[-1]) * 1024 < 512 * MEGABYTE
     by_status = rig.request("GET", "/{}/_search?size=50&_source=extraction.status")["hits"]["hits"]
     assert (
         sorted(hit["_source"]["extraction"]["status"] for hit in by_status) == ["too_large"] * 20 + ["truncated"] * 20
     )
-
-
-def test_custom_properties_add_no_field(rig, folder):
-    rig.add(folder)
-    rig.source()
-    before = rig.request("GET", "/{}/_mapping")
-    for number in range(200):
-        page = f'<html><head><meta name="property{number}" content="x"><meta name="date" content="0000-00-00">'
-        folder.write(f"/{number}.html", f"{page}</head><body>words".encode())
-
-    assert rig.sync().read == {"ok": 200}
-    assert rig.request("GET", "/{}/_mapping") == before

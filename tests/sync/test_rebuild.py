@@ -76,7 +76,7 @@ def test_search_and_jobs_go_on_during_a_rebuild_and_their_changes_are_kept(rig, 
 @pytest.mark.parametrize(
     ("processor", "must_find", "cause"),
     [
-        ({"gsub": {"field": "body", "pattern": "words", "replacement": ""}}, ["words"], "finds nothing for 'words'"),
+        ({"script": {"source": "ctx.body = ctx.title = 'x'"}}, ["words"], "finds nothing for 'words'"),
         ({"drop": {"if": "ctx.name == 'beta.txt'"}}, [], "2 files with text where the serving one has 3"),
         ({"remove": {"field": "_allow_access_control"}}, [], "0 files with readers"),
         ({"remove": {"field": "type"}}, [], "0 files where the serving one has 3"),

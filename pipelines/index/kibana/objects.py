@@ -20,7 +20,11 @@ def saved_objects(prefix: str) -> list[Json]:
     """Each comes after those that it refers to. Ids hold the prefix, so configurations can share a Kibana."""
     view = _data_view(prefix)
     files = _search(
-        view, "files", f"{prefix}: files", ["title", "path", "source", "updated_at", "url"], sort=["_score", "desc"]
+        view,
+        "files",
+        f"{prefix}: files",
+        ["thumbnail", "title", "path", "source", "updated_at", "url"],
+        sort=["_score", "desc"],
     )
     unread = _search(
         view,
