@@ -3,8 +3,9 @@
 import hashlib
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import IO
 
 from connectors import FileRefused, Interrupted, Item
@@ -42,13 +43,15 @@ class Reader:
         item = document.item
         if content := self._extractor.without_reading(item.size_to_fetch):
             return Reading(content)
-        if reading := self._known.revised(document):
-            return reading
+        own = self._known.own(document)
+        if own and (content := self._extractor.revised(own.content, item.size_to_fetch)):
+            return Reading(content, own.key)
+        extract = partial(self._extractor.extract, earlier=own.content if own else None)
         try:
             if item.hash and not self._extractor.is_too_large(item.size_to_fetch):
-                return Reading(self._known.get(item.hash, lambda: self._fetch_and_extract(item)), item.hash)
+                return Reading(self._known.get(item.hash, lambda: self._fetch_and(extract, item)), item.hash)
             with self._fetch(item) as (file, key):
-                return Reading(self._known.get(key, lambda: self._extractor.extract(file)), key)
+                return Reading(self._known.get(key, lambda: extract(file)), key)
         except _NotWhole as outcome:
             return Reading(outcome.content)
         except FileRefused as refusal:
@@ -90,9 +93,9 @@ class Reader:
             for _ in self._source.connector.read(Document.from_json(witness).item.locator):
                 pass
 
-    def _fetch_and_extract(self, item: Item) -> Content:
+    def _fetch_and(self, extract: Callable[[IO[bytes]], Content], item: Item) -> Content:
         with self._fetch(item) as (file, _):
-            return self._extractor.extract(file)
+            return extract(file)
 
     @contextmanager
     def _fetch(self, item: Item) -> Iterator[tuple[IO[bytes], str]]:

@@ -3,7 +3,6 @@
 import sqlite3
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from pipelines.extract import Content
@@ -31,16 +30,14 @@ class KnownContent:
             content = self._unwritten[key] = self._unwritten.get(key) or self._stored(key) or extract()
         return content
 
-    def revised(self, document: Document) -> Reading | None:
-        """A file's own reading, if only settings have changed since, and in ways that need no bytes."""
+    def own(self, document: Document) -> Reading | None:
+        """A file's reading with its text, if only settings have changed since."""
         if document.pending or not document.reading or document.reading.retry_at:
             return None
-        item = document.item
-        for stored in self._index.get([item.id], with_body=True).values():
+        for stored in self._index.get([document.item.id], with_body=True).values():
             current = Document.from_json(stored.source)
-            is_unchanged = not current.pending and same_bytes(item, current.item)
-            if is_unchanged and current.reading and (content := self._up_to_date(current.reading, item.size_to_fetch)):
-                return replace(current.reading, content=content)
+            if not current.pending and same_bytes(document.item, current.item):
+                return current.reading if current.reading and not current.reading.has_lost_its_text else None
         return None
 
     def was_written(self, key: str, item_id: str) -> None:
@@ -56,7 +53,5 @@ class KnownContent:
         else:
             source = self._index.extracted_as(key) if self._has_earlier else None
         reading = Document.from_json(source).reading if source else None
-        return self._up_to_date(reading, size=None) if reading and reading.key == key else None
-
-    def _up_to_date(self, reading: Reading, size: int | None) -> Content | None:
-        return None if reading.has_lost_its_text else self._extractor.revised(reading.content, size)
+        is_of_use = reading and reading.key == key and not reading.has_lost_its_text
+        return self._extractor.revised(reading.content) if reading and is_of_use else None

@@ -24,6 +24,8 @@ class Content:
     status: Status
     reason: str
     mime_type: str | None = None
+    digest: str | None = None
+    """The SHA-256 of the bytes, by which copies are known across sources."""
     body: str | None = None
     thumbnail: str | None = None
     properties: Properties = field(default_factory=dict)

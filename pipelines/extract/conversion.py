@@ -18,6 +18,7 @@ Read = Callable[[IO[bytes]], Findings]
 def convert(effort: Effort, file: IO[bytes], found: Findings, read: Read, *, may_guess: bool) -> None:
     """The configuration's own converters replace what Tika read. Ours are for when it read nothing."""
     own = effort.own_converters(found.mime_type)
+    had_no_parser = found.is_troubled_by("unsupported")
     may_guess = may_guess and found.is_troubled_by("unsupported", "failed")
     ours = converters.built_in(found.mime_type, may_guess=may_guess)
     sure = [*own, *converters.of(found.mime_type, ours)]
@@ -35,9 +36,12 @@ def convert(effort: Effort, file: IO[bytes], found: Findings, read: Read, *, may
             if row in sure and row.gives != "tags":
                 refusals.append(trouble_of(refusal))
     if is_converted or found.has_text():
-        found.note = refusals[0].reason if refusals and not is_converted else found.note
+        if not is_converted and (absent := [row.package or row.command[0] for row in missing if row in own]):
+            found.note = f"Its converter is missing: install {absent[0]}."
+        elif not is_converted and refusals:
+            found.note = refusals[0].reason
         return
-    if missing and (found.is_troubled_by("unsupported") or any(row in sure for row in missing)):
+    if missing and (had_no_parser or any(row in sure for row in missing)):
         packages = ", ".join(dict.fromkeys(row.package or row.command[0] for row in missing))
         can = "can" if any(row in sure for row in missing) else "might"
         found.trouble = Trouble(
@@ -52,7 +56,7 @@ def _run(effort: Effort, file: IO[bytes], row: Converter, found: Findings, read:
     unpacks = row.gives == "files"
     most = effort.most_unpacked if unpacks else WIDEST_CHARACTER * effort.settings.most_characters
     with tempfile.TemporaryFile() as output:
-        was_stopped = effort.sandboxed(
+        was_stopped, complaint = effort.sandboxed(
             programs.run, file, output, row.command, unpacks=unpacks, most_bytes=most, seconds=effort.seconds_left
         )
         if unpacks and was_stopped:
@@ -61,6 +65,8 @@ def _run(effort: Effort, file: IO[bytes], row: Converter, found: Findings, read:
         if unpacks:
             unpacked = read(output)
             found.text, found.members, found.trouble = unpacked.text, unpacked.members, unpacked.trouble
+            if complaint:
+                found.fall_short(complaint)
             return True
         printed = output.read(most).decode(errors="replace")
     if row.gives == "tags":
@@ -82,5 +88,5 @@ def _add_tags(found: Findings, printed: str, row: Converter) -> None:
         raise Unreadable(f"{row.command[0]} prints no JSON object.") from error
     for name, value in tags.items():
         found.properties.setdefault(name, [str(one) for one in (value if isinstance(value, list) else [value])])
-    if found.is_troubled_by("unsupported") and found.mime_type.startswith(("audio/", "video/", "image/")):
+    if found.is_troubled_by("unsupported") and tags.keys() - {"SourceFile"} and "Error" not in tags:
         found.trouble = None

@@ -1,5 +1,6 @@
 """Turns a file into content under one source's settings, and keeps that content true to them."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +15,6 @@ from pipelines.extract.settings import ExtractionSettings
 from pipelines.extract.tika import Tika
 
 SAMPLE = 65_536
-KEPT_WITHOUT_TEXT = ("thumbnails=", "max_file_size=")
 SWITCHED_OFF = Content("disabled", "Text extraction is switched off for this source.")
 
 
@@ -39,17 +39,23 @@ class Extractor:
     def is_too_large(self, size: int | None) -> bool:
         return size is not None and size > self.settings.max_file_size
 
-    def extract(self, file: IO[bytes]) -> Content:
-        """The file must have a descriptor, by which the sandbox gets it."""
+    def extract(self, file: IO[bytes], earlier: Content | None = None) -> Content:
+        """The file must have a descriptor, for the sandbox. `earlier` spares OCR for a thumbnail's sake."""
         from pipelines.extract import reading  # Its parsers take a fifth of a second to load.
 
+        digest = hashlib.sha256()
+        for chunk in chunks_of(file):
+            digest.update(chunk)
         with self.tika.slots:
             effort = Effort(self.tika, self.settings, self.circumstances)
-            if self.settings.text:
+            if earlier and earlier.digest == digest.hexdigest() and self._lacks_only_a_thumbnail(earlier):
+                effort.conditions.update(one for one in earlier.conditions if not one.startswith("thumbnails="))
+                content = replace(earlier, thumbnail=reading.thumbnail_alone(effort, file))
+            elif self.settings.text:
                 content = reading.read(effort, file)
             else:
                 content = replace(SWITCHED_OFF, thumbnail=reading.thumbnail_alone(effort, file))
-        return self._under(replace(content, conditions=list(effort.conditions)))
+        return self._under(replace(content, digest=digest.hexdigest(), conditions=list(effort.conditions)))
 
     def extract_beginning(self, chunks: Iterator[bytes]) -> Content:
         """For a file that is too large. It takes one chunk, and more only if that is text."""
@@ -77,8 +83,9 @@ class Extractor:
         """What was read under other settings, as it would be under ours. None if only the file can tell."""
         settings, conditions = self.settings, content.conditions
         if not settings.text:
-            content = replace(SWITCHED_OFF, thumbnail=content.thumbnail)
-            conditions = [one for one in conditions if one.startswith(KEPT_WITHOUT_TEXT)]
+            content = replace(SWITCHED_OFF, digest=content.digest, thumbnail=content.thumbnail)
+            relevant = ("thumbnails=", "max_file_size=", *(["passwords="] if content.thumbnail else []))
+            conditions = [one for one in conditions if one.startswith(relevant)]
         settled = {"fields"}
         if not settings.thumbnails:
             content = replace(content, thumbnail=None)
@@ -90,6 +97,10 @@ class Extractor:
             return None
         kept = [one for one in conditions if one.rpartition("=")[0] not in changed]
         return self._under(replace(content, conditions=kept), *changed)
+
+    def _lacks_only_a_thumbnail(self, content: Content) -> bool:
+        is_locked = any(one.startswith("passwords=") for one in content.conditions)
+        return not is_locked and self.circumstances.changed(content.conditions) == {"thumbnails"}
 
     def _under(self, content: Content, *names: str) -> Content:
         """With its fields mapped, and its conditions complete."""

@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
@@ -19,10 +19,13 @@ from pipelines.parsers import Unreadable, archives
 # What they hold was once a file of its own. An Office file holds only formulas, previews and such in odd formats.
 HOLDS_FILES = re.compile(r"^message/|[/-](?:zip|g?tar|gzip|bzip2?|xz|compress(?:ed)?|cpio|arj|mbox|outlook|tnef|pdf)$")
 READ_BY_US = (records.BINARY, "application/x-sqlite3")
-UNNAMED = re.compile(r"(\d+)(?:\.\w+)?")
+TOLD_APART = re.compile(r"^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}-")
+LOCKED_MEMBER = "A member that needs a password gives only its name."
 
 
 def read_further(effort: Effort, file: IO[bytes], found: Findings, read: Read) -> None:
+    if any(records.is_locked(part) for member in found.members for part in member.parts) and not effort.passwords():
+        found.note = LOCKED_MEMBER
     holds_files = bool(HOLDS_FILES.search(found.mime_type))
     wanted = [
         member
@@ -32,10 +35,15 @@ def read_further(effort: Effort, file: IO[bytes], found: Findings, read: Read) -
     ]
     if not wanted:
         return
+    for member in wanted:
+        name = records.name_of(member.parts[0])[:200]
+        member.shortfall = member.shortfall or f"Tika could not hand over its member {name} for further reading."
     with tempfile.TemporaryFile() as unpacked, suppress(zipfile.BadZipFile):
         effort.tika.unpack(file, unpacked, timeout=effort.timeout, password=found.password)
         room = effort.settings.most_characters
         for member, stream in _paired(found.members, wanted, zipfile.ZipFile(unpacked)):
+            if room < 0:
+                effort.cut_text(found)
             if room < 0 or effort.is_out_of_time(found, "all its members were read"):
                 break
             with stream, tempfile.TemporaryFile() as copy:
@@ -43,8 +51,10 @@ def read_further(effort: Effort, file: IO[bytes], found: Findings, read: Read) -
                 again = read(copy)
             if again.has_text():
                 member.text = f"{records.label_of(member.parts[0])}\n{again.whole_text()}"
-                member.shortfall = again.trouble.reason if again.trouble and again.is_troubled_by("truncated") else None
                 room -= len(member.text)
+            is_short = again.trouble and again.is_troubled_by("truncated", "too_large", "failed")
+            member.shortfall = f"In one of its members: {again.trouble.reason}" if again.trouble and is_short else None
+            found.note = LOCKED_MEMBER if again.is_troubled_by("encrypted") else found.note or again.note
 
 
 def unlock(effort: Effort, file: IO[bytes], found: Findings, read: Read) -> None:
@@ -59,7 +69,7 @@ def unlock(effort: Effort, file: IO[bytes], found: Findings, read: Read) -> None
             if not still_locked:
                 return
     if found.members:
-        found.note = "A member that needs a password gives only its name."
+        found.note = LOCKED_MEMBER
     else:
         found.trouble = records.NEEDS_A_PASSWORD
 
@@ -96,15 +106,17 @@ def _is_guesswork(part: Part) -> bool:
 def _paired(
     members: list[Member], wanted: list[Member], unpacked: zipfile.ZipFile
 ) -> Iterator[tuple[Member, IO[bytes]]]:
-    """Tika names what it unpacks as in its records or by its place, and may add an extension."""
-    entries = {entry.filename: entry for entry in unpacked.infolist()}
-    names = Counter(records.name_of(member.parts[0]) for member in members)
-    by_place = {int(found[1]): entries[name] for name in entries.keys() - names if (found := UNNAMED.fullmatch(name))}
-    by_stem = {name.rpartition(".")[0]: entries[name] for name in entries.keys() - names}
-    wanted_ids = set(map(id, wanted))
+    """Those that share a name are all read again, since which is which cannot be told."""
+    entries = defaultdict(list)
+    for entry in unpacked.infolist():
+        entries[TOLD_APART.sub("", entry.filename)].append(entry)
+    # Tika gives an extension to a name that has none, and its place to a member that has no name.
+    spellings = {name.rpartition(".")[0]: name for name in entries} | {name: name for name in entries}
+    groups = defaultdict(list)
     for place, member in enumerate(members):
-        name = records.name_of(member.parts[0])
-        entry = (entries.get(name) or by_stem.get(name)) if names[name] == 1 else None
-        entry = entry or (by_place.get(place) if len(entries) == len(members) else None)
-        if entry and id(member) in wanted_ids:
-            yield member, unpacked.open(entry)
+        by_place = spellings.get(str(place)) if len(unpacked.infolist()) == len(members) else None
+        groups[spellings.get(records.name_of(member.parts[0])) or by_place].append(member)
+    wanted_ids = set(map(id, wanted))
+    for name, group in groups.items():
+        if name and len(group) == len(entries[name]) and wanted_ids.intersection(map(id, group)):
+            yield from zip(group, map(unpacked.open, entries[name]), strict=True)

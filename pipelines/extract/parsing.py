@@ -10,25 +10,20 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from pipelines.extract import plain_text, records
+from pipelines.extract import records, written
 from pipelines.extract.effort import Effort, trouble_of
 from pipelines.extract.fields import XPATH
 from pipelines.extract.findings import SPARSE, Findings
-from pipelines.parsers import Unreadable, dca, pdf_text, rewrites, sqlite, web_pages, xpaths
+from pipelines.parsers import Unreadable, dca, pdf_text, rewrites, sqlite, xpaths
 
-WEB_PAGES = ("text/html", "application/xhtml+xml")
-BEGINS_AS_HTML = re.compile(r"[\s\ufeff]*(?:<[?!][^<]*)*<(?:html|head|body|title|meta)[\s>]", re.IGNORECASE)
-TEXT_PARSER = "org.apache.tika.parser.csv.TextAndCSVParser"
 XML = re.compile(r"[/+]xml$")
-WRITTEN_AS_TEXT = re.compile("^text/|^message/|xml|html|pdf|rtf|postscript|mbox")
-FIRST_TABLE = re.compile(rb'<table:table\s[^>]*?table:name="([^"]+)"')
-START = 4096
+FIRST_TABLE = re.compile(rb'<table:table\s[^<>]{0,1000}?table:name="([^"<]{1,1000})"')
 STYLES_SIZE = 5_000_000  # They come before the first sheet.
 
 
 def parse(effort: Effort, file: IO[bytes], depth: int) -> Findings:
     file.seek(0)
-    start = file.read(START)
+    start = file.read(written.START)
     if effort.settings.pdf_engine == "pdfium" and start.startswith(b"%PDF-") and (found := _with_pdfium(effort, file)):
         return found
     found = _with_tika(effort, file, depth)
@@ -40,25 +35,6 @@ def parse(effort: Effort, file: IO[bytes], depth: int) -> Findings:
         if not found.has_text():
             found.trouble = trouble_of(refusal)
         return found
-
-
-def is_plain(found: Findings) -> bool:
-    """Or may be, in an encoding that Tika does not know."""
-    return found.mime_type == records.BINARY or TEXT_PARSER in found.properties.get("X-TIKA:Parsed-By", [])
-
-
-def as_plain_text(effort: Effort, file: IO[bytes], found: Findings) -> Findings | None:
-    file.seek(0)
-    data = file.read(plain_text.WIDEST_CHARACTER * effort.settings.most_characters)
-    if (text := plain_text.decode(data, only_as_utf8=not is_plain(found))) is None:
-        return None
-    if BEGINS_AS_HTML.match(text[:START]):  # Tika knows it only in an encoding that agrees with ASCII.
-        return _as_web_page(effort, file, WEB_PAGES[0])
-    mime_type = found.mime_type if is_plain(found) and found.mime_type != records.BINARY else "text/plain"
-    found = Findings(mime_type, text, lead=None if text.startswith("BEGIN:V") else plain_text.first_line(text))
-    if file.read(1):
-        effort.cut_text(found)
-    return found
 
 
 def _with_tika(effort: Effort, file: IO[bytes], depth: int) -> Findings:
@@ -94,10 +70,6 @@ def _with_pdfium(effort: Effort, file: IO[bytes]) -> Findings | None:
 
 def _improved(effort: Effort, file: IO[bytes], start: bytes, found: Findings, depth: int) -> Findings | None:
     mime_type, most = found.mime_type, effort.settings.most_characters
-    if mime_type in WEB_PAGES or (
-        mime_type == "application/xml" and BEGINS_AS_HTML.match(start.decode(errors="ignore"))
-    ):
-        return _as_web_page(effort, file, mime_type if mime_type in WEB_PAGES else WEB_PAGES[1])
     if mime_type == "application/x-sqlite3":
         return _read_to_the_limit(effort, Findings(mime_type, effort.sandboxed(sqlite.read, file, most)))
     if start.startswith(dca.SIGNATURE):
@@ -115,25 +87,15 @@ def _improved(effort: Effort, file: IO[bytes], start: bytes, found: Findings, de
             found.properties |= {f"{XPATH}{expression}": values for expression, values in results.items()}
     if "opendocument.spreadsheet" in mime_type:
         found.lead = _first_table(file)
-    # A list that begins "MZ," or "P1 " has the first bytes of a program or a picture.
-    if is_plain(found) or not (found.has_text() or WRITTEN_AS_TEXT.search(mime_type)):
-        return as_plain_text(effort, file, found)
-    return None
+    if as_written := written.read(effort, file, start, found):
+        as_written.properties |= {name: values for name, values in found.properties.items() if name.startswith(XPATH)}
+    return as_written
 
 
 def _read_to_the_limit(effort: Effort, found: Findings) -> Findings:
     if len(found.text) > effort.settings.most_characters:
         effort.cut_text(found)
     return found
-
-
-def _as_web_page(effort: Effort, file: IO[bytes], mime_type: str) -> Findings | None:
-    file.seek(0)
-    if (markup := plain_text.decode(file.read())) is None:
-        return None
-    page = effort.sandboxed(web_pages.read, markup)
-    headings = [heading for level in sorted(web_pages.HEADINGS) for heading in page.properties.get(level, [])]
-    return Findings(mime_type, page.text, properties=page.properties, headings=headings)
 
 
 def _rewritten(

@@ -7,6 +7,8 @@ import chardet
 from pipelines.extract.text import cut, one_line
 
 COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # In a saved log it would stick to the next word.
+# A short text fits one of these by chance more often than it is written in one.
+RARE = ("cp720", "cp856", "cp860", "cp861", "cp862", "cp863", "cp864", "cp869", "cp1006", "hp-roman8", "ptcp154")
 WIDEST_CHARACTER = 4
 TITLE_BYTES = 70
 LANGUAGE_SAMPLE = range(200, 2000)
@@ -14,8 +16,9 @@ LANGUAGE_SAMPLE = range(200, 2000)
 
 def decode(data: bytes, *, only_as_utf8: bool = False) -> str | None:
     """None if it is not text."""
-    data = COLOUR_CODE.sub(b"", data)
-    encoding = chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+    unpadded = data.rstrip(b"\0\x1a")  # DOS programs fill the last block. In UTF-16 a zero is half a character.
+    data = COLOUR_CODE.sub(b"", data if b"\0" in unpadded or len(data) - len(unpadded) < 2 else unpadded)
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=RARE)["encoding"]
     if not encoding or (only_as_utf8 and encoding not in ("ascii", "utf-8")):
         return None
     return data.decode(encoding, "replace")
@@ -24,7 +27,8 @@ def decode(data: bytes, *, only_as_utf8: bool = False) -> str | None:
 def first_line(text: str) -> str | None:
     """Not a rule of dashes, or a lone bracket."""
     line = re.search(r"[^\r\n]{0,70}?[^\W_][^\r\n]{0,1000}", text[:10_000])
-    return cut(one_line(line[0]), TITLE_BYTES).rstrip() if line else None
+    title = cut(one_line(line[0]), TITLE_BYTES).rstrip() if line else ""
+    return title if len(title) > 1 else None
 
 
 def language_of(text: str) -> str | None:

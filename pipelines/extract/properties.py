@@ -61,7 +61,8 @@ def _common(own: Properties) -> Properties:
     if common["subject"] is common["keywords"]:
         common["keywords" if common["subject"] == common["title"] else "subject"] = []
     elif common["subject"] is own.get("dc:subject"):
-        common["subject"] = [one for one in common["subject"] if one not in "; ".join(common["keywords"])]
+        keywords = {word.strip() for one in common["keywords"] for word in (one, *re.split("[,;]", one))}
+        common["subject"] = [one for one in common["subject"] if one not in keywords]
     elif common["keywords"] is own.get("dc:subject"):
         common["keywords"] = [one for one in common["keywords"] if one not in common["subject"]]
     for name in ("authored_at", "revised_at"):

@@ -4,7 +4,7 @@ import io
 from functools import partial
 from typing import IO
 
-from pipelines.extract import conversion, members, ocr, parsing, plain_text, properties, records
+from pipelines.extract import conversion, members, ocr, parsing, plain_text, properties, records, written
 from pipelines.extract.content import Content
 from pipelines.extract.effort import Effort, trouble_of
 from pipelines.extract.findings import Findings, Trouble
@@ -26,7 +26,7 @@ def read(effort: Effort, file: IO[bytes]) -> Content:
 def read_beginning(effort: Effort, beginning: IO[bytes]) -> Content | None:
     """Of a file that is too large, if it is plain text."""
     typed = records.findings_in(effort.tika.parse(beginning, max_characters=1, timeout=effort.timeout), depth=0)
-    if not (parsing.is_plain(typed) and (found := parsing.as_plain_text(effort, beginning, typed))):
+    if not (written.is_plain(typed) and (found := written.read(effort, beginning, b"", typed))):
         return None
     found.trouble = Trouble("truncated", f"{effort.settings.too_large} Only its beginning was read.")
     return _content(effort, found, None)
@@ -59,7 +59,7 @@ def _findings(effort: Effort, file: IO[bytes], depth: int) -> Findings:
 
 def _bomb(effort: Effort, file: IO[bytes]) -> Findings | None:
     file.seek(0)
-    if not file.read(8).startswith(archives.SIGNATURES):
+    if not archives.is_archive(file.read(archives.HEADER)):
         return None
     most = min(max(BOMB_RATIO * file.seek(0, io.SEEK_END), SMALLEST_BOMB), max(effort.most_unpacked, SMALLEST_BOMB))
     try:
@@ -110,9 +110,9 @@ def _content(effort: Effort, found: Findings, thumbnail: str | None) -> Content:
         "failed" if status == "truncated" and not body and not were_cut else status,
         one_line(reason),
         None if found.mime_type == records.BINARY and status == "too_large" else found.mime_type,
-        body or None,
-        thumbnail,
-        tidy,
+        body=body or None,
+        thumbnail=thumbnail,
+        properties=tidy,
         lead=one_line(found.lead or "")[:LONGEST_LEAD] or None,
         headings=[line[:LONGEST_LEAD] for line in dict.fromkeys(map(one_line, found.headings[:MOST_HEADINGS])) if line],
     )

@@ -30,6 +30,7 @@ Part = dict[str, Any]
 CONNECT_TIMEOUT = 10
 PROBE_TIMEOUT = 20
 MOST_PARTS = 5000  # Bounds the reply to an archive of countless tiny members, which the limit on text does not.
+LARGEST_UNPACKED = 500_000_000  # Tika holds it all in memory.
 RESTART_TIME = 30
 REMEDY = "Start it or correct `tika.url`, then run again."
 WITHOUT_OCR = {"X-Tika-OCRskipOcr": "true", "X-Tika-PDFocrStrategy": "no_ocr"}
@@ -77,8 +78,9 @@ class Tika:
     @patiently
     def unpack(self, file: IO[bytes], into: IO[bytes], *, timeout: float, password: str | None) -> None:
         """Write a ZIP of the file's own members, or nothing if Tika cannot give them."""
+        limit = {"unpackMaxBytes": str(LARGEST_UNPACKED)}
         file.seek(0)
-        next(self._turns).unpack(file, into, WITHOUT_OCR | _unlocking(password), timeout)
+        next(self._turns).unpack(file, into, WITHOUT_OCR | _unlocking(password) | limit, timeout)
 
     @patiently
     def recognize(self, png: bytes, *, language: str, timeout: float) -> list[Part]:

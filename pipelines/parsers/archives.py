@@ -5,8 +5,9 @@ import gzip
 import io
 import lzma
 import shutil
+import tarfile
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
@@ -14,37 +15,45 @@ import pyzipper
 
 ZIP = b"PK\x03\x04"
 STREAMS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-SIGNATURES = (ZIP, *STREAMS)
+HEADER = 512
 LARGEST_IN_MEMORY = 50_000_000
 CHUNK = 1 << 20
 
 
+def is_archive(start: bytes) -> bool:
+    return start.startswith((ZIP, *STREAMS)) or start[257:].startswith(b"ustar")
+
+
 def unpacked_size(file: IO[bytes], most: int, depth: int) -> int:
     """With the archives within it, to this depth. Counting stops once past `most`, or at damage."""
-    start, size = file.read(8), 0
-    file.seek(0)
+    size = 0
     with suppress(Exception):  # Whatever is wrong with the archive, Tika will say.
-        if start.startswith(ZIP):
-            archive = zipfile.ZipFile(file)
-            size = sum(member.file_size for member in archive.infolist())
-            for member in archive.infolist():
-                if size <= most and not member.flag_bits & 1:
-                    with archive.open(member) as stream:
-                        size += _within(stream, most - size, depth)
-        for signature, opened in STREAMS.items():
-            if start.startswith(signature):
-                stream = opened(file)
-                size = _within(stream, most, depth)
-                while stream.tell() <= most and stream.read(CHUNK):
-                    pass
-                size += stream.tell()
+        for member_size, member in _members(file):
+            if (size := size + member_size) > most:
+                break
+            if member and depth > 1 and is_archive(start := member.read(HEADER)):
+                size += unpacked_size(io.BytesIO(start + member.read(LARGEST_IN_MEMORY)), most - size, depth - 1)
     return size
 
 
-def _within(member: IO[bytes], most: int, depth: int) -> int:
-    if depth > 1 and (start := member.read(8)).startswith(SIGNATURES):
-        return unpacked_size(io.BytesIO(start + member.read(LARGEST_IN_MEMORY)), most, depth - 1)
-    return 0
+def _members(file: IO[bytes]) -> Iterator[tuple[int, IO[bytes] | None]]:
+    start = file.read(HEADER)
+    file.seek(0)
+    if start.startswith(ZIP):
+        archive = zipfile.ZipFile(file)
+        yield sum(member.file_size for member in archive.infolist()), None
+        yield from ((0, archive.open(member)) for member in archive.infolist() if not member.flag_bits & 1)
+        return
+    stream = next((opened(file) for signature, opened in STREAMS.items() if start.startswith(signature)), file)
+    is_tar = stream.read(HEADER)[257:].startswith(b"ustar")
+    stream.seek(0)
+    if is_tar:  # By what it declares, since a sparse member is larger than all the bytes that hold it.
+        with tarfile.open(fileobj=stream, mode="r|") as tar:
+            yield from ((member.size, tar.extractfile(member) if member.isfile() else None) for member in tar)
+    else:
+        yield 0, stream
+        yield stream.tell(), None
+        yield from ((len(chunk), None) for chunk in iter(lambda: stream.read(CHUNK), b""))
 
 
 def unlock(file: IO[bytes], copy: IO[bytes], passwords: Sequence[str]) -> int:

@@ -10,17 +10,24 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from pipelines.parsers import OutOfTime, Unreadable
 
 POLL = 0.05
 
 
+class Outcome(NamedTuple):
+    was_stopped: bool = False
+    """For giving too much."""
+    complaint: str | None = None
+    """Why it unpacked only a part."""
+
+
 def run(
     file: IO[bytes], output: IO[bytes], command: Sequence[str], *, unpacks: bool, most_bytes: int, seconds: float
-) -> bool:
-    """Fill `output` with what it prints, or with a tar of what it unpacks. Return whether it was stopped for size."""
+) -> Outcome:
+    """Fill `output` with what it prints, or with a tar of what it unpacks."""
     name, deadline = Path(command[0]).name, time.monotonic() + seconds
     with tempfile.TemporaryDirectory(prefix="docferry-") as scratch, tempfile.TemporaryFile() as messages:
         copy, folder = Path(scratch, "file"), Path(scratch, "unpacked")
@@ -52,19 +59,19 @@ def run(
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         if is_too_much():
-            return True
+            return Outcome(was_stopped=True)
+        complaint = None
         if process.returncode:
             messages.seek(0)
             said = messages.read(200).decode(errors="replace").replace(str(copy), "the file").strip()
-            cause = said or f"status {process.returncode}"
-            raise Unreadable(
-                f"{name} cannot read the file: {cause}", "failed" if process.returncode < 0 else "unsupported"
-            )
+            complaint = f"{name} cannot read the file: {said or f'status {process.returncode}'}"
+            if not (unpacks and any(_files(folder))):
+                raise Unreadable(complaint, "failed" if process.returncode < 0 else "unsupported")
         if unpacks:
             with tarfile.open(fileobj=output, mode="w") as archive:
                 for path in sorted(_files(folder)):
                     archive.add(path, path.relative_to(folder))
-    return False
+    return Outcome(complaint=complaint)
 
 
 def _files(folder: Path) -> Iterator[Path]:

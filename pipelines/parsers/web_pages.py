@@ -1,5 +1,6 @@
 """HTML, read tag by tag, since a browser's parser would lose what an inline META encloses."""
 
+from contextlib import suppress
 from html.parser import HTMLParser
 from typing import NamedTuple
 
@@ -11,25 +12,34 @@ UNSHOWN = {"script", "style"}
 INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "mark"} | {
     *("meta", "nobr", "q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "tt", "u", "var", "wbr")
 }
+CDATA = "<![CDATA["
 DEEPEST = 20  # Each level repeats the text within it.
 
 
 class WebPage(NamedTuple):
     text: str
     properties: Properties
+    was_cut: bool
 
 
-def read(markup: str) -> WebPage:
-    reader = _Reader()
-    reader.feed(markup)
-    reader.close()
+def read(markup: str, most_characters: int) -> WebPage:
+    reader = _Reader(most_characters)
+    with suppress(_Enough):
+        reader.feed(markup)
+        reader.close()
     reader.end_heading()
-    return WebPage("".join(reader.pieces), reader.properties)
+    return WebPage("".join(reader.pieces), reader.properties, reader.room < 0)
+
+
+class _Enough(Exception):
+    pass
 
 
 class _Reader(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, room: int) -> None:
         super().__init__()
+        self.room = room
+        self._drawings = 0
         self.pieces: list[str] = []
         self.properties: Properties = {}
         self._metas: list[tuple[str, int]] = []
@@ -41,7 +51,8 @@ class _Reader(HTMLParser):
         attributes = dict(attrs)
         self._pass(tag)
         self._is_shown = tag not in UNSHOWN
-        if tag == "title" and "dc:title" not in self.properties:
+        self._drawings += tag == "svg"
+        if tag == "title" and not self._drawings and "dc:title" not in self.properties:
             self._title = []
         elif tag in HEADINGS:
             self.end_heading()
@@ -61,6 +72,7 @@ class _Reader(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         self._pass(tag)
         self._is_shown = True
+        self._drawings -= tag == "svg" and self._drawings > 0
         if tag in HEADINGS:
             self.end_heading()
         elif tag == "meta" and self._metas:
@@ -75,11 +87,22 @@ class _Reader(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self._is_shown:
-            (self.pieces if self._title is None else self._title).append(data)
+            (self.pieces if self._title is None else self._title).append(data if data.strip() else " ")
+            self.room -= len(data.strip())
+            if self.room < 0:
+                raise _Enough
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """As a browser does. Python before 3.13 raises at a `<![` that it does not know."""
+        """XHTML has text in CDATA. Any other `<![` is a comment to a browser, where Python before 3.13 raises."""
+        if self.rawdata.startswith(CDATA, i) and (end := self.rawdata.find("]]>", i)) > 0:
+            self.handle_data(self.rawdata[i + len(CDATA) : end])
+            return end + len("]]>")
         return self.parse_bogus_comment(i)
+
+    def unknown_decl(self, data: str) -> None:
+        """How later versions of Python report it."""
+        if data.startswith("CDATA["):
+            self.handle_data(data.removeprefix("CDATA["))
 
     def end_heading(self) -> None:
         if self._heading:

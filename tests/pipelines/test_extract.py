@@ -60,6 +60,10 @@ def test_accents_are_composed_and_control_characters_removed(extract):
     assert extract("Cafe\u0301 co\xadoperate\x1b[2J".encode("utf-8-sig")).body == "Café cooperate [2J"
 
 
+def test_the_padding_of_a_dos_file_is_no_part_of_it(extract):
+    assert extract(b"an old memo\r\n\x1a" + bytes(100)).body == "an old memo"
+
+
 def test_a_coloured_log_reads_as_a_plain_one(extract):
     assert extract(b"\x1b[1;32mpassed\x1b[0m\n" * 3).body == "passed\npassed\npassed"
 

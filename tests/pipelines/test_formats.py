@@ -239,3 +239,40 @@ def test_a_language_that_tesseract_lacks_stops_the_job_and_blames_no_file(rig, f
 
     assert "tesseract-ocr-xyz" in rig.try_sync().error
     assert rig.statuses() == {"/scan.png": "pending"}
+
+
+@needs("tesseract")
+def test_attachments_that_share_a_name_are_all_read(extract):
+    twice = mail(first=saved(pdf(picture("Harbour tariff"))), other=saved(pdf(picture("Second sheet"))))
+
+    content = extract(twice.replace(b'"first"', b'"a.pdf"').replace(b'"other"', b'"a.pdf"'))
+
+    assert (content.status, "Harbour tariff" in content.body, "Second sheet" in content.body) == ("ok", True, True)
+
+
+def test_a_member_that_cannot_be_read_further_is_not_passed_over_in_silence(extract, tmp_path, monkeypatch):
+    assert "password" in extract(zipped(drill=LOCKED_PDF)).reason
+    monkeypatch.setattr("pipelines.extract.tika.LARGEST_UNPACKED", 10)
+
+    content = extract(zipped(ledger=database(tmp_path)))
+
+    assert (content.status, "ledger" in content.reason) == ("truncated", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Put this in the <head> or <title> tag, and then <html> ends.",
+        "name,page\nAnn <ann@example.com>,<html><body>hello",
+        "From: a@example.com\nTo: b@example.com\nDate: Mon, 6 Jul 2026\nSubject: Memo\nno blank line before this",
+    ],
+)
+def test_text_that_only_looks_like_a_page_or_a_mail_loses_nothing(extract, text):
+    assert extract(text.encode()).body == text
+
+
+@pytest.mark.parametrize("root", ["html", "meta", "body"])
+def test_cdata_is_text(extract, root):
+    content = extract(f'<?xml version="1.0"?><{root}><svg><title>Icon</title></svg><![CDATA[a < b]]></{root}>'.encode())
+
+    assert ("a < b" in content.body, content.first("title")) == (True, None)

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import struct
+import tarfile
 import zipfile
 import zlib
 from contextlib import closing
@@ -20,6 +21,11 @@ SVG = "http://www.w3.org/2000/svg"
 ZEROS = bytes(60_000_000)
 
 
+def tar_that_declares(size):
+    (member := tarfile.TarInfo("sparse")).size = size
+    return member.tobuf() + bytes(2048)
+
+
 def nested(levels):
     data = b"innermost words"
     for level in range(levels):
@@ -32,6 +38,7 @@ def nested(levels):
     [
         lambda: zipped(zeros=ZEROS),
         lambda: gzip.compress(ZEROS),
+        lambda: gzip.compress(tar_that_declares(10**9)),
         lambda: zipped(**dict.fromkeys("abcdefgh", zipped(**dict.fromkeys("abcdefgh", zipped(zeros=ZEROS[: 10**6]))))),
     ],
 )

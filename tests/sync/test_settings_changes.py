@@ -116,3 +116,18 @@ def test_a_rename_keeps_the_thumbnail_and_works_the_title_out_again(rig, dropbox
 
     after = rig.files()["/final.pdf"]
     assert (before["title"], after["title"], after["thumbnail"]) == ("Final", "Lifeboat drill", before["thumbnail"])
+
+
+def test_a_thumbnail_needs_no_second_reading_and_goes_with_its_password(rig, settings):
+    settings["passwords"] = ["anchor"]
+    rig.sync()
+    rig.tika.requests.clear()
+    settings["thumbnails"] = True
+    rig.sync()
+    assert {request.body for request in rig.tika.requests} == {FILES["/locked.pdf"]}
+    assert "thumbnail" in rig.files()["/locked.pdf"]
+    settings |= {"text": False, "passwords": []}
+
+    rig.sync()
+
+    assert {path for path, file in rig.files().items() if "thumbnail" in file} == {"/drill.pdf", "/scan.pdf"}
