@@ -107,6 +107,8 @@ class Explainer:
             rule = source.selection.rules().objection(f"/{path.strip('/')}")
         if rule:
             why = f"It is left out by {rule}."
+        elif source.is_custom:
+            why = "No document with this title or address has been pushed to it."
         elif not index:
             why = "This source has not been synced yet."
         else:

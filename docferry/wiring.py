@@ -14,6 +14,8 @@ from docferry.services.local import LocalServices
 from pipelines.extract import Extractor, Tika, TikaSettings
 from pipelines.index import Catalog, Cluster, SourceIndex
 from pipelines.index.kibana import Kibana, KibanaError
+from sync.custom.inbox import Inbox
+from sync.custom.permissions import granted
 from sync.source import Source
 
 log = structlog.get_logger()
@@ -54,23 +56,39 @@ class Sources:
 
     def __init__(self, config: Config, names: Sequence[str]) -> None:
         # First, so that a wrong setting costs no wait.
-        self.connectors = {name: connect(name, config.sources[name]) for name in names}
+        self.connectors = {name: connect(name, config.sources[name]) for name in names if name not in config.custom}
         self.config = with_local_services(config, elasticsearch=True, tika=True)  # Together, to start side by side.
         self._cluster, self._tika = Cluster(self.config.elasticsearch), open_tika(self.config)
+        self.inboxes = {name: self._inbox(name) for name in names if name in config.custom}
+        self._has_started = False
 
     def catalog(self) -> Catalog:
         return Catalog(self._cluster)
 
     def start_up(self) -> dict[str, SourceIndex]:
         """Make the cluster ready for jobs."""
-        return self.catalog().start_up(self.config.sources)
+        indexes = self.catalog().start_up(self.config.sources)
+        self._has_started = True
+        return indexes
+
+    def extractor(self, name: str) -> Extractor:
+        return Extractor(self._tika, self.config.sources[name].extraction)
 
     def open(self, name: str) -> Source:
         catalog, source = self.catalog(), self.config.sources[name]
         catalog.prepare()
         index = catalog.index(name) or self.start_up()[name]
-        extractor = Extractor(self._tika, source.extraction)
-        return Source(name, self.connectors[name], source.selection, extractor, index, catalog.state)
+        return Source(name, self.connectors[name], source.selection, self.extractor(name), index, catalog.state)
+
+    def _inbox(self, name: str) -> Inbox:
+        def ready_catalog() -> Catalog:
+            if not (self._has_started and (catalog := self.catalog()).index(name)):
+                self.start_up()
+                return self.catalog()
+            return catalog
+
+        source = self.config.sources[name]
+        return Inbox(name, ready_catalog, source.selection.readers or frozenset(), source.extraction.max_text_size)
 
 
 def set_up_kibana(config: Config) -> bool:
@@ -97,8 +115,17 @@ def connect(name: str, source: SourceConfig) -> Connector:
 
 def principals_of(config: Config, email: str) -> frozenset[str]:
     """If a directory cannot be asked, this raises: the person may have been suspended there."""
-    connectors = (connect(name, source) for name, source in config.sources.items())
+    connectors = (connect(name, source) for name, source in config.sources.items() if not source.is_custom)
     principals = config.identities.principals(email, [one for one in connectors if isinstance(one, Directory)])
     if principals is None:
         log.warning("This person is suspended, and finds nothing", email=email)
-    return principals or frozenset()
+    return (
+        with_permissions(config, open_catalog(config), principals)
+        if principals and config.custom
+        else principals or frozenset()
+    )
+
+
+def with_permissions(config: Config, catalog: Catalog, principals: frozenset[str]) -> frozenset[str]:
+    """And what the custom sources' external identities add."""
+    return principals.union(*(granted(catalog.identities, *source, principals) for source in config.custom.items()))

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -21,4 +21,11 @@ def _duration(value: object) -> object:
     raise ValueError("should be a number and a unit, such as 90s, 2m or 1h")
 
 
+def _fits_a_header(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+        raise ValueError("should be ASCII letters, digits and signs, with no spaces")
+    return token
+
+
+Token = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 Duration = Annotated[timedelta, BeforeValidator(_duration), Field(gt=timedelta(0))]

@@ -12,8 +12,11 @@ from pydantic import TypeAdapter
 from connectors import Item
 from pipelines.extract import Content
 from pipelines.extract.fields import public_fields, unstored_fields
+from pipelines.extract.kinds import kind_of
 from pipelines.index.cluster import Json
+from pipelines.index.documents import document_id
 from pipelines.index.readers import NOBODY
+from sync.custom.pushed import Pushed
 from sync.place import Place
 
 WAITING = "The file is waiting to be read."
@@ -48,6 +51,8 @@ class Document:
     reading: Reading | None = None
     pending: bool = False
     """The file has yet to be read as it is now. Until then `reading` may hold its earlier text."""
+    pushed: Pushed | None = None
+    """In a custom source, which has no files to read again."""
 
     @property
     def attempts(self) -> int:
@@ -73,7 +78,10 @@ class Document:
     def from_json(cls, stored: Json) -> Self:
         own, extraction = stored["sync"], stored.get("extraction", {})
         reading = None
-        if "content" in own:
+        pushed = Pushed.model_validate_json(own["pushed"]) if "pushed" in own else None
+        if pushed:
+            reading = Reading(replace(pushed.content(), conditions=extraction.get("conditions", [])))
+        elif "content" in own:
             retry_at = extraction.get("retry_at")
             reading = Reading(
                 _unpacked(own["content"], stored),
@@ -82,7 +90,7 @@ class Document:
                 retry_at and datetime.fromisoformat(retry_at),
             )
         item, place = Item.model_validate_json(own["item"]), Place.model_validate_json(own["place"])
-        return cls(item, place, reading, pending=extraction.get("status") == "pending")
+        return cls(item, place, reading, pending=extraction.get("status") == "pending", pushed=pushed)
 
     def to_json(self, source: str) -> Json:
         """The public fields are only ever written. We read back from `sync`, so a user's processor may change them."""
@@ -90,6 +98,10 @@ class Document:
         content = self.reading and self.reading.content
         has_extension = not (item.is_folder or item.exported)
         detected_type = content.mime_type if content and not item.exported else None
+        mime_type = detected_type or item.mime_type
+        public: Json = public_fields(content, item.name) if content else {"title": item.name}
+        if self.pushed and public.get("fields"):
+            public["fields"] |= self.pushed.own_fields()  # With its numbers as numbers.
         return _present(
             source=source,
             id=item.id,
@@ -99,13 +111,16 @@ class Document:
             path=place.path,
             url=item.url and item.url.replace("{path}", quote(place.path)),
             extension=(PurePosixPath(item.name).suffix[1:].lower() or None) if has_extension else None,
-            mime_type=detected_type or item.mime_type,
+            mime_type=mime_type,
+            kind=None if item.is_folder else kind_of(mime_type or ""),
+            owner=item.created_by or item.updated_by or public.get("author"),
+            copy_of=(content and content.digest) or f"{source}:{document_id(item.id)}",
             size=item.size,
             created_at=_iso(item.created_at),
             updated_at=_iso(item.updated_at),
             created_by=item.created_by,
             updated_by=item.updated_by,
-            **(public_fields(content, item.name) if content else {"title": item.name}),
+            **public,
             _allow_access_control=sorted(() if place.held_at else place.audience.readers) or [NOBODY],
             _deny_access_control=sorted(place.audience.denied) or None,
             extraction=self._extraction() or None,
@@ -118,9 +133,11 @@ class Document:
                 recheck=item.recheck,
                 item=packed(item),
                 place=packed(place),
-                content=content and _packed_content(content),
+                content=_packed_content(content) if content and not self.pushed else None,
+                pushed=self.pushed and self.pushed.model_dump_json(),
+                pushed_at=_iso(self.pushed.pushed_at if self.pushed else None),
                 unstored=content and unstored_fields(content),
-                text_length=content.size() if content else 0,
+                text_length=(content.size() if content else 0) + (len(str(self.pushed.sent)) if self.pushed else 0),
             ),
         )
 

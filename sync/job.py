@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from pipelines.index import ClusterError
+from pipelines.index.state import State
+from sync.custom.inbox import Inbox
 from sync.errors import JOB_ERRORS, AlreadyRunning
 from sync.fill import fill
 from sync.progress import Progress
@@ -15,16 +17,23 @@ from sync.source import Source
 
 def run_job(source: Source, request: Request, progress: Progress) -> Report:
     """Reconcile, then fill."""
-    with job(source) as report:
+    with job(source.name, source.state) as report:
         reconcile(source, request, report, progress)
         fill(source, report, progress)
     return report
 
 
+def renew_readers(inbox: Inbox) -> Report:
+    """All the job there is for a custom source."""
+    with job(inbox.name, inbox.catalog().state) as report:
+        report.files["updated"] = inbox.renew_readers()
+    return report
+
+
 @contextmanager
-def job(source: Source) -> Iterator[Report]:
+def job(name: str, state: State) -> Iterator[Report]:
     """Whatever stops the work goes into its report, and the report into the source's history."""
-    report = Report(source=source.name, error="The job was interrupted. The next one goes on from there.")
+    report = Report(source=name, error="The job was interrupted. The next one goes on from there.")
     started, is_worth_recording = time.monotonic(), True
     try:
         yield report
@@ -38,4 +47,4 @@ def job(source: Source) -> Iterator[Report]:
         report.seconds = round(time.monotonic() - started, 2)
         if is_worth_recording:
             with suppress(ClusterError):  # The report matters more than its record, and is often of this very outage.
-                record(source.state, report)
+                record(state, report)

@@ -97,6 +97,11 @@ def abandon_all() -> list[threading.Thread]:
     return threads
 
 
+def is_held(state: State, source: str, part: str) -> bool:
+    holder = state.get(f"{part}-lease:{source}").value
+    return _still_holds(holder) if holder else False
+
+
 def activity(state: State, source: str) -> str | None:
     """What is being done to a source just now, or was when its process died."""
     for part in ("reconcile", "fill", "rebuild"):

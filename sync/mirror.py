@@ -40,7 +40,7 @@ def forget_extractions(index: SourceIndex, writer: Writer, progress: Progress) -
     """Make every file due for reading, with no text to reuse. Its text stays searchable until the new arrives."""
 
     def due_again(document: Document | None) -> Document | None:
-        if not (document and document.reading) or document.item.barrier:
+        if not (document and document.reading) or document.item.barrier or document.pushed:
             return document
         return replace(document, reading=replace(document.reading, key=None, attempts=0, retry_at=None), pending=True)
 

@@ -8,7 +8,9 @@ import structlog
 
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.generations import Generations
-from pipelines.index.search import search, terms_of
+from pipelines.index.scope import Scope
+from pipelines.index.search import search
+from pipelines.index.terms import terms_of
 from sync import cursor
 from sync.errors import AlreadyRunning, SyncError
 from sync.lease import Lease
@@ -62,6 +64,7 @@ def rollback(catalog: Catalog, source: str, progress: Progress) -> None:
 def remove(catalog: Catalog, source: str) -> None:
     with Lease(catalog.state, source, "rebuild").held(), _jobs_paused(catalog, source, patience=0):
         Generations(catalog, source).delete_all()
+        catalog.identities.delete_all(source)
     for record in RECORDS:
         catalog.state.delete(f"{record}:{source}")
 
@@ -92,7 +95,7 @@ def _failed_checks(catalog: Catalog, old: SourceIndex, new: SourceIndex, must_fi
     return failures + [
         f"it finds nothing for {query!r}"
         for query in must_find
-        if not search(catalog.cluster, [new], terms_of(query), 0, None).total
+        if not search(Scope(catalog.cluster, [new]), terms_of(query), 0).total
     ]
 
 

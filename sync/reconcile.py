@@ -35,6 +35,8 @@ class Request:
     hints: frozenset[str] | None = None
     """The only refs that have changed since the last job, by a watch's word."""
     just_deleted: int = 0
+    only_if_held: bool = False
+    """The approval names no source, so it must not let through a mass deletion that nobody has seen."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ def _planned(
             history = request.just_deleted, cursor.had_other_scope, plan.leaves_holds_as_they_are()
             stakes = Stakes(indexed, deletions.files, added, *history)
             cause = objection(stakes, origin.selection.brake)
-            if gatherer.lost or (cause and not request.allow_deletes):
+            is_allowed = request.allow_deletes and not (request.only_if_held and not (index and index.held_files(0)[0]))
+            if gatherer.lost or (cause and not is_allowed):
                 plan.hold_deletions(placer.now)
                 reason = " ".join(gatherer.lost) or cause or ""
                 report.hold = Hold(

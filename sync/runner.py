@@ -76,7 +76,7 @@ class Runner:
 
     def _run(self, source: Source, end_turn: Callable[[], None]) -> None:
         must_wait = False
-        with job(source) as report:
+        with job(source.name, source.state) as report:
             try:
                 self._reconcile(source, report)
             except AlreadyRunning:

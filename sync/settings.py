@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from pipelines.index.search import QueryError, terms_of
+from pipelines.index.terms import QueryError, terms_of
 from pipelines.settings import Settings
 from sync.brake import BrakeSettings
 from sync.rules import Rules, compiled

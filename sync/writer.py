@@ -95,5 +95,6 @@ def batches_by_text(edits: Iterable[T], text_length: Callable[[T], int]) -> Iter
 def _without_text(document: Document, refusal: str, attempts: int) -> Document:
     if not (document.reading and document.reading.content.size()):
         return document
-    content = Content("failed", f"Elasticsearch refused the file's text: {refusal}.")
+    kept = document.reading.content.conditions if document.pushed else []
+    content = Content("failed", f"Elasticsearch refused the file's text: {refusal}.", conditions=kept)
     return replace(document, reading=setback(content, attempts))

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-from pydantic import field_validator
+from pydantic import HttpUrl, field_validator
 
 from connectors import (
     Barrier,
@@ -25,7 +25,7 @@ from connectors import (
 )
 from connectors.errors import VANISHED
 from connectors.folder.opening import open_inside
-from connectors.folder.posix import Gate, Gates
+from connectors.folder.posix import ENTER, READ, Gate, Gates
 from connectors.folder.readers import Readers
 from connectors.folder.watching import watch
 from connectors.naming import some_of
@@ -42,6 +42,8 @@ UNLISTABLE = {
 
 class FolderSettings(ConnectorSettings, frozen=True):
     path: Path
+    url: HttpUrl | None = None
+    """Where a web server offers the same folder."""
 
     @field_validator("path", mode="before")
     @classmethod
@@ -68,7 +70,8 @@ class FolderConnector:
 
     def __init__(self, settings: FolderSettings, context: Context) -> None:
         self._root = settings.path.resolve()
-        self._url = self._root.as_uri().removesuffix("/")
+        self.scope = self._root.as_uri().removesuffix("/")
+        self._url = str(settings.url).rstrip("/") if settings.url else self.scope
         self._context = context
         # Editors and administrators leave copies beside a file, such as config.yml~ and .config.yml.swp.
         private = (os.path.split(bytes(path.resolve())) for path in context.private_paths)
@@ -78,7 +81,6 @@ class FolderConnector:
         self._private = re.compile(b"|".join(copies))
         self._gates, self._readers = Gates(), Readers(context.people, context.given_to_groups)
         self._scanned_root: tuple[int, int] | None = None
-        self.scope = self._url
 
     def check(self) -> Iterator[str]:
         self._identify_root()
@@ -189,10 +191,14 @@ class FolderConnector:
         name = os.path.basename(path)
         item_id = f"{folder.item.id}/{quote(name)}".lstrip("/") if folder else ""
         is_folder = stat.S_ISDIR(info.st_mode)
-        gates = folder.gates if folder else frozenset()
-        if gates is not None:
-            gate = self._gates.of(path, info) if self._context.needs_access else None
-            gates = gates | {gate} if gate else None
+
+        def behind(gates: frozenset[Gate] | None, need: int) -> frozenset[Gate] | None:
+            gate = self._gates.of(path, info, need) if gates is not None and self._context.needs_access else None
+            return gates | {gate} if gate and gates is not None else None
+
+        gates = behind(folder.gates if folder else frozenset(), ENTER if is_folder else READ)
+        # Someone can pass through a folder without being able to open it.
+        to_open = behind(gates, READ) if is_folder else gates
         item = Item(
             id=item_id,
             locator=item_id,
@@ -203,7 +209,7 @@ class FolderConnector:
             # Copying tools set the modification time back, and inodes are used again. Nothing sets this back.
             stamp="" if is_folder else str(info.st_ctime_ns),
             barrier=self._barrier(path),
-            access=self._readers.through(gates) if gates else None,
+            access=self._readers.through(to_open) if to_open else None,
             url=f"{self._url}/{item_id}",
             size=None if is_folder else info.st_size,
             updated_at=_moment(info.st_mtime),

@@ -36,13 +36,12 @@ class Gates:
     def __init__(self) -> None:
         self._has_true_modes: dict[int, bool] = {}
 
-    def of(self, path: bytes, info: os.stat_result) -> Gate | None:
-        """Who may read this file or enter this folder. None if that depends on rules which we cannot evaluate."""
+    def of(self, path: bytes, info: os.stat_result, need: int) -> Gate | None:
+        """Who may `READ` or `ENTER` this. None if that depends on rules which we cannot evaluate."""
         if info.st_dev not in self._has_true_modes:
             self._has_true_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in INVENTED_MODES
         if not self._has_true_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
             return None
-        need = ENTER if stat.S_ISDIR(info.st_mode) else READ
         allows = {tag: bool(rights & need) for tag, rights, _ in entries}
         mask = allows.get(MASK, True)
 

@@ -76,6 +76,11 @@ def _converters(config: Config) -> Iterator[str]:
 
 def _source(config: Config, name: str) -> Iterator[str]:
     source = config.sources[name]
+    if source.is_custom:
+        yield f"`docferry serve` takes its documents at /api/ws/v1/sources/{name}/documents/bulk_create"
+        if not source.selection.readers:
+            yield Doubt("It has no `readers`, so only operators find a document that is sent with no permissions")
+        return
     yield from connect(name, source).check()
     if rules := source.selection.rules():
         # With no rules and no permissions, to see all that a pattern could match, at the least cost.

@@ -12,9 +12,10 @@ from docferry.cli import search_command, sync_command
 from docferry.cli.terminal import out, safe
 from docferry.config import Config, load_config
 from docferry.errors import UsageError
+from docferry.serve.settings import ServeSettings
 from docferry.services.home import Home, home_path
 from docferry.wiring import open_catalog
-from pipelines.index.search import terms_of
+from pipelines.index.terms import terms_of
 from sync.reconcile import Request
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -71,3 +72,7 @@ def _print_next_steps(config_file: Path) -> None:
     out.print("\nThe local services keep running. Next:")
     for command in (f"search -c {config} WORD", f"status -c {config}", "demo FOLDER", "services down"):
         out.print(safe(f"  {program} {command}"), soft_wrap=True)
+    out.print("\nTo search in your browser, run")
+    out.print(safe(f"  {program} serve -c {config}", "bold"), soft_wrap=True)
+    token = home_path() / "serve.token"
+    out.print(safe(f"and open {ServeSettings().url}. Sign in with the token that it puts in {token}"), soft_wrap=True)

@@ -7,7 +7,9 @@ from rich.text import Text
 from docferry.cli.terminal import counted, err, out, print_json, safe
 from docferry.config import Config, load_config
 from docferry.wiring import open_catalog, principals_of
-from pipelines.index.search import Hit, Results, Snippet, search, terms_of
+from pipelines.index.scope import Scope
+from pipelines.index.search import Hit, Results, Snippet, search
+from pipelines.index.terms import terms_of
 
 
 def run(config_file: Path, query: str, names: Sequence[str], *, email: str | None, limit: int, as_json: bool) -> None:
@@ -25,7 +27,9 @@ def find(config: Config, terms: Sequence[str], names: Sequence[str], limit: int,
     indexes = {name: catalog.index(name) for name in names}
     if unsynced := [name for name, index in indexes.items() if not index]:
         err.print(f"Not synced yet: {', '.join(unsynced)}. Run `docferry sync`.", style="yellow")
-    return search(catalog.cluster, list(filter(None, indexes.values())), terms, limit, principals)
+    return search(
+        Scope(catalog.cluster, list(filter(None, indexes.values())), principals, config.synonyms), terms, limit
+    )
 
 
 def print_results(results: Results) -> None:
@@ -53,8 +57,4 @@ def _print_hit(hit: Hit) -> None:
 
 
 def _highlighted(snippet: Snippet) -> Text:
-    text, position = Text(), 0
-    for start, end in snippet.matches:
-        text += safe(snippet.text[position:start]) + safe(snippet.text[start:end], "bold yellow")
-        position = end
-    return text + safe(snippet.text[position:])
+    return Text().join(safe(piece, "bold yellow" if is_match else "") for piece, is_match in snippet.pieces())

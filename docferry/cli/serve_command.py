@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import structlog
+from pydantic import SecretStr
 
 from docferry.config import load_config
 from docferry.config.secrets import write_private
+from docferry.serve.custom_api.calls import LARGEST_REQUEST
 from docferry.serve.listener import listen
-from docferry.serve.metrics import SourceMetrics
 from docferry.serve.scheduler import Scheduler
-from docferry.serve.settings import ServeSettings
 from docferry.serve.web import create_app
 from docferry.services.home import Home, home_path
 from docferry.wiring import Sources
@@ -35,9 +35,13 @@ def run(config_file: Path) -> None:
         config = load_config(config_file)
         sources = Sources(config, list(config.sources))
         scheduler = Scheduler(sources.config, sources, stop)
-        metrics = SourceMetrics(sources.catalog, config.sources)
-        app = create_app(_token(config.serve), metrics, lambda: all(thread.is_alive() for thread in threads))
-        listen(app, config.serve, stop)
+        token = _secret(config.serve.token, "serve.token")
+        if not config.serve.token:
+            log.info("The operator's token is in a file", path=str(home_path() / "serve.token"))
+        session_secret = _secret(config.serve.session_secret, "session.secret")
+        app = create_app(sources, token, session_secret, lambda: all(thread.is_alive() for thread in threads))
+        largest_file = max((config.sources[name].extraction.max_file_size for name in config.custom), default=0)
+        listen(app, config.serve, largest_file + 2 * LARGEST_REQUEST, stop)
         scheduler.start()
         threads += scheduler.threads
         while True:
@@ -53,15 +57,14 @@ def run(config_file: Path) -> None:
     os._exit(0)  # Python would wait for every thread that is still inside a request.
 
 
-def _token(settings: ServeSettings) -> str:
-    if settings.token:
-        return settings.token.get_secret_value()
+def _secret(configured: SecretStr | None, file_name: str) -> str:
+    if configured:
+        return configured.get_secret_value()
     home = Home(home_path())
     with home.in_use():
-        path = home.path / "serve.token"
+        path = home.path / file_name
         if not (path.exists() and path.read_text().strip()):
             write_private(path, secrets.token_urlsafe(32))
-        log.info("The operator's token is in a file", path=str(path))
         return path.read_text().strip()
 
 

@@ -1,51 +1,30 @@
 from pathlib import Path
 
 from humanize import naturaldelta
-from pydantic import BaseModel
 from rich.text import Text
 
 from docferry.cli.sync_command import outcome_of
 from docferry.cli.terminal import counted, local_time, out, print_json, print_prose, print_table, safe
 from docferry.config import load_config
+from docferry.status import SourceStatus, status_of
 from docferry.wiring import open_catalog
-from pipelines.index import Catalog
 from pipelines.index.licence import enforcement
-from sync.lease import activity
-from sync.report import History, history
 
 JOBS_SHOWN = 3
 PATHS_SHOWN = 20
 PATHS_IN_JSON = 1000
 
 
-class UnreadFile(BaseModel):
-    path: str
-    status: str
-    reason: str
-
-
-class SourceStatus(History):
-    source: str
-    activity: str | None
-    stale_seconds: int | None
-    """Since the start of the last job that completed: the index is known to be right as of then."""
-    files: int
-    statuses: dict[str, int]
-    unread: list[UnreadFile]
-    held: int
-    held_paths: list[str]
-    files_for_nobody: int
-    paths_for_nobody: list[str]
-
-
 def run(config_file: Path, *, as_json: bool) -> None:
     config = load_config(config_file)
     catalog = open_catalog(config)
-    sources = [_status(catalog, name, PATHS_IN_JSON if as_json else PATHS_SHOWN) for name in config.sources]
+    sources = [status_of(catalog, name, PATHS_IN_JSON if as_json else PATHS_SHOWN) for name in config.sources]
     if as_json:
         print_json([source.model_dump(mode="json") for source in sources])
         return
-    print_table(["Source", "Right as of", "Files", "By status"], map(_summary, sources))
+    print_table(
+        ["Source", "Right as of", "Files", "By status"], (_summary(one, one.source in config.custom) for one in sources)
+    )
     if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
         out.print()
         rows = (
@@ -61,33 +40,11 @@ def run(config_file: Path, *, as_json: bool) -> None:
         _note(f"{catalog.cluster.name}: {licence.explanation}.", "yellow")
 
 
-def _status(catalog: Catalog, name: str, limit: int) -> SourceStatus:
-    index, past = catalog.index(name), history(catalog.state, name)
-    statuses = index.count_files_by_status() if index else {}
-    held, held_paths = index.held_files(limit) if index else (0, [])
-    for_nobody, paths_for_nobody = index.files_for_nobody(limit) if index else (0, [])
-    return SourceStatus(
-        **dict(past),
-        source=name,
-        activity=activity(catalog.state, name),
-        stale_seconds=None if (age := past.age()) is None else int(age),
-        files=sum(statuses.values()),
-        statuses=statuses,
-        unread=[
-            UnreadFile(path=file["path"], **file["extraction"]) for file in (index.unread_files(limit) if index else [])
-        ],
-        held=held,
-        held_paths=held_paths,
-        files_for_nobody=for_nobody,
-        paths_for_nobody=paths_for_nobody,
-    )
-
-
-def _summary(source: SourceStatus) -> list[object]:
+def _summary(source: SourceStatus, is_custom: bool) -> list[object]:
     age = "never" if source.stale_seconds is None else f"{naturaldelta(source.stale_seconds)} ago"
     is_fine = source.jobs and source.jobs[0].completed
     counts = ", ".join(f"{number:,} {status}" for status, number in source.statuses.items())
-    return [source.source, Text(age, "" if is_fine else "red"), source.files, counts]
+    return [source.source, "its last push" if is_custom else Text(age, "" if is_fine else "red"), source.files, counts]
 
 
 def _print_notes(source: SourceStatus) -> None:

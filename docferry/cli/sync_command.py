@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.filesize import decimal
@@ -11,7 +12,7 @@ from docferry.cli.terminal import counted, out, print_error, print_json, print_t
 from docferry.config import Config, load_config
 from docferry.wiring import Sources, connect, open_catalog, set_up_kibana
 from sync.errors import JOB_ERRORS
-from sync.job import run_job
+from sync.job import renew_readers, run_job
 from sync.plan import Action, Tally
 from sync.reconcile import Request, rehearse
 from sync.report import Report
@@ -29,9 +30,9 @@ def run(config_file: Path, names: Sequence[str], request: Request, *, as_json: b
 
 def run_dry(config_file: Path, names: Sequence[str], request: Request, *, as_json: bool) -> bool:
     config = load_config(config_file)
-    sources = {name: config.sources[name] for name in config.select(names)}
+    sources = {name: config.sources[name] for name in config.select(names) if name not in config.custom}
     origins = [Origin(name, connect(name, source), source.selection) for name, source in sources.items()]
-    catalog, results = open_catalog(config), []
+    catalog, request, results = open_catalog(config), _meant(request, config, names), []
     for origin in origins:
         report, plan, pending = Report(source=origin.name), {}, 0
         try:
@@ -58,16 +59,19 @@ def run_jobs(config: Config, names: Sequence[str], request: Request) -> list[Rep
     reports, sources = [], Sources(config, config.select(names))
     sources.start_up()
     set_up_kibana(config)
-    for source in [sources.open(name) for name in sources.connectors]:
-        # Approval of one source's holds must not let through another's mass deletion, which nobody has seen.
-        is_meant = (
-            bool(names) or len(config.sources) == 1 or (request.allow_deletes and source.index.held_files(0)[0] > 0)
-        )
-        with bound_contextvars(source=source.name), progress_bar(source.name) as progress:
-            reports.append(report := run_job(source, request if is_meant else Request(request.full), progress))
+    for name in config.select(names):
+        with bound_contextvars(source=name), progress_bar(name) as progress:
+            if name in sources.inboxes:
+                reports.append(report := renew_readers(sources.inboxes[name]))
+            else:
+                reports.append(report := run_job(sources.open(name), _meant(request, config, names), progress))
         if report.error:
-            print_error(f"{source.name}: {report.error}")
+            print_error(f"{name}: {report.error}")
     return reports
+
+
+def _meant(request: Request, config: Config, names: Sequence[str]) -> Request:
+    return replace(request, only_if_held=not names and len(config.sources) > 1)
 
 
 def print_reports(reports: list[Report]) -> None:

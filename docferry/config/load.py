@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from pydantic import Field
 
-from connectors import Context, SignIn, registry
+from connectors import ConnectorSettings, Context, SignIn, registry
 from connectors.registry import ConnectorType
 from docferry.config.document import ConfigFile, Location
 from docferry.config.models import Config, SourceConfig
@@ -20,8 +20,10 @@ from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
 from pipelines.index.settings import IndexName
+from pipelines.index.terms import Synonyms
 from pipelines.settings import Settings
 from sync.brake import BrakeSettings
+from sync.custom import settings as custom
 from sync.schedule import ScheduleSettings
 from sync.settings import Principals, SourceSettings
 
@@ -35,6 +37,7 @@ class _Sections(Settings, frozen=True):
     schedule: ScheduleSettings = ScheduleSettings()
     brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
+    synonyms: Synonyms = ()
     sources: dict[IndexName, dict[str, Any]] = Field(default_factory=dict)
 
 
@@ -66,6 +69,7 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
                 sources[name] = source
         if needs_sources and not sections.sources:
             file.report(("sources",), "should name at least one source, as `docferry init` shows")
+        _report_clashes(file, sections.serve, sources)
         for name, login in {"elasticsearch": sections.elasticsearch, "kibana": sections.kibana}.items():
             if login and login.ca_certs and not login.ca_certs.exists():
                 file.report((name, "ca_certs"), f"names {login.ca_certs}, which does not exist")
@@ -80,7 +84,9 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
             source.context, people=people, given_to_groups=given_to_groups, private_paths=frozenset(secrets)
         )
         sources[name] = replace(source, context=context)
-    plain = {name: getattr(sections, name) for name in ("elasticsearch", "tika", "extraction", "kibana", "serve")}
+    plain = {
+        name: getattr(sections, name) for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "synonyms")
+    }
     return Config(**plain, identities=identities, sources=sources)
 
 
@@ -90,16 +96,22 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
         file.report((*at, "readers"), "has no value. Write [] for nobody, or remove it to use the source's permissions")
     if not (common := validate(file, _AnySource, {key: values[key] for key in common_keys if key in values}, at)):
         return None
-    if common.type not in (types := registry.type_names()):
+    if common.type not in (types := sorted([*registry.type_names(), custom.TYPE])):
         file.report(
             (*at, "type"), f"should be one of {', '.join(types)}. The nearest is `{nearest(common.type, types)}`"
         )
         return None
-    kind = registry.connector_type(common.type)
     own = {key: value for key, value in values.items() if key not in common_keys}
-    if isinstance(kind, SignIn) and kind.secret_setting not in own:
-        own |= _stored_secret(file, name, kind, kind.secret_setting)
-    if not (settings := validate(file, kind.Settings, own, at, beside=common_keys)):
+    model: type[ConnectorSettings] = custom.CustomSettings
+    if common.type == custom.TYPE:
+        for key in values.keys() & {"include", "exclude", "schedule", "brake"}:
+            file.report((*at, key), "has no effect on a custom source, which holds whatever is pushed to it")
+    else:
+        kind = registry.connector_type(common.type)
+        model = kind.Settings
+        if isinstance(kind, SignIn) and kind.secret_setting not in own:
+            own |= _stored_secret(file, name, kind, kind.secret_setting)
+    if not (settings := validate(file, model, own, at, beside=common_keys)):
         return None
     rules = common.rules()
     context = Context(needs_access=common.readers is None, skips_folder=lambda path: not rules.admit(path, True))
@@ -107,6 +119,20 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
         update={name: _laid_over(getattr(defaults, name), getattr(common, name)) for name in ("brake", "schedule")}
     )
     return SourceConfig(common.type, settings, context, selection, _laid_over(defaults.extraction, common.extraction))
+
+
+def _report_clashes(file: ConfigFile, serve: ServeSettings, sources: dict[str, SourceConfig]) -> None:
+    tokens, ids = [serve.token], list(sources)
+    for name, source in sources.items():
+        if isinstance(settings := source.settings, custom.CustomSettings):
+            if settings.token in tokens:
+                file.report(
+                    ("sources", name, "token"), "should differ from `serve.token` and from every other source's"
+                )
+            if settings.old_id in ids and settings.old_id != name:
+                file.report(("sources", name, "old_id"), "is the name or the old id of another source")
+            tokens.append(settings.token)
+            ids += [settings.old_id] if settings.old_id else []
 
 
 def _laid_over(defaults: Model, own: Model) -> Model:

@@ -10,6 +10,8 @@ from docferry.serve.settings import ServeSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
+from pipelines.index.terms import Synonyms
+from sync.custom.settings import CustomSettings
 from sync.settings import SourceSettings
 
 
@@ -21,6 +23,11 @@ class SourceConfig:
     selection: SourceSettings
     extraction: ExtractionSettings
 
+    @property
+    def is_custom(self) -> bool:
+        """It has no connector: scripts push its documents."""
+        return isinstance(self.settings, CustomSettings)
+
 
 @dataclass(frozen=True)
 class Config:
@@ -30,7 +37,12 @@ class Config:
     kibana: KibanaSettings | None = None
     serve: ServeSettings = field(default_factory=ServeSettings)
     identities: Identities = field(default_factory=Identities)
+    synonyms: Synonyms = ()
     sources: dict[str, SourceConfig] = field(default_factory=dict)
+
+    @property
+    def custom(self) -> dict[str, CustomSettings]:
+        return {name: one.settings for name, one in self.sources.items() if isinstance(one.settings, CustomSettings)}
 
     def select(self, names: Sequence[str]) -> list[str]:
         """The sources with these names, or all of them."""

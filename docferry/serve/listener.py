@@ -4,6 +4,7 @@ import errno
 import socket
 import threading
 from contextlib import suppress
+from typing import Any
 
 import requests
 import structlog
@@ -15,11 +16,14 @@ from docferry.serve.settings import ServeSettings
 
 log = structlog.get_logger()
 
+THREADS = 16  # A push can wait long for its turn, and must not hold up searches.
 
-def listen(app: Flask, settings: ServeSettings, stop: threading.Event) -> None:
+
+def listen(app: Flask, settings: ServeSettings, largest_request: int, stop: threading.Event) -> None:
     """Begin to serve in the background. If another copy has the port, take it when that one lets go."""
-    is_ipv6 = ":" in settings.host
-    url = f"http://{f'[{settings.host}]' if is_ipv6 else settings.host}:{settings.port}"
+    is_ipv6, url = ":" in settings.host, settings.url
+    options: dict[str, Any] = {"threads": THREADS, "max_request_body_size": largest_request, "ident": "docferry"}
+    options["url_prefix"] = ((settings.public_url and settings.public_url.path) or "").rstrip("/")
 
     def bind() -> socket.socket:
         return socket.create_server(
@@ -32,7 +36,7 @@ def listen(app: Flask, settings: ServeSettings, stop: threading.Event) -> None:
                 bound = bind()
         if bound:
             log.info("Listening", url=url)
-            create_server(app, sockets=[bound], ident="docferry").run()
+            create_server(app, sockets=[bound], **options).run()
 
     try:
         bound = bind()

@@ -11,7 +11,8 @@ from sync.report import history
 
 
 class SourceMetrics(Collector):
-    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str]) -> None:
+    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str], custom: Collection[str]) -> None:
+        self._custom = custom
         self._catalog = catalog
         self._names = names
 
@@ -31,8 +32,9 @@ class SourceMetrics(Collector):
         for name in self._names:
             index, seconds = catalog.index(name), history(catalog.state, name).age()
             statuses = index.count_files_by_status() if index else {}
-            age.add_metric([name], math.inf if seconds is None else seconds)
-            pending.add_metric([name], statuses.get("pending", 0))
+            if name not in self._custom:  # Which has no schedule to fall behind.
+                age.add_metric([name], math.inf if seconds is None else seconds)
+            pending.add_metric([name], index.count_pending() if index else 0)
             held.add_metric([name], index.held_files(0)[0] if index else 0)
             for status, count in statuses.items():
                 files.add_metric([name, status], count)

@@ -15,6 +15,7 @@ from docferry.config import Config
 from docferry.wiring import Sources, set_up_kibana
 from pipelines.index import ClusterError
 from sync.errors import SyncError
+from sync.job import renew_readers
 from sync.lease import Lease
 from sync.reconcile import Request
 from sync.report import history
@@ -40,7 +41,7 @@ class Scheduler:
 
     def __init__(self, config: Config, sources: Sources, stop: threading.Event) -> None:
         self._config, self._sources, self._stop = config, sources, stop
-        self._runners = {name: Runner(name, partial(sources.open, name), stop) for name in config.sources}
+        self._runners = {name: Runner(name, partial(sources.open, name), stop) for name in sources.connectors}
         self._clock = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         self._watched = {
             name: connector
@@ -90,6 +91,9 @@ class Scheduler:
         self._is_leading = True
         try:
             self._catch_up()
+            for inbox in self._sources.inboxes.values():
+                if error := renew_readers(inbox).error:
+                    raise SyncError(error)
             threading.Thread(target=self._set_up_kibana, daemon=True).start()
             while not self._stop.wait(0.5):
                 lease.confirm()

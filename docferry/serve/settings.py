@@ -1,20 +1,57 @@
-import re
 from typing import Annotated
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, field_validator
 
-from pipelines.settings import Settings
+from pipelines.settings import Settings, Token
+
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+SHORTEST_SECRET = 16
+
+Domain = Annotated[str, AfterValidator(lambda name: name.strip().lower().removeprefix("@")), Field(min_length=1)]
+
+
+class OidcSettings(Settings, frozen=True):
+    issuer: HttpUrl
+    client_id: str
+    client_secret: SecretStr
+    domains: Annotated[
+        tuple[Domain, ...],
+        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+        Field(min_length=1),
+    ]
+
+    @field_validator("issuer")
+    @classmethod
+    def _is_private(cls, issuer: HttpUrl) -> HttpUrl:
+        if issuer.scheme != "https" and issuer.host not in LOOPBACK:
+            raise ValueError("should start with https://, since the client secret and people's tokens go there")
+        return issuer
+
+    @field_validator("domains")
+    @classmethod
+    def _are_names(cls, domains: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(name.replace(".", "").replace("-", "").isalnum() for name in domains):
+            raise ValueError("should be a list of whole domains, such as [example.com, example.org]")
+        return domains
 
 
 class ServeSettings(Settings, frozen=True):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=1, le=65535)] = 8700
-    token: SecretStr | None = None
-    """The operator's. Left out, one is generated and kept in a private file."""
+    public_url: HttpUrl | None = None
+    """Where people reach it, if a proxy stands before it."""
+    token: Token | None = None
+    """The operator's. Left out, one is generated and kept in a private file, and so is the next."""
+    session_secret: SecretStr | None = None
+    oidc: OidcSettings | None = None
 
-    @field_validator("token")
+    @field_validator("session_secret")
     @classmethod
-    def _fits_a_header(cls, token: SecretStr) -> SecretStr:
-        if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
-            raise ValueError("should be ASCII letters, digits and signs, with no spaces")
-        return token
+    def _is_hard_to_guess(cls, secret: SecretStr) -> SecretStr:
+        if len(secret) < SHORTEST_SECRET:
+            raise ValueError(f"should have at least {SHORTEST_SECRET} characters: whoever guesses it can be anyone")
+        return secret
+
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"

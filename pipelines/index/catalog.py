@@ -1,6 +1,6 @@
 """The indexes and aliases under one prefix."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import structlog
 from elasticsearch import BadRequestError
@@ -8,6 +8,7 @@ from elasticsearch import BadRequestError
 from pipelines.index import ingest
 from pipelines.index.cluster import Cluster, ClusterError, Json, reason
 from pipelines.index.documents import SourceIndex
+from pipelines.index.identities import ExternalIdentities
 from pipelines.index.mapping import FORMAT, Concrete, definition
 from pipelines.index.state import State
 
@@ -21,12 +22,13 @@ class Catalog:
         self.cluster = cluster
         self.prefix = cluster.settings.index_prefix
         self.state = State(cluster, f"{self.prefix}.state")
+        self.identities = ExternalIdentities(cluster, f"{self.prefix}.identities")
         self.has_state = self._find(self.state.index) is not None
 
     def start_up(self, sources: Collection[str]) -> dict[str, SourceIndex]:
         """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes."""
         self.prepare()
-        indexes = {source: self.index(source) or self.create(source, self._alias(source)) for source in sources}
+        indexes = {source: self.serving(source) for source in sources}
         for source, index in indexes.items():
             if index.concrete.analyzer != self.cluster.settings.analyzer:
                 log.warning(f"The index keeps the analyzer it was made with, until `docferry rebuild {source}`")
@@ -43,6 +45,12 @@ class Catalog:
     def index(self, source: str) -> SourceIndex | None:
         """A source's serving index, if it has one yet."""
         return self.behind(self._alias(source))
+
+    def indexes(self, sources: Iterable[str]) -> list[SourceIndex]:
+        return [index for source in sources if (index := self.index(source))]
+
+    def serving(self, source: str) -> SourceIndex:
+        return self.index(source) or self.create(source, self._alias(source))
 
     def behind(self, alias: str) -> SourceIndex | None:
         concrete = self._find(alias)

@@ -72,6 +72,15 @@ class SourceIndex:
     def everything(self) -> Iterator[Json]:
         return self._scroll({"match_all": {}})
 
+    def matching(self, query: Json) -> Iterator[Json]:
+        return self._scroll(query)
+
+    def page(self, query: Json, fields: list[str], **paging: object) -> Json:
+        hits: Json = self._cluster.search(self.alias, query=query, source=fields, track_total_hits=True, **paging)[
+            "hits"
+        ]
+        return hits
+
     def with_any(self, field: str, values: Sequence[str]) -> Iterator[Json]:
         return self._scroll({"terms": {field: values}})
 
@@ -85,7 +94,7 @@ class SourceIndex:
         return self._scroll({"bool": {"should": reasons}})
 
     def outlines(self) -> Iterator[Json]:
-        return self._scroll_fields({"match_all": {}}, ["sync", "extraction"])
+        return self._scroll_fields({"match_all": {}}, {"includes": ["sync", "extraction"], "excludes": ["sync.pushed"]})
 
     def conditions(self) -> list[str]:
         """All that any file was read under."""
@@ -150,10 +159,10 @@ class SourceIndex:
 
     def _scroll(self, query: Json) -> Iterator[Json]:
         """The `sync` field of every match, without its content."""
-        fields = {"includes": ["sync"], "excludes": ["sync.content", "sync.unstored"]}
+        fields = {"includes": ["sync"], "excludes": ["sync.content", "sync.unstored", "sync.pushed"]}
         return (found["sync"] for found in self._scroll_fields(query, fields))
 
-    def _scroll_fields(self, query: Json, fields: list[str] | Json) -> Iterator[Json]:
+    def _scroll_fields(self, query: Json, fields: Json) -> Iterator[Json]:
         page = self._cluster.search(
             self.alias, query=query, source=fields, size=PAGE_SIZE, sort=["_doc"], scroll="5m", track_total_hits=True
         )

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from pipelines.index.cluster import Cluster, Json
 from pipelines.index.documents import SourceIndex
-from pipelines.index.search import wildcard_literal
+from pipelines.index.scope import wildcard_literal
 
 MOST = 20
 ID_IN_A_LINK = re.compile(r"/(?:d|folders)/([^/]+)")

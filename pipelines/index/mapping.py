@@ -59,7 +59,8 @@ def _text(analyzer: str | None, ours: str) -> Json:
 
 def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
     """What makes `fields.<name>` searchable. A value that is not to be stored there is copied in from `sync`."""
-    field = _text(analyzer, "prose") | {"fields": {"keyword": KEYWORD}}
+    forms = {"keyword": KEYWORD, "number": {"type": "double", "ignore_malformed": True}, "date": DATE}
+    field = _text(analyzer, "prose") | {"fields": forms}
     unstored = {name: NOT_INDEXED | {"copy_to": f"fields.{name}"} for name in names}
     return {
         "fields": {"properties": dict.fromkeys(names, field)},
@@ -75,6 +76,7 @@ def definition(analyzer: str | None) -> Json:
     as_property = text("prose") | {"copy_to": "properties"}
     properties = {
         **dict.fromkeys(("source", "id", "type", "url", "extension", "mime_type"), KEYWORD),
+        **dict.fromkeys(("kind", "owner", "copy_of"), KEYWORD),
         **dict.fromkeys(("created_by", "updated_by", "_allow_access_control", "_deny_access_control"), KEYWORD),
         "name": text("names") | {"fields": {"keyword": KEYWORD}},
         "name_parts": KEYWORD if analyzer else {"type": "text", "analyzer": "name_parts"},
@@ -101,7 +103,7 @@ def definition(analyzer: str | None) -> Json:
         "sync": {
             "properties": {
                 **dict.fromkeys(("ref", "parent", "ancestors", "recheck"), KEYWORD),
-                **dict.fromkeys(("readers_until", "held_at"), DATE),
+                **dict.fromkeys(("readers_until", "held_at", "pushed_at"), DATE),
             }
         },
     }

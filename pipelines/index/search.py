@@ -1,32 +1,39 @@
 """Finds files for a person's query."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipelines.index.cluster import Cluster, Json
-from pipelines.index.documents import FILES, SourceIndex
-from pipelines.index.readers import reader_filter
+from pipelines.index.cluster import Json
+from pipelines.index.scope import Scope
+from pipelines.index.terms import with_synonyms
 
-FIELDS = ["title^3", "name^3", "headings^2", "body", "properties^0.5", "path.text^0.3"]
 SHOWN = ["source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at"]
-TERM = re.compile(r'["“„]([^"“”„]+)["“”]|(\S+)')
-# A cluster takes 1,024 clauses, and each word, sign, or Chinese or Japanese character can cost us 16.
-WORD = re.compile(r"[^\W\u2e80-\U0003ffff]{1,30}|\S")
-MOST_WORDS = 60
 # Stored text holds no control characters, so it cannot forge these.
 MATCH_START, MATCH_END = "\x02", "\x03"
-
-
-class QueryError(Exception):
-    """The query cannot be run as it is."""
+MARKS = {"pre_tags": [MATCH_START], "post_tags": [MATCH_END]}
+COMPARABLE_SCORES = "dfs_query_then_fetch"  # Between sources.
 
 
 @dataclass(frozen=True)
 class Snippet:
     text: str
     matches: list[tuple[int, int]]
+
+    @classmethod
+    def from_marked(cls, marked: str) -> "Snippet":
+        text, matches = "", []
+        pieces = re.split(f"[{MATCH_START}{MATCH_END}]", marked.replace(MATCH_END + MATCH_START, ""))
+        for position, piece in enumerate(pieces):
+            if position % 2:
+                matches.append((len(text), len(text) + len(piece)))
+            text += piece
+        return cls(text, matches)
+
+    def pieces(self) -> list[tuple[str, bool]]:
+        """Its text in order, and whether each piece is a match."""
+        edges = [0, *(edge for match in self.matches for edge in match), len(self.text)]
+        return [(self.text[edges[n] : edges[n + 1]], n % 2 == 1) for n in range(len(edges) - 1)]
 
 
 @dataclass(frozen=True)
@@ -41,85 +48,34 @@ class Results:
     hits: list[Hit]
 
 
-def search(
-    cluster: Cluster,
-    indexes: Sequence[SourceIndex],
-    terms: Sequence[str],
-    limit: int,
-    principals: Collection[str] | None,
-) -> Results:
-    """Files that hold every term, of those that these principals may read. None is the operator, who sees all."""
-    if not indexes:
+def search(scope: Scope, terms: Sequence[str], limit: int) -> Results:
+    if not scope.indexes:
         return Results(0, [])
-    own_analysis = not any(index.concrete.analyzer for index in indexes)
-    whole_query = {
-        "multi_match": {"query": " ".join(terms), "type": "phrase", "fields": ["title^3", "name^3", "body"], "slop": 2}
-    }
-    result = cluster.search(
-        [index.alias for index in indexes],
-        query={
-            "bool": {
-                "filter": [FILES] if principals is None else [FILES, reader_filter(principals)],
-                # A term of which analysis leaves nothing, such as a dash, rules out nothing, but finds nothing alone.
-                "must": [
-                    *(_anywhere(term, own_analysis, if_no_words="all") for term in terms),
-                    {"bool": {"should": [_anywhere(term, own_analysis, if_no_words="none") for term in terms]}},
-                ],
-                "should": whole_query,
-            }
-        },
-        highlight={
-            "fields": {"body": {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160}},
-            "highlight_query": {"bool": {"should": [{"match_phrase": {"body": term}} for term in terms]}},
-            "pre_tags": [MATCH_START],
-            "post_tags": [MATCH_END],
-        },
+    result = scope.search(
+        scope.holding(terms),
+        highlight=highlighting(scope, terms),
         source=[*SHOWN, "extraction.status", "extraction.reason", "sync.held_at"],
         size=limit,
         track_total_hits=True,
-        search_type="dfs_query_then_fetch",  # Or scores from different sources would not be comparable.
+        search_type=COMPARABLE_SCORES,
     )
     for hit in result["hits"]["hits"]:
         hit["_source"]["held"] = "held_at" in hit["_source"].pop("sync", {})
-    hits = [
-        Hit(
-            dict.fromkeys(SHOWN) | hit["_source"], [_snippet(text) for text in hit.get("highlight", {}).get("body", [])]
-        )
-        for hit in result["hits"]["hits"]
-    ]
+    hits = [Hit(dict.fromkeys(SHOWN) | hit["_source"], snippets(hit, "body")) for hit in result["hits"]["hits"]]
     return Results(result["hits"]["total"]["value"], hits)
 
 
-def terms_of(query: str) -> list[str]:
-    """Its words and quoted phrases. Nothing else in a query has a special meaning."""
-    if len(WORD.findall(query)) > MOST_WORDS:
-        raise QueryError(f"A query can have at most {MOST_WORDS} words, signs, or Chinese or Japanese characters.")
-    query = unicodedata.normalize("NFC", query.encode(errors="replace").decode())
-    if not (terms := [phrase or word for phrase, word in TERM.findall(query)]):
-        raise QueryError("The query is empty. Give a word to search for.")
-    return list(dict.fromkeys(terms))
+def highlighting(scope: Scope, terms: Sequence[str]) -> Json:
+    wordings = [wording for concept in with_synonyms(terms, scope.synonyms) for wording in concept]
+    fields: dict[str, Json] = {
+        "body": {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160},
+        "title": {"number_of_fragments": 0},
+    }
+    for name, options in fields.items():
+        phrases: list[Json] = [{"match_phrase": {name: wording}} for wording in wordings]
+        options["highlight_query"] = {"bool": {"should": phrases}}
+    return {"fields": fields, **MARKS}
 
 
-def wildcard_literal(text: str) -> str:
-    """The pattern that matches just this text."""
-    return re.sub(r"[*?\\]", r"\\\g<0>", text)
-
-
-def _anywhere(term: str, own_analysis: bool, if_no_words: str) -> Json:
-    # As a phrase even when it is one word to its reader: to the index, a Japanese word is a run of characters.
-    in_text = {"multi_match": {"query": term, "type": "phrase", "fields": FIELDS, "zero_terms_query": if_no_words}}
-    in_name: list[Json] = [{"match_phrase": {"name_parts": term}}]
-    if not own_analysis:  # A slower way, which needs no analyzer of ours.
-        in_name.append({"wildcard": {"name_parts": {"value": f"*{wildcard_literal(term)}*", "case_insensitive": True}}})
-    return {"bool": {"should": [in_text, {"constant_score": {"filter": {"bool": {"should": in_name}}}}]}}
-
-
-def _snippet(marked: str) -> Snippet:
-    text, matches = "", []
-    for position, piece in enumerate(
-        re.split(f"[{MATCH_START}{MATCH_END}]", marked.replace(MATCH_END + MATCH_START, ""))
-    ):
-        if position % 2:
-            matches.append((len(text), len(text) + len(piece)))
-        text += piece
-    return Snippet(text, matches)
+def snippets(hit: Json, field: str) -> list[Snippet]:
+    return [Snippet.from_marked(text) for text in hit.get("highlight", {}).get(field, [])]

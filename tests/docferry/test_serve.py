@@ -4,68 +4,17 @@ import json
 import os
 import socket
 import stat
-import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import requests
-from prometheus_client.parser import text_string_to_metric_families
 
-from docferry.services.daemon import free_port
 from sync.lease import Lease
 from tests.support.server import Reply
-
-NEVER = {"incremental": "100d", "full": "100d"}
-
-
-def eventually(condition):
-    for _ in range(600):
-        with suppress(AssertionError, requests.ConnectionError):
-            if condition():
-                return
-        time.sleep(0.1)
-    assert condition()
-
-
-class Service:
-    def __init__(self, rig, log_file, **options):
-        self.url = f"http://127.0.0.1:{rig.config['serve']['port']}"
-        self._log_file = log_file
-        with log_file.open("w") as log:
-            command = [sys.executable, "-m", "docferry", "serve", "--verbose", "-c", rig.config_file]
-            self.process = subprocess.Popen(command, stderr=log, **options)
-
-    def logged(self, event):
-        lines = self._log_file.read_text().rpartition("\n")[0].splitlines()
-        return [entry for entry in map(json.loads, lines) if entry["event"] == event]
-
-    def metrics(self, token="the-token"):
-        answer = requests.get(f"{self.url}/metrics", headers={"Authorization": f"Bearer {token}"})
-        samples = (sample for family in text_string_to_metric_families(answer.text) for sample in family.samples)
-        return {(sample.name, *sample.labels.values()): sample.value for sample in samples}
-
-    def stop(self):
-        self.process.terminate()
-        return self.process.wait(60)
-
-
-@pytest.fixture
-def serve(rig, tmp_path):
-    rig.config |= {"serve": {"port": free_port(), "token": "the-token"}, "schedule": NEVER}
-    started = []
-
-    def start(**options):
-        started.append(Service(rig, tmp_path / f"serve{len(started)}.log", **options))
-        return started[-1]
-
-    yield start
-    for service in started:
-        service.process.kill()
-        service.process.wait()
+from tests.support.service import eventually
 
 
 @pytest.fixture
@@ -218,7 +167,7 @@ def test_a_token_is_generated_and_kept_private(rig, serve, folder, tmp_path):
     eventually(lambda: service.logged("Listening"))
     token = tmp_path / "home/serve.token"
 
-    assert service.metrics(token.read_text().strip())["docferry_cluster_up",] == 1
+    eventually(lambda: service.metrics(token.read_text().strip())["docferry_cluster_up",] == 1)
     assert stat.S_IMODE(token.stat().st_mode) == 0o600
     assert token.read_text().strip() not in (tmp_path / "serve0.log").read_text()
 

@@ -14,7 +14,7 @@ from docferry.cli.search_command import find
 from docferry.config import load_config
 from docferry.wiring import Sources
 from pipelines.extract.tika import BLANK_PICTURE
-from pipelines.index.search import terms_of
+from pipelines.index.terms import terms_of
 from sync.job import run_job
 from sync.progress import Progress
 from sync.reconcile import Request
@@ -128,7 +128,7 @@ class Rig:
         return self.request("GET", "/_ingest/pipeline/{}")[self.prefix]
 
     def add_processor(self, processor):
-        self.source()
+        Sources(load_config(self.config_file), []).start_up()
         edited = self.pipeline()
         edited["processors"].append(processor)
         self.request("PUT", "/_ingest/pipeline/{}", edited)

@@ -5,6 +5,7 @@ import pytest
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.extract.converters import TABLE
+from pipelines.index.scope import Scope
 from pipelines.index.search import search
 
 HAS_EVERY_PROGRAM = all(map(shutil.which, ["tesseract", *(row.command[0] for row in TABLE)]))
@@ -18,7 +19,7 @@ def faults_in(rig, corpus):
         document, is_locked = documents[f"/{name}"], entry["expect"] == "encrypted"
         for phrase in entry["phrases"]:
             is_found = name in [
-                hit.fields["name"] for hit in search(catalog.cluster, [index], [phrase], 200, None).hits
+                hit.fields["name"] for hit in search(Scope(catalog.cluster, [index]), [phrase], 200).hits
             ]
             assert not (is_found and is_locked)
             if not (is_found or is_locked):

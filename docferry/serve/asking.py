@@ -1,0 +1,55 @@
+"""A search as its address spells it."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+from flask import abort, url_for
+from werkzeug.datastructures import MultiDict
+
+from pipelines.index.listing import DEEPEST_HIT, FACETS, PERIODS, Filters
+from pipelines.index.terms import terms_of
+
+PAGE_SIZE = 10
+LARGEST_PAGE = 100
+
+
+@dataclass(frozen=True)
+class Question:
+    query: str
+    filters: Filters
+    page: int
+    size: int
+
+    @classmethod
+    def asked_by(cls, given: MultiDict[str, str]) -> Self:
+        chosen = {facet: given[facet] for facet in (*FACETS, "updated") if given.get(facet)}
+        if chosen.get("updated", "day") not in PERIODS:
+            abort(400, f"`updated` should be one of {', '.join(PERIODS)}.")
+        try:
+            since, until = (
+                date.fromisoformat(day) if (day := given.get(edge)) else None for edge in ("since", "until")
+            )
+            page, size = int(given.get("page") or 1), int(given.get("size") or PAGE_SIZE)
+        except ValueError:
+            abort(400, "`since` and `until` should be days, such as 2026-07-31, and `page` and `size` numbers.")
+        if not (0 < size <= LARGEST_PAGE and 0 < page * size <= DEEPEST_HIT):
+            abort(400, f"A page has up to {LARGEST_PAGE} results, and pages end at the {DEEPEST_HIT:,}th. Add a word.")
+        return cls(given.get("q", "").strip(), Filters(chosen, since, until), page, size)
+
+    @property
+    def terms(self) -> list[str]:
+        return terms_of(self.query) if self.query else []
+
+    @property
+    def narrowing(self) -> dict[str, object]:
+        days = {"since": self.filters.since, "until": self.filters.until}
+        return {**self.filters.chosen, **{edge: day for edge, day in days.items() if day}}
+
+    def last_page(self, total: int) -> int:
+        return max(min(-(-total // self.size), DEEPEST_HIT // self.size), 1)
+
+    def address(self, **changes: object) -> str:
+        """Of this search with some changes, from its first page. None removes."""
+        size = None if self.size == PAGE_SIZE else self.size
+        return url_for("pages.search", **{"q": self.query or None, **self.narrowing, "size": size, **changes})  # type: ignore[arg-type]

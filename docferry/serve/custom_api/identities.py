@@ -1,0 +1,70 @@
+from flask import Blueprint, abort, jsonify, request
+from flask.typing import ResponseReturnValue
+
+from docferry.serve.custom_api.calls import Page, body, target
+from pipelines.index.cluster import Json
+from pipelines.index.identities import ExternalIdentities
+from sync.custom import sent
+
+routes = Blueprint("identities", __name__, url_prefix="/external_identities")
+
+USUAL_PAGE = 25
+CHANGEABLE = ("external_user_properties", "permissions")
+
+
+@routes.get("")
+def list_page() -> ResponseReturnValue:
+    page = Page.asked_for(request.args.get("page[current]", 1), request.args.get("page[size]", USUAL_PAGE))
+    total, identities = _store().page(target().inbox.name, page.start, page.size)
+    return jsonify(meta={"page": page.described(total)}, results=list(map(_shown, identities)))
+
+
+@routes.post("")
+def create() -> ResponseReturnValue:
+    asked = body(dict)
+    if not (user_id := sent.id_of(asked.get("external_user_id"))):
+        abort(400, "`external_user_id` should be text.")
+    return _save({"external_user_id": user_id, "external_user_properties": [], "permissions": []}, asked)
+
+
+@routes.get("/<id:user_id>")
+def get(user_id: str) -> ResponseReturnValue:
+    return jsonify(_shown(_existing(user_id)))
+
+
+@routes.put("/<id:user_id>")
+def change(user_id: str) -> ResponseReturnValue:
+    return _save(_existing(user_id), body(dict))
+
+
+@routes.delete("/<id:user_id>")
+def delete(user_id: str) -> ResponseReturnValue:
+    _existing(user_id)
+    _store().delete(target().inbox.name, user_id)
+    return jsonify("ok")
+
+
+def _store() -> ExternalIdentities:
+    return target().inbox.catalog().identities
+
+
+def _existing(user_id: str) -> Json:
+    return _store().get(target().inbox.name, user_id) or abort(404, "There is no such external identity.")
+
+
+def _save(identity: Json, asked: Json) -> ResponseReturnValue:
+    identity |= {name: asked[name] for name in CHANGEABLE if name in asked}
+    if not sent.are_permissions(identity["permissions"]):
+        abort(400, "`permissions` should be an array of texts.")
+    properties = identity["external_user_properties"]
+    if not (isinstance(properties, list) and all(isinstance(one, dict) for one in properties)):
+        abort(400, "`external_user_properties` should be an array of objects.")
+    names = [identity["external_user_id"], *(sent.id_of(one.get("attribute_value")) for one in properties)]
+    if None in names:
+        abort(400, "Each of `external_user_properties` should have text in `attribute_value`.")
+    _store().put(target().inbox.name, identity["external_user_id"], {str(name).lower() for name in names}, identity)
+    return jsonify(_shown(identity))
+
+
+def _shown(identity: Json) -> Json:
+    return {"content_source_id": target().id, **identity}

@@ -1,0 +1,1 @@
+"""Sources that scripts fill through Workplace Search's custom source API. The index holds the only copy."""

@@ -1,0 +1,146 @@
+"""Writes what is pushed to one custom source."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from itertools import islice
+
+from pipelines.extract.settings import MOST_FIELDS
+from pipelines.index import Catalog, SourceIndex
+from pipelines.index.cluster import Json
+from sync.custom import sent
+from sync.custom.pushed import Pushed, Upload
+from sync.document import Document, Reading
+from sync.errors import AlreadyRunning
+from sync.lease import Lease, is_held
+from sync.place import Place, Placer
+from sync.writer import Edit, Writer, batches_by_text
+
+PATIENCE = 30.0
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class Inbox:
+    name: str
+    catalog: Callable[[], Catalog]
+    """Ready for writing."""
+    usual_readers: frozenset[str]
+    max_text_size: int
+    _turn: threading.Lock = field(default_factory=threading.Lock)
+
+    def index(self) -> SourceIndex:
+        index = self.catalog().serving(self.name)
+        index.refresh()
+        return index
+
+    def push(self, documents: Sequence[object], upload: Upload | None = None) -> list[Json]:
+        """Each one's id and errors."""
+        results: list[Json] = []
+        accepted: dict[str, Pushed] = {}
+        with self._writing() as (index, writer):
+            known = set(index.concrete.fields)
+            for document_id, fields, errors in map(sent.checked, documents):
+                if document_id and not errors:
+                    if earlier := accepted.get(document_id):
+                        fields = _lasting(earlier) | fields
+                    pushed = Pushed(
+                        id=document_id,
+                        sent=fields,
+                        pushed_at=datetime.now(UTC),
+                        max_text_size=self.max_text_size,
+                        upload=upload,
+                    )
+                    if len(names := known | pushed.own_fields().keys()) > MOST_FIELDS:
+                        errors = [f"A source can have {MOST_FIELDS} fields, and this would give it {len(names)}."]
+                    else:
+                        known, accepted[document_id] = names, pushed
+                results.append({"id": document_id, "errors": errors})
+            stored = index.get(accepted, with_body=False)
+            written = writer.commit(
+                [Edit(id_, stored.get(id_), partial(self._over, one)) for id_, one in accepted.items()]
+            )
+        refusals = {one.item.id: one.reading.content.reason for one in written if one.reading and one.reading.retry_at}
+        return [
+            one | {"errors": one["errors"] or [refusals[id_] for id_ in [one["id"]] if id_ in refusals]}
+            for one in results
+        ]
+
+    def destroy(self, ids: Sequence[str]) -> set[str]:
+        """Return those that there were."""
+        with self._writing() as (index, writer):
+            return self._delete(index, writer, ids)
+
+    def destroy_matching(self, query: Json) -> int:
+        with self._writing() as (index, writer):
+            index.refresh()
+            ids = (own["ref"] for own in index.matching(query))
+            return sum(len(self._delete(index, writer, batch)) for batch in iter(lambda: list(islice(ids, BATCH)), []))
+
+    def renew_readers(self) -> int:
+        """Bring documents with no readers of their own in line with the source's. Return how many there were."""
+        query = {
+            "bool": {
+                "filter": {"prefix": {"extraction.conditions": "readers="}},
+                "must_not": {"term": {"extraction.conditions": self._readers_condition()}},
+            }
+        }
+        renewed = 0
+        with self._writing() as (index, writer):
+            index.refresh()
+            for batch in batches_by_text(index.matching(query), lambda own: own["text_length"]):
+                stored = index.get([own["ref"] for own in batch], with_body=False)
+                renewed += len(writer.commit([Edit(id_, one, self._renewed) for id_, one in stored.items()]))
+        return renewed
+
+    def _delete(self, index: SourceIndex, writer: Writer, ids: Sequence[str]) -> set[str]:
+        stored = index.get(ids, with_body=False)
+        writer.commit([Edit(id_, one, lambda _: None) for id_, one in stored.items()])
+        return set(stored)
+
+    def _over(self, pushed: Pushed, current: Document | None) -> Document:
+        kept = _lasting(current.pushed) if current and current.pushed else {}
+        return self._document(pushed.model_copy(update={"sent": kept | pushed.sent}))
+
+    def _renewed(self, current: Document | None) -> Document | None:
+        return self._document(current.pushed) if current and current.pushed else current
+
+    def _document(self, pushed: Pushed) -> Document:
+        item, content = pushed.item(self.name, self.usual_readers), pushed.content()
+        content.conditions.extend([] if pushed.has_own_readers() else [self._readers_condition()])
+        return Document(item, Placer().place(item) or Place(), Reading(content), pushed=pushed)
+
+    def _readers_condition(self) -> str:
+        return f"readers={hashlib.sha256(repr(sorted(self.usual_readers)).encode()).hexdigest()[:16]}"
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[SourceIndex, Writer]]:
+        """Under the lease that a rebuild needs for its last step, so that no write falls between two indexes."""
+        deadline = time.monotonic() + PATIENCE
+        with self._turn:
+            catalog = self.catalog()
+            with self._lease(catalog, deadline).held() as lease:
+                index = catalog.serving(self.name)
+                yield index, Writer(self.name, index, lease)
+                index.refresh()
+
+    def _lease(self, catalog: Catalog, deadline: float) -> Lease:
+        while True:
+            # A rebuild takes the fill's lease first. Giving way then keeps a stream of pushes from starving it.
+            if not is_held(catalog.state, self.name, "fill"):
+                with suppress(AlreadyRunning):
+                    return Lease(catalog.state, self.name, "reconcile")
+            if time.monotonic() > deadline:
+                raise AlreadyRunning(
+                    "Another process is writing to this source, as a rebuild does. Send it again later."
+                )
+            time.sleep(0.1)
+
+
+def _lasting(pushed: Pushed) -> Json:
+    return {name: pushed.sent[name] for name in sent.LASTING if name in pushed.sent}

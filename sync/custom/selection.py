@@ -1,0 +1,73 @@
+"""The filters and orders of Workplace Search's API, as those of the cluster."""
+
+from pipelines.index.cluster import Json
+from sync.custom.sent import NAME, moment
+
+DATES = {"last_updated": "updated_at", "updated_at": "sync.pushed_at", "created_at": "created_at"}
+KEYWORDS = {name: name for name in ("id", "url", "created_by", "updated_by", "mime_type")} | {
+    name: f"{name}.keyword" for name in ("title", "author", "subject", "keywords")
+}
+COMBINED = {"all": "filter", "any": "should", "none": "must_not"}
+DEEPEST = 5
+
+
+class BadSelection(ValueError):
+    pass
+
+
+def query_for(filters: object, depth: int = 0) -> Json:
+    """What we do not understand is refused, since passing over it would select more than was meant."""
+    if not isinstance(filters, dict) or depth > DEEPEST or (depth and not filters):
+        raise BadSelection(f"filters should be objects that name fields, nested at most {DEEPEST} deep.")
+    return {"bool": {"filter": [_clause(name, wanted, depth) for name, wanted in filters.items()]}}
+
+
+def order_for(sort: object) -> list[Json]:
+    order: list[Json] = []
+    for entry in sort if isinstance(sort, list) else [sort]:
+        if not (isinstance(entry, dict) and all(way in ("asc", "desc") for way in entry.values())):
+            raise BadSelection('sort should name fields and directions, such as {"last_updated": "desc"}.')
+        for name, way in entry.items():
+            if field := DATES.get(name) or KEYWORDS.get(name):
+                order.append({field: {"order": way}})
+            else:
+                kinds = {"number": "double", "keyword": "keyword"}
+                order += ({f"{_own(name)}.{part}": {"order": way, "unmapped_type": kinds[part]}} for part in kinds)
+    return [*order, {"id": "asc"}]
+
+
+def _clause(name: str, wanted: object, depth: int) -> Json:
+    entries = wanted if isinstance(wanted, list) else [wanted]
+    if not entries:
+        raise BadSelection(f"The filter {name} is empty.")
+    if name in COMBINED:
+        return {"bool": {COMBINED[name]: [query_for(entry, depth + 1) for entry in entries]}}
+    if isinstance(wanted, dict):
+        return _range(name, wanted)
+    if not all(isinstance(entry, str | int | float) for entry in entries):
+        raise BadSelection(f"The filter on {name} should be a value, an array of values, or a range.")
+    if name in DATES:
+        return {"terms": {DATES[name]: [_date(name, entry) for entry in entries]}}
+    return {"terms": {KEYWORDS.get(name) or f"{_own(name)}.keyword": entries}}
+
+
+def _range(name: str, edges: Json) -> Json:
+    given = {{"from": "gte", "to": "lt"}.get(edge): value for edge, value in edges.items() if value is not None}
+    if not given or None in given:
+        raise BadSelection(f"The range on {name} should have `from`, `to` or both.")
+    if name not in DATES and all(type(value) in (int, float) for value in given.values()):
+        return {"range": {f"{_own(name)}.number": given}}
+    field = DATES.get(name) or f"{_own(name)}.date"
+    return {"range": {field: {edge: _date(name, value) for edge, value in given.items()}}}
+
+
+def _date(name: str, value: object) -> str:
+    if not (parsed := moment(value)):
+        raise BadSelection(f"The filter on {name} should have dates in ISO 8601.")
+    return parsed.isoformat(timespec="milliseconds")
+
+
+def _own(name: str) -> str:
+    if not NAME.fullmatch(name) or name in ("body", "description"):
+        raise BadSelection(f"Documents cannot be filtered or sorted by {name[:100]!a}.")
+    return f"fields.{name}"
