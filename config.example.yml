@@ -29,6 +29,21 @@ sources:
   #   type: google_drive
   #   credentials_file: drive.json
 
-# What else a person is, for `docferry search --as` and `docferry role`.
+  # Filled by a script, through Workplace Search's custom source API.
+  # wiki:
+  #   type: custom
+  #   token: ${WIKI_TOKEN}
+  #   readers: ["domain:example.com"]
+
+# Lets people sign in to the page of `docferry serve`.
+# serve:
+#   public_url: https://search.example.com
+#   oidc:
+#     issuer: https://accounts.google.com
+#     client_id: ${OIDC_CLIENT_ID}
+#     client_secret: ${OIDC_CLIENT_SECRET}
+#     domains: [example.com]
+
+# What else a person is, beside their address.
 # identities:
 #   someone@example.com: ["group:finance@example.com", "uid:1001", "gid:100"]

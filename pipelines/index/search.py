@@ -9,8 +9,8 @@ from pipelines.index.scope import Scope
 from pipelines.index.terms import with_synonyms
 
 SHOWN = ["source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at"]
-# Stored text holds no control characters, so it cannot forge these.
-MATCH_START, MATCH_END = "\x02", "\x03"
+# Stored text holds no control characters, so it cannot forge these. The cluster would trim lower ones off.
+MATCH_START, MATCH_END = "\x91", "\x92"
 MARKS = {"pre_tags": [MATCH_START], "post_tags": [MATCH_END]}
 COMPARABLE_SCORES = "dfs_query_then_fetch"  # Between sources.
 

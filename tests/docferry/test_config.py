@@ -27,7 +27,7 @@ def test_the_example_works_as_it_is_and_with_everything_uncommented(load, monkey
     for name in re.findall(r"\$\{([A-Z_]+)\}", text):
         monkeypatch.setenv(name, "value")
     config = load(text)
-    assert [source.type for source in config.sources.values()] == ["folder", "dropbox", "google_drive"]
+    assert [source.type for source in config.sources.values()] == ["folder", "dropbox", "google_drive", "custom"]
     assert config.elasticsearch.api_key
     assert config.tika
     assert config.identities.people()
@@ -98,7 +98,7 @@ def test_sources_can_be_skipped_where_their_secrets_are_not_at_hand(load):
         (FOLDER.replace("type", "typ"), "line 2: sources.docs.type is missing"),
         (
             FOLDER.replace("folder", "gdrive"),
-            "line 3: sources.docs.type should be one of dropbox, folder, google_drive",
+            "line 3: sources.docs.type should be one of custom, dropbox, folder, google_drive",
         ),
         (FOLDER.replace("  docs", "  My Docs"), "line 2: sources.My Docs goes into an index's name"),
         (FOLDER + "  docs: {type: folder, path: x}\n", "line 5: sources.docs is already set on line 2"),

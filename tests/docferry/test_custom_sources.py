@@ -136,8 +136,8 @@ def test_a_bad_document_gets_its_own_error(rig, wiki):
         ("DELETE", "/documents", {"token": "the-token"}, 401),
     ],
 )
-def test_a_bad_request_is_refused_and_changes_nothing(rig, in_process, settings, method, path, options, status):
-    client, base = in_process(), "/api/ws/v1/sources/wiki"
+def test_a_bad_request_is_refused_and_changes_nothing(rig, settings, method, path, options, status):
+    client, base = rig.browser(), "/api/ws/v1/sources/wiki"
     client.post(f"{base}/documents/bulk_create", json=[{"id": 1}], headers={"Authorization": "Bearer wiki-token"})
     options = dict(options)
     headers = {"Authorization": f"Bearer {options.pop('token', 'wiki-token')}"}

@@ -25,9 +25,9 @@ def with_oidc(rig, closed_port):
 
 
 @pytest.fixture
-def ask(in_process):
+def ask(rig):
     def ask(email=None, **question):
-        answer = in_process(email).get("/api/search", query_string=question, headers={} if email else OPERATOR)
+        answer = rig.browser(email).get("/api/search", query_string=question, headers={} if email else OPERATOR)
         assert answer.status_code == 200, answer.text
         return answer.json
 
@@ -38,7 +38,7 @@ def paths(answer):
     return sorted(hit["path"] for hit in answer["hits"])
 
 
-def test_hits_counts_suggestions_and_thumbnails_are_only_of_what_one_may_read(rig, drive, ask, in_process):
+def test_hits_counts_suggestions_and_thumbnails_are_only_of_what_one_may_read(rig, drive, ask):
     drive.write("/Open/memo.txt", b"harbour memo")
     drive.write("/Closed/takeover.txt", b"harbour acquisition")
     drive.write("/Closed/copy.txt", b"harbour memo")
@@ -52,10 +52,10 @@ def test_hits_counts_suggestions_and_thumbnails_are_only_of_what_one_may_read(ri
     assert (paths(hers), hers["total"], hers["hits"][0]["copies"]) == (["/Open/memo.txt"], 1, 0)
     assert (hers["filters"]["source"], hers["filters"]["type"]) == ({"files": 1}, {"text": 1})
     assert (ask(ANN, q="aquisition")["did_you_mean"], ask(BOB, q="aquisition")["did_you_mean"]) == (None, "acquisition")
-    assert ["data:image" in in_process(email).get("/").text for email in (ANN, BOB)] == [False, True]
+    assert ["data:image" in rig.browser(email).get("/").text for email in (ANN, BOB)] == [False, True]
 
 
-def test_a_folder_that_one_cannot_open_is_neither_seen_nor_matched(rig, folder, ask, in_process):
+def test_a_folder_that_one_cannot_open_is_neither_seen_nor_matched(rig, folder, ask):
     folder.write("/Staff/Dismissals/Autumn/letter.txt", b"words")
     for path, mode in {"/": 0o755, "/Staff": 0o755, "/Staff/Dismissals": 0o711}.items():
         folder.find(path).chmod(mode)
@@ -66,7 +66,7 @@ def test_a_folder_that_one_cannot_open_is_neither_seen_nor_matched(rig, folder, 
 
     assert (hers["path"], hers["url"]) == ("/Staff/…/Autumn/letter.txt", None)
     assert operators["url"] == "https://files.example.com/share/Staff/Dismissals/Autumn/letter.txt"
-    assert "dismissals" not in (str(ask(ANN)) + in_process(ANN).get("/").text).lower()
+    assert "dismissals" not in (str(ask(ANN)) + rig.browser(ANN).get("/").text).lower()
     assert [ask(ANN, q=f"{name} words")["total"] for name in ("staff", "dismissals", "autumn")] == [1, 0, 1]
     assert (ask(ANN, q="dismisals")["did_you_mean"], ask(q="dismissals")["total"]) == (None, 1)
 
@@ -136,9 +136,9 @@ def test_the_longest_query_runs_with_synonyms_too(rig, folder, ask, email):
     assert ask(email, q=" ".join(words))["total"] == ask(email, q=" ".join(words[:20]))["total"] == 1
 
 
-def test_names_and_text_stay_text_and_only_web_addresses_are_links(rig, in_process):
+def test_names_and_text_stay_text_and_only_web_addresses_are_links(rig):
     rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token"}
-    markup, client = '"><script>alert(1)</script>', in_process()
+    markup, client = '"><script>alert(1)</script>', rig.browser()
     urls = ["javascript:alert(1)", " JavaScript:alert(1)//https://", "file:///share", f"https://example.com/{markup}"]
     documents = [dict.fromkeys(("title", "body", "created_by"), f"{markup} \u202ewords") | {"url": url} for url in urls]
     client.post(
@@ -153,20 +153,20 @@ def test_names_and_text_stay_text_and_only_web_addresses_are_links(rig, in_proce
     assert "<script>" not in client.get("/status", headers=OPERATOR).text
 
 
-def test_nothing_is_shown_without_sign_in(rig, folder, in_process):
+def test_nothing_is_shown_without_sign_in(rig, folder):
     rig.add(folder, readers=["anyone"]).write("/classified.txt", b"words")
     rig.sync()
 
-    for client in (in_process(), in_process("ann@example.org")):
+    for client in (rig.browser(), rig.browser("ann@example.org")):
         for path in ("/?q=words", "/api/search?q=words", "/status"):
             answer = client.get(path, follow_redirects=True)
             assert (answer.status_code, "classified" in answer.text) == (401, False)
-    assert in_process(ANN).get("/status").status_code == 403
+    assert rig.browser(ANN).get("/status").status_code == 403
 
 
-def test_the_operators_session_ends_after_eight_hours_or_with_the_token(rig, folder, in_process, monkeypatch):
+def test_the_operators_session_ends_after_eight_hours_or_with_the_token(rig, folder, monkeypatch):
     rig.add(folder)
-    client, began = in_process(), time.time()
+    client, began = rig.browser(), time.time()
     assert client.post("/sign-in", data={"token": "wrong"}).status_code == 401
     assert (
         client.post("/sign-in", data={"token": "the-token"}, headers={"Sec-Fetch-Site": "cross-site"}).status_code
@@ -175,20 +175,20 @@ def test_the_operators_session_ends_after_eight_hours_or_with_the_token(rig, fol
     for wanted, reached in {"/status": "/status", "//example.com": "/", "/\\example.com": "/", "http://a": "/"}.items():
         assert client.post("/sign-in", data={"token": "the-token", "next": wanted}).location == reached
 
-    (rotated := in_process(token="another")).set_cookie("docferry", client.get_cookie("docferry").value)
+    (rotated := rig.browser(token="another")).set_cookie("docferry", client.get_cookie("docferry").value)
     assert rotated.get("/status").status_code == 401
     for hours, status in ((7.9, 200), (8.1, 401)):
         monkeypatch.setattr(time, "time", lambda hours=hours: began + hours * 3600)
         assert client.get("/status").status_code == status
 
 
-def test_groups_are_read_again_after_five_minutes(rig, drive, in_process, monkeypatch):
+def test_groups_are_read_again_after_five_minutes(rig, drive, monkeypatch):
     drive.users[ANN], drive.groups = {}, {"team@example.com": [ANN]}
     drive.write("/plan.txt", b"words")
     drive.share("/plan.txt", "team@example.com", type="group")
     rig.add(drive, admin=ADMIN)
     rig.sync()
-    client, began = in_process(ANN), time.time()
+    client, began = rig.browser(ANN), time.time()
 
     def after(minutes):
         monkeypatch.setattr(time, "time", lambda: began + minutes * 60)
@@ -206,16 +206,16 @@ def test_groups_are_read_again_after_five_minutes(rig, drive, in_process, monkey
 @pytest.mark.parametrize(
     "question", ["page=0", "page=x", "page=101", "size=0", "since=soon", "updated=x", "q=" + "a+" * 61]
 )
-def test_a_question_that_makes_no_sense_gets_its_cause(rig, folder, in_process, question):
+def test_a_question_that_makes_no_sense_gets_its_cause(rig, folder, question):
     rig.add(folder)
 
-    assert in_process().get(f"/?{question}", headers=OPERATOR).status_code == 400
+    assert rig.browser().get(f"/?{question}", headers=OPERATOR).status_code == 400
 
 
-def test_an_outage_shows_no_address_of_the_cluster(rig, folder, in_process):
+def test_an_outage_shows_no_address_of_the_cluster(rig, folder):
     rig.add(folder)
     rig.cluster.fail("", Reply(500, {"error": "down"}))
 
-    answer = in_process(ANN).get("/?q=words")
+    answer = rig.browser(ANN).get("/?q=words")
 
     assert (answer.status_code, rig.cluster.url in answer.text) == (503, False)

@@ -23,6 +23,31 @@ def rig(elasticsearch, tmp_path):
         yield rig
 
 
+def test_the_page_and_the_custom_source_api(rig, folder):
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": []})
+    rig.config["elasticsearch"]["username"] = "syncer"
+    rig.config["serve"] = {
+        "oidc": {"issuer": "https://a.invalid", "client_id": "a", "client_secret": "b", "domains": "a.org"}
+    }
+    rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token"}
+    rig.add(folder, readers=["anyone"]).write("/fleet/a.txt", b"lifeboats")
+    folder.write("/fleet/copy.txt", b"lifeboats")
+    rig.sync()
+    client, api = rig.browser("ann@a.org"), "/api/ws/v1/sources/wiki"
+    token = {"Authorization": "Bearer wiki-token"}
+    documents = [{"body": "lifeboats", "rank": rank, "_allow_permissions": [rank]} for rank in ("1", "two")]
+    client.post(f"{api}/documents/bulk_create", json=documents, headers=token)
+    client.post(
+        f"{api}/external_identities", json={"external_user_id": "ann@a.org", "permissions": ["1"]}, headers=token
+    )
+
+    found = client.get("/api/search?q=lifeboats&updated=week").json
+
+    assert (found["total"], found["filters"]["source"]) == (2, {"files": 1, "wiki": 1})
+    assert client.get("/api/search?q=fleet+lifebots").json["did_you_mean"] == "fleet lifeboats"
+    assert len(client.post(f"{api}/documents", json={"sort": {"rank": "asc"}}, headers=token).json["results"]) == 2
+
+
 def test_sync_search_and_status(rig, folder):
     rig.request("PUT", "/_ingest/pipeline/{}", {"processors": []})
     rig.config["elasticsearch"]["username"] = "syncer"

@@ -80,7 +80,10 @@ def test_a_name_ranks_above_a_mention(rig):
     assert rig.search("dues") == ["/Harbour/dues.txt", "/forecast notes.txt"]
 
 
-@pytest.mark.parametrize(("query", "marked"), [("runs", "running"), ("全文検索", "全文検索"), ("needle", "needle")])
+@pytest.mark.parametrize(
+    ("query", "marked"),
+    [("runs", "running"), ("she", "She"), ("fees", "fees"), ("全文検索", "全文検索"), ("needle", "needle")],
+)
 def test_a_snippet_marks_the_match_wherever_it_is(rig, query, marked):
     (hit,) = find(load_config(rig.config_file), [query], [], 10).hits
 

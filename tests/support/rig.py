@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 import uuid
 
 import requests
@@ -12,6 +13,7 @@ import yaml
 from connectors import Context, registry
 from docferry.cli.search_command import find
 from docferry.config import load_config
+from docferry.serve.web import create_app
 from docferry.wiring import Sources
 from pipelines.extract.tika import BLANK_PICTURE
 from pipelines.index.terms import terms_of
@@ -92,6 +94,15 @@ class Rig:
 
     def search(self, query, email=None):
         return [hit.fields["path"] for hit in find(load_config(self.config_file), terms_of(query), [], 200, email).hits]
+
+    def browser(self, email=None, token="the-token"):
+        """On the service's routes, with no socket and no schedule behind them."""
+        config = load_config(self.config_file)
+        client = create_app(Sources(config, list(config.sources)), token, "a secret for the tests", bool).test_client()
+        if email:
+            with client.session_transaction() as session:
+                session.update(email=email, until=time.time() + 3600)
+        return client
 
     def found_by(self, email):
         """Every .txt file that this person finds."""
