@@ -10,7 +10,7 @@ from pipelines.index.bulk import Write
 from pipelines.index.documents import Stored, document_id
 from sync.document import Document
 from sync.errors import LateWrite
-from sync.lease import Lease
+from sync.lease import Borrowed, Lease
 from sync.retries import setback
 
 T = TypeVar("T")
@@ -31,13 +31,16 @@ class Edit:
 
 
 class Writer:
-    def __init__(self, source: str, index: SourceIndex, lease: Lease) -> None:
+    def __init__(self, source: str, index: SourceIndex, lease: Lease | Borrowed) -> None:
         self._source = source
         self._index = index
         self._lease = lease
 
-    def commit(self, edits: Sequence[Edit]) -> list[Document]:
-        """Return the documents written, once every edit is acknowledged."""
+    def commit(self, edits: Sequence[Edit], refusals: dict[str, str] | None = None) -> list[Document]:
+        """Return the documents written, once every edit is acknowledged.
+
+        One that the cluster refuses is written without its text, unless the caller takes the reason in `refusals`.
+        """
         written: list[Document] = []
         for _ in range(MAX_ROUNDS):
             needed = [change for edit in edits if (change := self._prepare(edit))]
@@ -52,6 +55,8 @@ class Writer:
                     conflicts.append(edit)
                 elif outcome.result == "done":
                     written += [document] if document else []
+                elif document and refusals is not None:
+                    refusals[edit.id] = outcome.reason
                 elif document and write.through_pipeline:
                     refused.append(replace(edit, refusal=outcome.reason))
                 else:

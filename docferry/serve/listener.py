@@ -12,11 +12,12 @@ from flask import Flask
 from waitress.server import create_server
 
 from docferry.errors import ServiceError
+from docferry.serve.custom_api import CALLS_AT_ONCE
 from docferry.serve.settings import ServeSettings
 
 log = structlog.get_logger()
 
-THREADS = 16  # A push can wait long for its turn, and must not hold up searches.
+THREADS = CALLS_AT_ONCE + 16
 
 
 def listen(app: Flask, settings: ServeSettings, largest_request: int, stop: threading.Event) -> None:

@@ -14,8 +14,8 @@ from connectors import Connector, SourceError, Watching
 from docferry.config import Config
 from docferry.wiring import Sources, set_up_kibana
 from pipelines.index import ClusterError
-from sync.errors import SyncError
-from sync.job import renew_readers
+from sync.custom.inbox import Inbox
+from sync.errors import JOB_ERRORS, SyncError
 from sync.lease import Lease
 from sync.reconcile import Request
 from sync.report import history
@@ -92,8 +92,7 @@ class Scheduler:
         try:
             self._catch_up()
             for inbox in self._sources.inboxes.values():
-                if error := renew_readers(inbox).error:
-                    raise SyncError(error)
+                threading.Thread(target=self._renew_readers, args=(inbox,), daemon=True).start()
             threading.Thread(target=self._set_up_kibana, daemon=True).start()
             while not self._stop.wait(0.5):
                 lease.confirm()
@@ -112,6 +111,19 @@ class Scheduler:
                     self._clock.modify_job(f"{name}:{full}", next_run_time=due)
                 if due <= now or (name in self._watched and not full):
                     self._ask(name, Request(full))
+
+    def _renew_readers(self, inbox: Inbox) -> None:
+        say = _without_repeats(
+            lambda cause: log.warning("Its readers are not yet renewed", source=inbox.name, cause=cause)
+        )
+        while True:
+            try:
+                inbox.renew_readers()
+                return
+            except JOB_ERRORS as error:
+                say(str(error))
+            if self._stop.wait(STANDBY_POLL):
+                return
 
     def _set_up_kibana(self) -> None:
         """It is often slower to start than we are."""

@@ -22,7 +22,7 @@ def _analyzer(*, cjk: str, splitter: str = "split_words") -> Json:
     return {
         "char_filter": ["no_combining_accents", splitter],
         "tokenizer": "standard",
-        "filter": ["cjk_width", "english_possessive", "lowercase", "asciifolding", cjk, "english_stem"],
+        "filter": ["cjk_width", "english_possessive", "lowercase_with_greek", "asciifolding", cjk, "english_stem"],
     }
 
 
@@ -38,6 +38,7 @@ ANALYSIS: Json = {
     "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
     "filter": {
         "cjk_pairs_and_singles": {"type": "cjk_bigram", "output_unigrams": True},
+        "lowercase_with_greek": {"type": "lowercase", "language": "greek"},  # Which also takes off its accents.
         "english_possessive": {"type": "stemmer", "language": "possessive_english"},
         "english_stem": {"type": "stemmer", "language": "porter2"},
     },

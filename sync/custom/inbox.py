@@ -43,6 +43,7 @@ class Inbox:
         """Each one's id and errors."""
         results: list[Json] = []
         accepted: dict[str, Pushed] = {}
+        refusals: dict[str, str] = {}
         with self._writing() as (index, writer):
             known = set(index.concrete.fields)
             for document_id, fields, errors in map(sent.checked, documents):
@@ -62,14 +63,12 @@ class Inbox:
                         known, accepted[document_id] = names, pushed
                 results.append({"id": document_id, "errors": errors})
             stored = index.get(accepted, with_body=False)
-            written = writer.commit(
-                [Edit(id_, stored.get(id_), partial(self._over, one)) for id_, one in accepted.items()]
-            )
-        refusals = {one.item.id: one.reading.content.reason for one in written if one.reading and one.reading.retry_at}
-        return [
-            one | {"errors": one["errors"] or [refusals[id_] for id_ in [one["id"]] if id_ in refusals]}
-            for one in results
-        ]
+            edits = [Edit(id_, stored.get(id_), partial(self._over, pushed)) for id_, pushed in accepted.items()]
+            writer.commit(edits, refusals)
+        for result in results:
+            if result["id"] in refusals:
+                result["errors"].append(f"Elasticsearch refused it: {refusals[result['id']]}.")
+        return results
 
     def destroy(self, ids: Sequence[str]) -> set[str]:
         """Return those that there were."""
@@ -104,8 +103,10 @@ class Inbox:
         return set(stored)
 
     def _over(self, pushed: Pushed, current: Document | None) -> Document:
-        kept = _lasting(current.pushed) if current and current.pushed else {}
-        return self._document(pushed.model_copy(update={"sent": kept | pushed.sent}))
+        if earlier := current and current.pushed:
+            upload = pushed.upload or (None if "body" in pushed.sent else earlier.upload)
+            pushed = pushed.model_copy(update={"sent": _lasting(earlier) | pushed.sent, "upload": upload})
+        return self._document(pushed)
 
     def _renewed(self, current: Document | None) -> Document | None:
         return self._document(current.pushed) if current and current.pushed else current

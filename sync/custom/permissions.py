@@ -15,7 +15,7 @@ def as_readers(source: str, permissions: Iterable[str]) -> frozenset[str]:
     readers = set()
     for permission in permissions:
         readers.add(_scoped(source, permission))
-        readers.update(one for one in (permission.lower(), f"user:{permission.lower()}") if OURS.fullmatch(one))
+        readers.update(one.lower() for one in (permission, f"user:{permission}") if OURS.fullmatch(one))
     return frozenset(readers)
 
 

@@ -1,7 +1,7 @@
 """The filters and orders of Workplace Search's API, as those of the cluster."""
 
 from pipelines.index.cluster import Json
-from sync.custom.sent import NAME, moment
+from sync.custom.sent import NAME, RESERVED, moment
 
 DATES = {"last_updated": "updated_at", "updated_at": "sync.pushed_at", "created_at": "created_at"}
 KEYWORDS = {name: name for name in ("id", "url", "created_by", "updated_by", "mime_type")} | {
@@ -31,7 +31,7 @@ def order_for(sort: object) -> list[Json]:
             if field := DATES.get(name) or KEYWORDS.get(name):
                 order.append({field: {"order": way}})
             else:
-                kinds = {"number": "double", "keyword": "keyword"}
+                kinds = {"number": "double", "date": "date", "keyword": "keyword"}
                 order += ({f"{_own(name)}.{part}": {"order": way, "unmapped_type": kinds[part]}} for part in kinds)
     return [*order, {"id": "asc"}]
 
@@ -48,7 +48,8 @@ def _clause(name: str, wanted: object, depth: int) -> Json:
         raise BadSelection(f"The filter on {name} should be a value, an array of values, or a range.")
     if name in DATES:
         return {"terms": {DATES[name]: [_date(name, entry) for entry in entries]}}
-    return {"terms": {KEYWORDS.get(name) or f"{_own(name)}.keyword": entries}}
+    form = "number" if all(type(entry) is float or type(entry) is int for entry in entries) else "keyword"
+    return {"terms": {KEYWORDS.get(name) or f"{_own(name)}.{form}": entries}}
 
 
 def _range(name: str, edges: Json) -> Json:
@@ -68,6 +69,6 @@ def _date(name: str, value: object) -> str:
 
 
 def _own(name: str) -> str:
-    if not NAME.fullmatch(name) or name in ("body", "description"):
-        raise BadSelection(f"Documents cannot be filtered or sorted by {name[:100]!a}.")
+    if not NAME.fullmatch(name) or name in {*RESERVED, *KEYWORDS, "body", "description"}:
+        raise BadSelection(f"Documents cannot be filtered or sorted by {name[:100]!a} in this way.")
     return f"fields.{name}"

@@ -18,12 +18,13 @@ RESERVED = {
 NAME = re.compile(r"[a-z0-9][a-z0-9_]{0,63}")
 LONGEST_ID = 800
 LONGEST_PERMISSION = 500
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def id_of(value: object) -> str | None:
     is_id = isinstance(value, str | int) and not isinstance(value, bool)
-    return text if is_id and 0 < len(text := str(value)) <= LONGEST_ID and text.isprintable() else None
+    return text if is_id and 0 < len(text := str(value)) <= LONGEST_ID and not UNPRINTABLE.search(text) else None
 
 
 def checked(document: object) -> tuple[str | None, Json, list[str]]:

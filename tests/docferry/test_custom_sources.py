@@ -32,7 +32,10 @@ class Api:
 
     def grant(self, name, *permissions):
         properties = [{"attribute_name": "_elasticsearch_username", "attribute_value": name}]
-        identity = {"external_user_id": f"id of {name}", "external_user_properties": properties}
+        identity = {
+            "external_user_id": {"ann": "bob", "BOB@example.com": "ann"}.get(name, name),
+            "external_user_properties": properties,
+        }
         assert self("POST", "/external_identities", json=identity | {"permissions": permissions}).ok
 
 
@@ -81,8 +84,9 @@ def test_a_document_passes_through_the_pipeline_into_the_public_fields(rig, wiki
 
 def test_permissions(rig, service, wiki):
     lists = {"usual": {}, "deck": {"_allow_permissions": ["Deck"]}, "by address": {"_allow_permissions": [BOB]}}
+    lists["会議\u3000録"] = {"_allow_permissions": ["Anyone"]}
     lists["denied"] = {"_allow_permissions": ["Deck"], "_deny_permissions": ["trainee"]}
-    wiki.push(*({"id": name, "body": "words"} | sent for name, sent in lists.items()))
+    assert not any(wiki.push(*({"id": name, "body": "words"} | sent for name, sent in lists.items())))
     Api(service, "desk").grant(ANN, "Deck", f"user:{BOB}")
     wiki.grant("ann", "deck", f"user:{BOB}")
     wiki.grant("BOB@example.com", "Deck", "trainee")
@@ -116,6 +120,7 @@ def test_a_bad_document_gets_its_own_error(rig, wiki):
     errors = wiki.push(*bad, *good, {"one_more": 1})
 
     assert list(map(bool, errors)) == [True] * len(bad) + [False] * len(good) + [True], errors
+    assert len(rig.files("wiki")) == len(good)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +136,7 @@ def test_a_bad_document_gets_its_own_error(rig, wiki):
         ("DELETE", "/documents", {"json": {"filter": {"last_updated": {"to": "2001-01-01"}}}}, 400),
         ("DELETE", "/documents", {"json": {"filters": {"last_updated": {"before": "2001-01-01"}}}}, 400),
         ("DELETE", "/documents", {"json": {"filters": {"last_updated": {}}}}, 400),
+        ("DELETE", "/documents", {"json": {"filters": {"none": [{"keywords": "kept"}]}}}, 400),
         ("DELETE", "/documents/", {}, 404),
         ("DELETE", "/documents", {"token": "desk-token"}, 401),
         ("DELETE", "/documents", {"token": "the-token"}, 401),
@@ -163,6 +169,8 @@ def test_a_file_is_extracted(rig, settings, serve):
     assert answer.json()["results"][0].items() >= {"id": "report", "errors": [], "status": "ok"}.items()
     assert rig.search("lifeboats tern", BOB) == ["/report.pdf"]
     assert rig.files("wiki")["/report.pdf"]["thumbnail"]
+    wiki.push({"id": "report", "_allow_permissions": [ANN]})
+    assert (rig.search("lifeboats", ANN), rig.search("lifeboats", BOB)) == (["/report.pdf"], [])
     assert wiki("POST", "/files", files={"file": ("large", bytes(50_001))}).status_code == 413
     rig.tika.fail("", Reply(404))
     assert wiki("POST", "/files", files={"file": ("memo", b"words")}).status_code == 503

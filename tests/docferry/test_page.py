@@ -110,7 +110,7 @@ def test_phrases_forms_synonyms_and_spelling(rig, folder, ask):
     texts = {
         "leave": "Ask for time off in writing",
         "cafe": "The café serves ＡＢＣ soup",
-        "plan": "Off time inspection",
+        "plan": "Off time inspection Αθήνα",
     }
     for name, text in texts.items():
         folder.write(f"/{name}", text.encode())
@@ -119,7 +119,7 @@ def test_phrases_forms_synonyms_and_spelling(rig, folder, ask):
     rig.sync()
 
     wanted = {'"off time"': ["/plan"], "cafe abc": ["/cafe"], "ＳＯＵＰ": ["/cafe"], "kantine soup": ["/cafe"]}
-    wanted |= {"Holiday writing": ["/leave"], '"holiday"': []}
+    wanted |= {"ΑΘΗΝΑ": ["/plan"], "Holiday writing": ["/leave"], '"holiday"': []}
     assert {query: paths(ask(q=query)) for query in wanted} == wanted
     meant = {"inspectoin": "inspection", "sreves suop": "serves soup", "wirting time": "writing time", "zzzzzz": None}
     assert {query: ask(q=query)["did_you_mean"] for query in meant} == meant

@@ -1,5 +1,7 @@
 """Workplace Search's custom source API."""
 
+import threading
+
 from flask import Blueprint, Flask, Response, abort, g, request
 from werkzeug.routing import BaseConverter
 
@@ -7,6 +9,8 @@ from docferry.serve.custom_api import documents, identities
 from docferry.serve.custom_api.calls import LARGEST_REQUEST, Target
 from docferry.serve.visitors import bearer_token, is_same_secret
 from docferry.wiring import Sources
+
+CALLS_AT_ONCE = 48  # A push can wait long for its turn, and searches need threads too.
 
 
 class _AnyId(BaseConverter):
@@ -18,6 +22,13 @@ class _AnyId(BaseConverter):
 def register(app: Flask, sources: Sources) -> None:
     api, custom = Blueprint("custom_api", __name__, url_prefix="/api/ws/v1/sources/<source_id>"), sources.config.custom
 
+    calls = threading.Semaphore(CALLS_AT_ONCE)
+
+    @api.teardown_request
+    def end_the_call(_: BaseException | None) -> None:
+        if g.pop("target", None):
+            calls.release()
+
     @api.before_request
     def find_the_source() -> Response | None:
         source_id, token = (request.view_args or {}).pop("source_id"), bearer_token() or ""
@@ -27,6 +38,8 @@ def register(app: Flask, sources: Sources) -> None:
             return Response(status=404)
         if not own or own != meant:
             abort(401, "Send this source's own token as a bearer token.")
+        if not calls.acquire(blocking=False):
+            abort(503, "Too many calls are under way. Send it again in a moment.")
         g.target = Target(source_id, sources.inboxes[own], lambda: sources.extractor(own))
         request.max_content_length = LARGEST_REQUEST
         return None

@@ -69,9 +69,10 @@ def destroy() -> ResponseReturnValue:
 def destroy_matching() -> ResponseReturnValue:
     """With no filter it deletes everything, so nothing that may have been meant as one is passed over."""
     asked = body(dict)
-    if asked.keys() - {"filters"} or request.args:
-        abort(400, "The only thing that can be given here is `filters`, in the body.")
-    deleted = target().inbox.destroy_matching(selection.query_for(asked.get("filters", {})))
+    query = selection.query_for(filters := asked.get("filters", {}))
+    if asked.keys() - {"filters"} or filters.keys() - {sent.LAST_UPDATED} or request.args:
+        abort(400, "The only thing that can be given here is `filters.last_updated`, in the body.")
+    deleted = target().inbox.destroy_matching(query)
     return jsonify(total=deleted, deleted=deleted, failures=[])
 
 

@@ -24,7 +24,8 @@ def create() -> ResponseReturnValue:
     asked = body(dict)
     if not (user_id := sent.id_of(asked.get("external_user_id"))):
         abort(400, "`external_user_id` should be text.")
-    return _save({"external_user_id": user_id, "external_user_properties": [], "permissions": []}, asked)
+    new = {"external_user_id": user_id, "external_user_properties": [], "permissions": []}
+    return _save(_store().get(target().inbox.name, user_id) or new, asked)
 
 
 @routes.get("/<id:user_id>")
@@ -59,10 +60,12 @@ def _save(identity: Json, asked: Json) -> ResponseReturnValue:
     properties = identity["external_user_properties"]
     if not (isinstance(properties, list) and all(isinstance(one, dict) for one in properties)):
         abort(400, "`external_user_properties` should be an array of objects.")
-    names = [identity["external_user_id"], *(sent.id_of(one.get("attribute_value")) for one in properties)]
+    names = [sent.id_of(one.get("attribute_value")) for one in properties]
+    # A name in the other system may be somebody else's here. An address is the same person's everywhere.
+    names += [user_id] if "@" in (user_id := identity["external_user_id"]) or not properties else []
     if None in names:
         abort(400, "Each of `external_user_properties` should have text in `attribute_value`.")
-    _store().put(target().inbox.name, identity["external_user_id"], {str(name).lower() for name in names}, identity)
+    _store().put(target().inbox.name, user_id, {str(name).lower() for name in names}, identity)
     return jsonify(_shown(identity))
 
 
