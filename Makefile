@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soak lint
+.PHONY: demo test soak bench lint
 
 demo: .venv/installed
 	@$(BIN)/docferry demo
@@ -11,6 +11,9 @@ test: .venv/installed-dev
 
 soak: .venv/installed-dev
 	DOCFERRY_SOAK_ROUNDS=200 $(BIN)/pytest --timeout 0 --capture no tests/sync/test_soak.py
+
+bench: .venv/installed-dev
+	DOCFERRY_HOME=.cache/home $(BIN)/python -m benchmarks $(CASES)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import structlog
 from pydantic import HttpUrl, SecretStr
@@ -17,6 +18,9 @@ from pipelines.index.kibana import Kibana, KibanaError
 from sync.custom.inbox import Inbox
 from sync.custom.permissions import granted
 from sync.source import Source
+
+if TYPE_CHECKING:
+    from docferry.workers.queue import Queue
 
 log = structlog.get_logger()
 
@@ -51,12 +55,25 @@ def open_tika(config: Config) -> Tika:
     return Tika(settings)
 
 
+def open_queue(config: Config) -> "Queue | None":
+    if not config.workers:
+        return None
+    try:
+        from docferry.workers.queue import Queue
+    except ImportError as error:
+        raise UsageError(
+            "`workers` needs Celery. Install docferry with its extra: pipx install '.[workers]'"
+        ) from error
+    return Queue(config.workers, config.elasticsearch.index_prefix)
+
+
 class Sources:
     """The named sources of a configuration, with the services that they share."""
 
     def __init__(self, config: Config, names: Sequence[str]) -> None:
         # First, so that a wrong setting costs no wait.
         self.connectors = {name: connect(name, config.sources[name]) for name in names if name not in config.custom}
+        self._queue = open_queue(config)
         self.config = with_local_services(config, elasticsearch=True, tika=True)  # Together, to start side by side.
         self._cluster, self._tika = Cluster(self.config.elasticsearch), open_tika(self.config)
         self.inboxes = {name: self._inbox(name) for name in names if name in config.custom}
@@ -78,7 +95,9 @@ class Sources:
         catalog, source = self.catalog(), self.config.sources[name]
         catalog.prepare()
         index = catalog.index(name) or self.start_up()[name]
-        return Source(name, self.connectors[name], source.selection, self.extractor(name), index, catalog.state)
+        return Source(
+            name, self.connectors[name], source.selection, self.extractor(name), index, catalog.state, self._queue
+        )
 
     def _inbox(self, name: str) -> Inbox:
         def ready_catalog() -> Catalog:

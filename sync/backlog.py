@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from connectors import Item
 from pipelines.extract import TikaInterrupted
 from pipelines.index.documents import Stored
+from sync.document import Document
+from sync.scratch import batched
 from sync.source import Source
 
 SCHEMA = """
@@ -20,13 +22,13 @@ class Backlog:
     def __init__(self, source: Source, db: sqlite3.Connection) -> None:
         self._source = source
         self._db = db
-        self._began = datetime.now(UTC)  # A retry that this job sets is for a later one.
+        self.began = datetime.now(UTC)  # A retry that this job sets is for a later one.
 
     def refill(self) -> int:
         """Return how many files are newly due. A file is taken once for each state it is in, so a fill always ends."""
         index = self._source.index
         index.refresh()
-        due = index.due(self._began, list(filter(self._is_outdated, index.conditions())))
+        due = index.due(self.began, list(filter(self._is_outdated, index.conditions())))
         items = (Item.model_validate_json(record["item"]) for record in due)
         rows = ((item.id, hash(item), item.updated_at and item.updated_at.timestamp()) for item in items)
         return self._db.executemany("INSERT OR IGNORE INTO due (id, facts, updated_at) VALUES (?, ?, ?)", rows).rowcount
@@ -37,9 +39,25 @@ class Backlog:
         except TikaInterrupted:  # A job with nothing to read does not need it.
             return False
 
-    def __iter__(self) -> Iterator[Stored]:
+    def forget(self) -> None:
+        """So that whatever is still due can be taken again."""
+        self._db.execute("DELETE FROM due")
+
+    def ids(self) -> Iterator[str]:
         """Newest first, since that is what people look for."""
         newest = f"SELECT rowid, id FROM due WHERE is_taken = 0 ORDER BY updated_at DESC LIMIT {PAGE_SIZE}"
         while page := self._db.execute(newest).fetchall():
             self._db.executemany("UPDATE due SET is_taken = 1 WHERE rowid = ?", [(rowid,) for rowid, _ in page])
-            yield from self._source.index.get([item_id for _, item_id in page], with_body=False).values()
+            yield from (item_id for _, item_id in page)
+
+    def __iter__(self) -> Iterator[Stored]:
+        for ids in batched(self.ids(), PAGE_SIZE):
+            yield from self._source.index.get(ids, with_body=False).values()
+
+
+def is_due(source: Source, document: Document, began: datetime) -> bool:
+    """As `SourceIndex.due` would say of it."""
+    if document.place.held_at or document.pending or not (reading := document.reading):
+        return document.pending and not document.place.held_at
+    is_outdated = bool(source.extractor.circumstances.changed(reading.content.conditions))
+    return is_outdated or (reading.retry_at is not None and reading.retry_at < began)

@@ -11,7 +11,9 @@ from pipelines.extract import TikaInterrupted
 from pipelines.index.documents import Stored
 from sync import backlog, reuse
 from sync.document import Document, Reading, same_bytes
-from sync.lease import Lease
+from sync.errors import SyncError
+from sync.handout import Batch, WorkersAway, hand_out
+from sync.lease import Borrowed, Lease
 from sync.overlap import Crew
 from sync.progress import Progress
 from sync.reader import Reader
@@ -51,15 +53,35 @@ def fill(source: Source, report: Report, progress: Progress) -> None:
         scratch(backlog.SCHEMA) as backlog_db,
         scratch(reuse.SCHEMA) as reuse_db,
     ):
-        due = backlog.Backlog(source, backlog_db)
+        due, workers = backlog.Backlog(source, backlog_db), source.workers
         while count := due.refill():
             progress.begin("reading", count)
-            _Round(source, lease, reuse.KnownContent(source, reuse_db), report, progress).run(iter(due))
+            if not workers:
+                _Round(source, lease, reuse.KnownContent(source, reuse_db), report, progress).run(iter(due))
+                continue
+            try:
+                batch = Batch(source=source.name, ids=[], began=due.began, lease=lease.token, setup=source.setup)
+                hand_out(workers, batch, due.ids(), report, progress)
+            except WorkersAway as error:
+                log.warning("Reading here, without workers", cause=str(error))
+                workers = None
+                due.forget()
+
+
+def fill_batch(source: Source, batch: Batch, report: Report) -> None:
+    """A worker's share of somebody else's fill."""
+    if batch.setup != source.setup:
+        raise SyncError(f"Its settings for {source.name} differ from the job's. Give it the same, and restart it.")
+    (lease := Borrowed(source.state, source.name, "fill", batch.lease)).confirm()
+    stored = source.index.get(batch.ids, with_body=False).values()
+    still_due = (one for one in stored if backlog.is_due(source, Document.from_json(one.source), batch.began))
+    with scratch(reuse.SCHEMA) as db:
+        _Round(source, lease, reuse.KnownContent(source, db), report, Progress()).run(iter(list(still_due)))
 
 
 class _Round:
     def __init__(
-        self, source: Source, lease: Lease, known: reuse.KnownContent, report: Report, progress: Progress
+        self, source: Source, lease: Lease | Borrowed, known: reuse.KnownContent, report: Report, progress: Progress
     ) -> None:
         self._tika = source.extractor.tika
         self._known = known

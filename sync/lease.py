@@ -25,7 +25,8 @@ class Lease:
     def __init__(self, state: State, source: str, part: str) -> None:
         self._state = state
         self._record = state.get(f"{part}-lease:{source}")
-        self._holder = _this_process() | {"token": uuid.uuid4().hex}
+        self.token = uuid.uuid4().hex
+        self._holder = _this_process() | {"token": self.token}
         self._good_until = 0.0
 
         earlier = self._record.value
@@ -43,7 +44,7 @@ class Lease:
                 f"Another process has just begun this source's {part}. Wait for it to finish."
             ) from None
 
-        _held_here[self._holder["token"]] = self
+        _held_here[self.token] = self
 
     @contextmanager
     def held(self) -> Iterator["Lease"]:
@@ -55,7 +56,7 @@ class Lease:
         finally:
             done.set()
             heartbeat.join()
-            _held_here.pop(self._holder["token"], None)
+            _held_here.pop(self.token, None)
             with suppress(Conflict, ClusterError):  # Then it expires, or the next job sees that we have gone.
                 self._state.replace(self._record, {})
 
@@ -87,6 +88,21 @@ class Lease:
         expires = time.time() + TERM
         self._record = self._state.replace(self._record, self._holder | {"expires": expires})
         self._good_until = expires
+
+
+class Borrowed:
+    """Another process's lease, under which we write for as long as it holds it."""
+
+    def __init__(self, state: State, source: str, part: str, token: str) -> None:
+        self._state, self._key, self._token = state, f"{part}-lease:{source}", token
+
+    def is_good(self) -> bool:
+        holder = self._state.get(self._key).value or {}
+        return holder.get("token") == self._token and holder["expires"] > time.time()
+
+    def confirm(self) -> None:
+        if not self.is_good():
+            raise SyncError("The job that handed out these files has ended.")
 
 
 def abandon_all() -> list[threading.Thread]:

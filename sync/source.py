@@ -1,9 +1,11 @@
+import hashlib
 from dataclasses import dataclass
 
 from connectors import Connector
 from pipelines.extract import Extractor
 from pipelines.index import SourceIndex
 from pipelines.index.state import State
+from sync.handout import Workers
 from sync.settings import SourceSettings
 
 
@@ -29,3 +31,9 @@ class Source(Origin):
     extractor: Extractor
     index: SourceIndex
     state: State
+    workers: Workers | None = None
+
+    @property
+    def setup(self) -> str:
+        """Differs whenever the same files would be read differently. Passwords are masked in it."""
+        return hashlib.sha256(f"{self.scope}{self.extractor.settings.model_dump_json()}".encode()).hexdigest()

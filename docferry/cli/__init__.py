@@ -87,10 +87,18 @@ def sync(
 
 @app.command()
 def serve(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Keep the index fresh, and serve /healthz and /metrics."""
+    """Keep the index fresh, and serve the search page and the custom source API."""
     from docferry.cli import outcome, serve_command
 
     outcome.run(lambda: serve_command.run(config), verbose=verbose, is_service=True)
+
+
+@app.command()
+def worker(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Read files for jobs that run elsewhere. One machine never needs this."""
+    from docferry.cli import outcome, worker_command
+
+    outcome.run(lambda: worker_command.run(config), verbose=verbose, is_service=True)
 
 
 @app.command()

@@ -11,12 +11,13 @@ from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
 from docferry.errors import ServiceError, UsageError
-from docferry.wiring import connect, open_catalog, open_tika
+from docferry.wiring import connect, open_catalog, open_queue, open_tika
 from pipelines.extract import converters
 from pipelines.index import privileges
 from pipelines.index.kibana import Kibana, KibanaError
 from pipelines.index.licence import enforcement
 from sync.errors import JOB_ERRORS
+from sync.handout import WorkersAway
 from sync.survey import idle_patterns
 
 
@@ -31,6 +32,7 @@ def run(config_file: Path) -> bool:
         "Tika": partial(_tika, config),
         "Converters": partial(_converters, config),
         **({"Kibana": Kibana(config.kibana, config.elasticsearch).check} if config.kibana else {}),
+        **({"Workers": partial(_workers, config)} if config.workers else {}),
         **{f"Source {name}": partial(_source, config, name) for name in config.sources},
     }
     failures = 0
@@ -64,6 +66,15 @@ def _tika(config: Config) -> Iterator[str]:
         yield (
             f"OCR reads {languages}" if has_ocr else Doubt("Scans are not read: install tesseract-ocr where Tika runs")
         )
+
+
+def _workers(config: Config) -> Iterator[str]:
+    if queue := open_queue(config):
+        try:
+            queue.roll_call()
+            yield "Redis answers, and so does a worker"
+        except WorkersAway as error:
+            yield Doubt(f"{error} Until then, jobs read files by themselves")
 
 
 def _converters(config: Config) -> Iterator[str]:

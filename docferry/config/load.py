@@ -16,6 +16,7 @@ from docferry.config.validate import Model, nearest, validate
 from docferry.identities import Identities, Subject
 from docferry.serve.settings import ServeSettings
 from docferry.services.home import home_path
+from docferry.workers.settings import WorkerSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
@@ -37,6 +38,7 @@ class _Sections(Settings, frozen=True):
     schedule: ScheduleSettings = ScheduleSettings()
     brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
+    workers: WorkerSettings | None = None
     synonyms: Synonyms = ()
     sources: dict[IndexName, dict[str, Any]] = Field(default_factory=dict)
 
@@ -85,7 +87,8 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         )
         sources[name] = replace(source, context=context)
     plain = {
-        name: getattr(sections, name) for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "synonyms")
+        name: getattr(sections, name)
+        for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "synonyms")
     }
     return Config(**plain, identities=identities, sources=sources)
 

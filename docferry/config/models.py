@@ -7,6 +7,7 @@ from connectors import ConnectorSettings, Context
 from docferry.errors import UsageError
 from docferry.identities import Identities
 from docferry.serve.settings import ServeSettings
+from docferry.workers.settings import WorkerSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
@@ -37,6 +38,7 @@ class Config:
     kibana: KibanaSettings | None = None
     serve: ServeSettings = field(default_factory=ServeSettings)
     identities: Identities = field(default_factory=Identities)
+    workers: WorkerSettings | None = None
     synonyms: Synonyms = ()
     sources: dict[str, SourceConfig] = field(default_factory=dict)
 

@@ -1,0 +1,29 @@
+"""Run: python -m benchmarks [CASE...]. With no case, all run but `million`."""
+
+import sys
+
+from benchmarks.bench import Bench
+from benchmarks.clouds import latency, unchanged, workers
+from benchmarks.documents import documents
+from benchmarks.scale import memory, million, reconciling, starting
+from docferry.cli.logs import configure_logs
+from docferry.services.local import LocalServices
+
+USUAL = [documents, latency, reconciling, unchanged, memory, starting, workers]
+CASES = {case.__name__: case for case in (*USUAL, million)}
+
+if unknown := set(sys.argv[1:]) - CASES.keys():
+    sys.exit(f"There is no case named {', '.join(unknown)}. Choose from {', '.join(CASES)}.")
+configure_logs(verbose=False, is_service=False)
+services = LocalServices()
+were_running = all(services.addresses().values())
+try:
+    bench = Bench(services)
+    for case in [CASES[name] for name in sys.argv[1:]] or USUAL:
+        print(case.__name__, flush=True)
+        for line in case(bench):
+            print(f"  {line}", flush=True)
+        bench.clear()
+finally:
+    if not were_running:
+        services.down()

@@ -1,0 +1,108 @@
+"""A configuration on the local services, with nothing between it and them, and the means to measure it."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+import requests
+import yaml
+
+PREFIX = "docferry_bench"
+ROUNDS = int(os.environ.get("DOCFERRY_BENCH_ROUNDS", 3))
+# As an installed copy has it, with its modules compiled.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+@dataclass
+class Run:
+    seconds: float = 0
+    cpu: dict = field(default_factory=dict)
+    megabytes: float = 0
+    """The most that the command and its child processes held at once."""
+
+    def __str__(self):
+        cpu = ", ".join(f"{part} {seconds:.1f}" for part, seconds in self.cpu.items())
+        return f"{self.seconds:.2f} s (CPU seconds: {cpu})"
+
+
+def median_of(*measures, key=lambda run: run.seconds):
+    """The measures take turns, so that a slow minute on the machine falls on all alike."""
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    return [
+        next(run for run in runs if key(run) == statistics.median_low(map(key, runs)))
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
+class Bench:
+    def __init__(self, services):
+        self.urls = services.up(["elasticsearch", "tika"])
+        self._home, self._work = services.home.path, tempfile.TemporaryDirectory()
+        self.work = Path(self._work.name)
+        self.node = requests.Session()
+        self.node.auth, self.node.trust_env = services.node.credentials(), False
+
+    def configure(self, source, name="files", **sections):
+        config = {"elasticsearch": {"index_prefix": f"{PREFIX}_{name}"}, "sources": {name: source}, **sections}
+        config["extraction"] = {"ocr": "none"} | sections.get("extraction", {})
+        (path := self.work / f"{name}.yml").write_text(yaml.safe_dump(config))
+        return path
+
+    def ask(self, method, path, body=None):
+        answer = self.node.request(
+            method, self.urls["elasticsearch"] + path.replace("{}", f"{PREFIX}_files"), json=body
+        )
+        return answer.json()
+
+    def clear(self):
+        for index in self.ask("GET", f"/{PREFIX}*"):
+            self.ask("DELETE", f"/{index}")
+
+    def start(self, *arguments, stderr=subprocess.DEVNULL):
+        command = [sys.executable, "-m", "docferry", *map(str, arguments)]
+        return psutil.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=stderr)
+
+    def sync(self, config, files=None):
+        """The whole command, from its start. `files` is how many it must have read."""
+        with self.timed() as run, self.start("sync", "--json", "-c", config) as job:
+            while job.poll() is None:
+                with suppress(psutil.Error):
+                    held = sum(process.memory_info().rss for process in (job, *job.children()))
+                    run.megabytes = max(run.megabytes, held / 1e6)
+                with suppress(psutil.TimeoutExpired):
+                    job.wait(0.25)
+            (report,) = json.load(job.stdout)
+        assert report["completed"] and files in (None, sum(report["read"].values())), report  # noqa: PT018
+        return run
+
+    def first_sync(self, config, files=None):
+        self.clear()
+        return self.sync(config, files)
+
+    @contextmanager
+    def timed(self):
+        run, cpu, began = Run(), self._cpu(), time.monotonic()
+        yield run
+        run.seconds = time.monotonic() - began
+        run.cpu = {part: seconds - cpu[part] for part, seconds in self._cpu().items()}
+
+    def _cpu(self):
+        def of_service(key):
+            leader = psutil.Process(json.loads((self._home / f"{key}.json").read_text())["pid"])
+            return sum(sum(process.cpu_times()[:4]) for process in (leader, *leader.children()))
+
+        ours = os.times()
+        return {
+            "Tika": of_service("tika"),
+            "node": of_service("elasticsearch"),
+            "docferry": ours.children_user + ours.children_system,
+            "benchmark": ours.user + ours.system,
+        }

@@ -1,0 +1,66 @@
+"""Dropbox and Drive, as stand-in servers that make every request wait."""
+
+import subprocess
+import time
+from contextlib import ExitStack, closing, contextmanager
+
+from benchmarks.bench import median_of
+from benchmarks.inputs import FILES_IN_A_FOLDER, Prose
+from connectors import Item
+from tests.support.drive_server import DriveServer
+from tests.support.dropbox_server import DropboxServer
+from tests.support.redis_server import redis_server
+from tests.support.rig import connect
+
+FILES = 2000
+
+
+@contextmanager
+def cloud(bench, provider, files, latency=0.0):
+    server, prose = DropboxServer() if provider == "Dropbox" else DriveServer(bench.work), Prose(1)
+    server.page_size = 2000 if provider == "Dropbox" else 100  # The most that each gives, with permissions.
+    for number in range(files):
+        server.create(f"/{number // FILES_IN_A_FOLDER}/{number}.txt", f"Note {number}\n{prose.words(30)}".encode())
+    server.fail(lambda _: True, lambda _, answer: time.sleep(latency) or answer())
+    with closing(server):
+        yield server
+
+
+def latency(bench):
+    for provider in ("Dropbox", "Drive"):
+        with cloud(bench, provider, FILES, latency=0.05) as server:
+            connector = connect(server)
+            files = [item for item in connector.scan() if isinstance(item, Item) and not item.is_folder]
+            with bench.timed() as baseline:  # Once, since it is all waiting.
+                for file in files:
+                    list(connector.read(file.locator))
+            config = bench.configure(server.settings())
+            (run,) = median_of(lambda config=config: bench.first_sync(config, FILES))
+        yield f"{provider}: {baseline.seconds / run.seconds:.1f} times as fast as {baseline.seconds:.0f} s. {run}"
+
+
+def unchanged(bench):
+    for provider in ("Dropbox", "Drive"):
+        bench.clear()
+        with cloud(bench, provider, 1000) as few, ExitStack() as later:
+            names_only = {"text": False, "thumbnails": False}
+            bench.sync(small := bench.configure(few.settings(), "few", extraction=names_only))
+            (baseline,) = median_of(lambda small=small: bench.sync(small, 0))
+            many = later.enter_context(cloud(bench, provider, 100_000))
+            many.page_size = 2000
+            bench.sync(large := bench.configure(many.settings(), "many", extraction=names_only))
+            (run,) = median_of(lambda large=large: bench.sync(large, 0))
+        yield f"{provider}: {run.seconds / baseline.seconds:.2f} times the {baseline.seconds:.2f} s at 1,000 files"
+
+
+def workers(bench):
+    with cloud(bench, "Dropbox", 2 * FILES, latency=1.0) as server, redis_server() as redis, ExitStack() as running:
+        config, seconds = bench.configure(server.settings(), workers={"redis": redis}), []
+        for count in (1, 2):
+            worker = running.enter_context(bench.start("worker", "-c", config, stderr=subprocess.PIPE))
+            running.callback(worker.terminate)
+            worker.stderr.readline()
+            (run,) = median_of(lambda: bench.first_sync(config, 2 * FILES))
+            seconds.append(run.seconds)
+            yield f"{count} worker(s), {2 * FILES:,} files at 1 s a request: {run}"
+    yield f"Two are {seconds[0] / seconds[1]:.2f} times as fast as one"

@@ -1,0 +1,104 @@
+"""Folders of very many small files."""
+
+import statistics
+import subprocess
+import sys
+import time
+
+from elasticsearch import helpers
+
+from benchmarks import inputs
+from benchmarks.bench import ENVIRONMENT, median_of
+from docferry.config import load_config
+from docferry.wiring import Sources
+from pipelines.index.listing import Filters, listing
+from pipelines.index.scope import Scope
+from sync.progress import Progress
+from sync.reconcile import Request, reconcile
+from sync.report import Report
+
+QUERIES = 100
+
+
+def _folder(bench, count):
+    return bench.configure({"type": "folder", "path": str(inputs.small_files(count)), "readers": ["anyone"]})
+
+
+def reconciling(bench):
+    config = load_config(bench.configure({"type": "folder", "path": str(inputs.small_files(100_000))}))
+    sources, written = Sources(config, ["files"]), []
+
+    def ours():
+        bench.clear()
+        source = sources.open("files")
+        with bench.timed() as run:
+            reconcile(source, Request(), Report(source="files"), Progress())
+        source.index.refresh()
+        with sources.catalog().cluster.client() as client:
+            written[:] = written or [
+                {"_id": hit["_id"], "_source": hit["_source"]} for hit in helpers.scan(client, index=source.index.alias)
+            ]
+        return run
+
+    def bulk_alone():
+        bench.clear()
+        alias = sources.open("files").index.alias
+        with bench.timed() as run, sources.catalog().cluster.client() as client:
+            helpers.bulk(client, written, index=alias, pipeline=config.elasticsearch.pipeline)
+        return run
+
+    run, baseline = median_of(ours, bulk_alone)
+    yield f"helpers.bulk of {len(written):,} documents: {baseline}"
+    yield f"Reconciling: {run.seconds / baseline.seconds:.2f} times that. {run}"
+
+
+def memory(bench):
+    syncs = (lambda count=count: bench.first_sync(_folder(bench, count), count) for count in (20_000, 200_000))
+    few, many = median_of(*syncs, key=lambda run: run.megabytes)
+    yield f"20,000 files: {few.megabytes:.0f} MB. {few}"
+    yield f"200,000 files: {many.megabytes:.0f} MB, {many.megabytes / few.megabytes:.2f} times that. {many}"
+    yield from _searching(bench, 200_000)
+
+
+def million(bench):
+    run = bench.first_sync(config := _folder(bench, 1_000_000), 1_000_000)
+    bench.ask("POST", "/{}/_flush")
+    size = bench.ask("GET", "/{}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
+    yield f"First sync: {run.megabytes:.0f} MB, and an index of {size / 1e6:.0f} MB. {run}"
+    again = bench.sync(config, 0)
+    yield f"A scan that finds no change: {again.megabytes:.0f} MB. {again}"
+
+
+def starting(bench):
+    def show_help():
+        with bench.timed() as run:
+            subprocess.run(
+                [sys.executable, "-m", "docferry", "--help"], env=ENVIRONMENT, capture_output=True, check=True
+            )
+        return run
+
+    def first_name(count):
+        bench.clear()
+        config = _folder(bench, count)
+        with bench.timed() as run:
+            job = bench.start("sync", "-c", config)
+            while not bench.ask("GET", "/{}/_count?q=name:txt").get("count"):
+                time.sleep(0.05)
+        with job:
+            job.kill()
+        return run
+
+    yield f"--help: {median_of(show_help)[0].seconds:.2f} s"
+    for count in (20_000, 200_000):
+        yield f"First name of {count:,} found after {median_of(lambda n=count: first_name(n))[0].seconds:.1f} s"
+
+
+def _searching(bench, count):
+    catalog, prose = Sources(load_config(_folder(bench, count)), []).catalog(), inputs.Prose(0)
+    scope, seconds = Scope(catalog.cluster, catalog.indexes(["files"]), ["anyone"]), []
+    for _ in range(2 * QUERIES):
+        began = time.monotonic()
+        listing(scope, prose.words(2).split(), Filters(), 0, 10)
+        seconds.append(time.monotonic() - began)
+    twentieths = statistics.quantiles(seconds[QUERIES:], n=20)  # The first half warms the node.
+    yield f"A page for two words: median {twentieths[9] * 1000:.0f} ms, 95% within {twentieths[18] * 1000:.0f} ms"

@@ -1,0 +1,1 @@
+"""Filling on more machines, through Celery and Redis."""
