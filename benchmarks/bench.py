@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -33,13 +32,10 @@ class Run:
         return f"{self.seconds:.2f} s (CPU seconds: {cpu})"
 
 
-def median_of(*measures, key=lambda run: run.seconds):
+def median_of(*measures):
     """The measures take turns, so that a slow minute on the machine falls on all alike."""
     rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
-    return [
-        next(run for run in runs if key(run) == statistics.median_low(map(key, runs)))
-        for runs in zip(*rounds, strict=True)
-    ]
+    return [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
 
 
 class Bench:

@@ -13,22 +13,23 @@ from tests.support.redis_server import redis_server
 from tests.support.rig import connect
 
 FILES = 2000
+FILES_FOR_WORKERS = 1200
 
 
 @contextmanager
-def cloud(bench, provider, files, latency=0.0):
+def cloud(bench, provider, files):
     server, prose = DropboxServer() if provider == "Dropbox" else DriveServer(bench.work), Prose(1)
     server.page_size = 2000 if provider == "Dropbox" else 100  # The most that each gives, with permissions.
     for number in range(files):
         server.create(f"/{number // FILES_IN_A_FOLDER}/{number}.txt", f"Note {number}\n{prose.words(30)}".encode())
-    server.fail(lambda _: True, lambda _, answer: time.sleep(latency) or answer())
     with closing(server):
         yield server
 
 
 def latency(bench):
     for provider in ("Dropbox", "Drive"):
-        with cloud(bench, provider, FILES, latency=0.05) as server:
+        with cloud(bench, provider, FILES) as server:
+            server.fail(lambda _: True, lambda _, answer: time.sleep(0.05) or answer())
             connector = connect(server)
             files = [item for item in connector.scan() if isinstance(item, Item) and not item.is_folder]
             with bench.timed() as baseline:  # Once, since it is all waiting.
@@ -54,13 +55,14 @@ def unchanged(bench):
 
 
 def workers(bench):
-    with cloud(bench, "Dropbox", 2 * FILES, latency=1.0) as server, redis_server() as redis, ExitStack() as running:
+    with cloud(bench, "Dropbox", FILES_FOR_WORKERS) as server, redis_server() as redis, ExitStack() as running:
+        server.fail(server.is_download, lambda _, answer: time.sleep(1) or answer())
         config, seconds = bench.configure(server.settings(), workers={"redis": redis}), []
         for count in (1, 2):
             worker = running.enter_context(bench.start("worker", "-c", config, stderr=subprocess.PIPE))
             running.callback(worker.terminate)
             worker.stderr.readline()
-            (run,) = median_of(lambda: bench.first_sync(config, 2 * FILES))
+            (run,) = median_of(lambda: bench.first_sync(config, FILES_FOR_WORKERS))
             seconds.append(run.seconds)
-            yield f"{count} worker(s), {2 * FILES:,} files at 1 s a request: {run}"
+            yield f"{count} worker(s), {FILES_FOR_WORKERS:,} files at 1 s a download: {run}"
     yield f"Two are {seconds[0] / seconds[1]:.2f} times as fast as one"

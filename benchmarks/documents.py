@@ -27,7 +27,8 @@ def documents(bench):
         config = bench.configure({"type": "folder", "path": str(folder)}, extraction={"pdf_engine": engine})
         return bench.first_sync(config, len(files))
 
-    with_engine("tika")  # To warm both servers.
+    for _ in range(2):  # To warm both servers.
+        with_engine("tika")
     baseline, *syncs = median_of(tika_alone, *(lambda engine=engine: with_engine(engine) for engine in ENGINES))
     yield f"{len(files):,} files, {sum(path.stat().st_size for path in files) / 1e6:.0f} MB. Tika alone: {baseline}"
     for engine, run in zip(ENGINES, syncs, strict=True):

@@ -1,8 +1,10 @@
 """Patient HTTP for providers' SDKs: retries, rate limits and checked downloads."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
@@ -10,6 +12,7 @@ import requests
 import stamina
 import structlog
 from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies
 
 from connectors.errors import Interrupted, SourceError
 
@@ -40,8 +43,13 @@ class PatientAdapter(HTTPAdapter):
         self._provider = provider
         self._is_rate_limit = is_rate_limit
         self._paused_until = 0.0
+        self._proxies_for = lru_cache(100)(get_environ_proxies)
 
     def serve(self, session: requests.Session) -> None:
+        # Or it reads the whole environment for each request, and lets a .netrc replace our credentials.
+        session.trust_env = False
+        if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
+            session.verify = bundle
         session.mount("https://", self)
         session.mount("http://", self)
 
@@ -49,6 +57,7 @@ class PatientAdapter(HTTPAdapter):
     @stamina.retry(on=Interrupted, attempts=4, timeout=TIMEOUT * 0.75, wait_initial=0.25, wait_jitter=0.25)
     def send(self, request: requests.PreparedRequest, stream: bool = False, **options: Any) -> requests.Response:  # type: ignore[override]
         self._wait_out_pause()
+        options["proxies"] = self._proxies_for("{}://{}".format(*urlsplit(str(request.url))))
         try:
             response = super().send(request, stream=stream, **options)
             if not (stream and response.ok):

@@ -1,6 +1,8 @@
 """Carries out a plan."""
 
+from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 
 from pipelines.index import SourceIndex
@@ -10,15 +12,26 @@ from sync.plan import Step
 from sync.progress import Progress
 from sync.writer import Edit, Writer, batches_by_text
 
+REQUESTS_AT_ONCE = 3  # The cluster writes two batches while we prepare the third.
+
 
 def apply(plan: Iterable[Step], index: SourceIndex, writer: Writer, progress: Progress) -> None:
-    phases = (steps for _, steps in groupby(plan, lambda step: step.phase))
-    for steps in (batch for phase in phases for batch in batches_by_text(phase, lambda step: step.text_length)):
+    def carry_out(steps: list[Step]) -> int:
         with_text = {step.text_from for step in steps if step.text_from}
         stored = index.get(with_text, with_body=True)
         stored |= index.get({step.id for step in steps if step.action != "added"} - with_text, with_body=False)
         writer.commit([_edit(step, stored) for step in steps])
-        progress.advance(len(steps))
+        return len(steps)
+
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as threads:
+        for _, phase in groupby(plan, lambda step: step.phase):
+            under_way: deque[Future[int]] = deque()
+            for steps in batches_by_text(phase, lambda step: step.text_length):
+                under_way.append(threads.submit(carry_out, steps))
+                if len(under_way) == REQUESTS_AT_ONCE:
+                    progress.advance(under_way.popleft().result())
+            for batch in under_way:
+                progress.advance(batch.result())
 
 
 def _edit(step: Step, stored: dict[str, Stored]) -> Edit:

@@ -1,6 +1,7 @@
 """Gets one file's content: from what is known already, or else from the source and Tika."""
 
 import hashlib
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ from sync.source import Source
 
 DISK_BUDGET = 500_000_000
 USUAL_EXPORT = 10_000_000
+IN_MEMORY = 1_000_000  # Making and removing a file on disk takes longer than reading one as small as this.
 TRIALS = 2
 
 
@@ -100,7 +102,7 @@ class Reader:
     @contextmanager
     def _fetch(self, item: Item) -> Iterator[tuple[IO[bytes], str]]:
         extractor, limit = self._extractor, self._extractor.settings.max_file_size
-        with self._disk.borrow(min(item.size or USUAL_EXPORT, limit)), _temporary_file() as file:
+        with self._disk.borrow(min(item.size or USUAL_EXPORT, limit)), _temporary_file(item.size_to_fetch) as file:
             with self._counting:
                 self.downloads += 1
             digest = hashlib.sha256()
@@ -118,9 +120,10 @@ class Reader:
 
 
 @contextmanager
-def _temporary_file() -> Iterator[IO[bytes]]:
+def _temporary_file(size: int | None) -> Iterator[IO[bytes]]:
+    is_small = size is not None and size <= IN_MEMORY and hasattr(os, "memfd_create")
     try:
-        with tempfile.TemporaryFile() as file:
+        with open(os.memfd_create("download"), "w+b") if is_small else tempfile.TemporaryFile() as file:
             yield file
     except OSError as error:
         raise SyncError(

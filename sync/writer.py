@@ -16,7 +16,7 @@ from sync.retries import setback
 T = TypeVar("T")
 
 MAX_ROUNDS = 6
-BATCH_EDITS = 1000
+BATCH_EDITS = 500
 BATCH_TEXT = 4_000_000
 
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, which keeps `--help` quick."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -210,4 +211,5 @@ def _given_or_default(config: Path | None) -> Path | None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Imports and jobs make millions of objects, and hardly any cycles.
     app(prog_name="docferry")

@@ -11,7 +11,6 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-USERNAME = "docferry"
 BASIC_AUTHENTICATION = {
     "http_enabled": True,
     "order": 0,
@@ -20,14 +19,14 @@ BASIC_AUTHENTICATION = {
 }
 
 
-def configure(config: Path, password: str) -> dict[str, Any]:
+def configure(config: Path, username: str, password: str) -> dict[str, Any]:
     """Write the security plugin's files, and return the node's settings for it."""
     # The password is random, so a slow hash would add nothing.
     password_hash = bcrypt.hashpw(password.encode()[:72], bcrypt.gensalt(rounds=4)).decode()
     files: dict[str, dict[str, Any]] = {
         "config": {"config": {"dynamic": {"authc": {"basic": BASIC_AUTHENTICATION}}}},
-        "internal_users": {USERNAME: {"hash": password_hash}},
-        "roles_mapping": {"all_access": {"users": [USERNAME]}},
+        "internal_users": {username: {"hash": password_hash}},
+        "roles_mapping": {"all_access": {"users": [username]}},
         "roles": {},
         "action_groups": {},
         "tenants": {},

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import yaml
 
-from docferry.services import node_security
 from docferry.services.account import Account
 from docferry.services.daemon import HOST, free_port
 from docferry.services.packages import CondaPackage, MavenPackage, installing
-from docferry.services.service import Service, answers
+from docferry.services.service import LOG_TO_CONSOLE, Service, answers
 
+USERNAME = "docferry"
 OPENSEARCH = CondaPackage("opensearch", "2.19.1", "1eb67e52f08aef5c1c7f903edd46eb771a24cdc98051d91ae9821ab5a6c7cb3a")
 SECURITY_PLUGIN = MavenPackage(
     "org.opensearch.plugin",
@@ -35,14 +35,6 @@ JAVA_OPTIONS = [
     "-Dlog4j2.disable.jmx=true",
     "-Dopensearch.distribution.type=tar",
 ]
-LOG_TO_CONSOLE = """
-appender.console.type = Console
-appender.console.name = console
-appender.console.layout.type = PatternLayout
-appender.console.layout.pattern = %d{ISO8601} %p %c{1.} [%node_name] %m%n
-rootLogger.level = info
-rootLogger.appenderRef.console.ref = console
-"""
 
 
 class SearchNode(Service):
@@ -53,6 +45,8 @@ class SearchNode(Service):
         return super().is_usable() and self.home.password() is not None
 
     def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
+        from docferry.services import node_security  # Slow to load, and needed only here.
+
         program, data, config = self._install(), self.home.services / "data", run / "config"
         data.mkdir(exist_ok=True)
         account.hand_over(data)
@@ -72,7 +66,7 @@ class SearchNode(Service):
             "cluster.routing.allocation.disk.watermark.low": "1gb",
             "cluster.routing.allocation.disk.watermark.high": "500mb",
             "cluster.routing.allocation.disk.watermark.flood_stage": "250mb",
-            **node_security.configure(config, self._password()),
+            **node_security.configure(config, USERNAME, self._password()),
         }
         (config / "opensearch.yml").write_text(yaml.safe_dump(settings))
         (config / "log4j2.properties").write_text(LOG_TO_CONSOLE)
@@ -83,7 +77,7 @@ class SearchNode(Service):
         return answers(f"{url}/_cluster/health?wait_for_status=yellow&timeout=1s", self.credentials())
 
     def credentials(self) -> tuple[str, str]:
-        return node_security.USERNAME, self._password()
+        return USERNAME, self._password()
 
     def _password(self) -> str:
         return self.home.password() or ""

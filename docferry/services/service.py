@@ -10,6 +10,15 @@ from docferry.services.account import Account
 from docferry.services.daemon import Daemon
 from docferry.services.home import Home
 
+LOG_TO_CONSOLE = """
+appender.console.type = Console
+appender.console.name = console
+appender.console.layout.type = PatternLayout
+appender.console.layout.pattern = %d{ISO8601} %p %c{1.} %m%n
+rootLogger.level = info
+rootLogger.appenderRef.console.ref = console
+"""
+
 
 class Service(ABC):
     key: str

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 from docferry.services.account import Account
 from docferry.services.daemon import HOST
 from docferry.services.packages import MavenPackage, installing
-from docferry.services.service import Service, answers, java_options
+from docferry.services.service import LOG_TO_CONSOLE, Service, answers, java_options
 
 TIKA = MavenPackage(
     "org.apache.tika",
@@ -17,8 +17,10 @@ TIKA = MavenPackage(
     "jar",
     "cdbe7fde72583dec8528f9c0ed962cacb7f6624f9900b1f733df638410f77540",
 )
-# A simple collector and compiler leave the cores to the parsers, which pays off in all but the longest jobs.
-TUNING = ["-Xmx2g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+# A simple collector leaves the cores to the parsers. The optimising compiler stays: it pays after some 2,000 files.
+TUNING = ["-Xmx2g", "-XX:+UseSerialGC"]
+# By default it logs every request, for as long as it runs.
+LOG_WARNINGS = LOG_TO_CONSOLE.replace("rootLogger.level = info", "rootLogger.level = warn")
 SAW_TESSERACT = "saw-tesseract"
 
 
@@ -44,7 +46,11 @@ class TikaServer(Service):
                 TIKA.fetch(downloads).rename(built)
         if shutil.which("tesseract"):
             (run / SAW_TESSERACT).touch()
-        options = "".join(f"<arg>{escape(option)}</arg>" for option in [*java_options(run), *TUNING])
+        (logging := run / "log4j2.properties").write_text(LOG_WARNINGS)
+        options = "".join(
+            f"<arg>{escape(option)}</arg>"
+            for option in [*java_options(run), *TUNING, f"-Dlog4j2.configurationFile={logging}"]
+        )
         (run / "tika.xml").write_text(
             f"""<properties><server><params>
                 <javaPath>{escape(str(java))}</javaPath>

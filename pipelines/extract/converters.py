@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from pipelines.extract.settings import Converter
 
@@ -49,5 +50,6 @@ def built_in(mime_type: str, *, may_guess: bool) -> list[Converter]:
     return list(dict.fromkeys([*of(mime_type, TABLE), *guesses]))
 
 
-def _among(mime_type: str, patterns: Iterable[str]) -> bool:
+@lru_cache(10_000)
+def _among(mime_type: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(mime_type, pattern.lower()) for pattern in patterns)

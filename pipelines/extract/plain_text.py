@@ -1,6 +1,7 @@
 """Text that is written as text. Tika judges it by its first few kilobytes, and takes many encodings for binary."""
 
 import re
+import threading
 
 import chardet
 
@@ -11,14 +12,17 @@ COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # In a saved log it would stick
 RARE = ("cp720", "cp856", "cp860", "cp861", "cp862", "cp863", "cp864", "cp869", "cp1006", "hp-roman8", "ptcp154")
 WIDEST_CHARACTER = 4
 TITLE_BYTES = 70
-LANGUAGE_SAMPLE = range(200, 2000)
+LANGUAGE_SAMPLE = range(200, 1000)
+
+_detecting = threading.Lock()  # Or each thread that comes early loads 25 MB of models for itself.
 
 
 def decode(data: bytes, *, only_as_utf8: bool = False) -> str | None:
     """None if it is not text."""
     unpadded = data.rstrip(b"\0\x1a")  # DOS programs fill the last block. In UTF-16 a zero is half a character.
     data = COLOUR_CODE.sub(b"", data if b"\0" in unpadded or len(data) - len(unpadded) < 2 else unpadded)
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=RARE)["encoding"]
+    with _detecting:
+        encoding = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=RARE)["encoding"]
     if not encoding or (only_as_utf8 and encoding not in ("ascii", "utf-8")):
         return None
     return data.decode(encoding, "replace")
@@ -37,5 +41,6 @@ def language_of(text: str) -> str | None:
     if sum(map(str.isalpha, sample)) < LANGUAGE_SAMPLE.start:
         return None
     middle = len(sample) // 2
-    first, second = (chardet.detect(half.encode())["language"] for half in (sample[:middle], sample[middle:]))
+    with _detecting:
+        first, second = (chardet.detect(half.encode())["language"] for half in (sample[:middle], sample[middle:]))
     return first if first and first == second and len(first) == 2 else None

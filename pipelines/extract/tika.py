@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import urlsplit
 
-import requests
 import stamina
 from pydantic import HttpUrl
-from urllib3.exceptions import ProtocolError
+from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
 
 from pipelines.causes import root_cause
 from pipelines.extract.settings import TikaSettings
+from pipelines.extract.wire import CONNECT_TIMEOUT, Wire
 
 # The package reads these on import. Without them it downloads and starts a server, and logs to the temporary folder.
 os.environ.update(TIKA_CLIENT_ONLY="1", TIKA_LOG_FILE="")
@@ -27,7 +27,6 @@ from tika.tika import callServer
 Part = dict[str, Any]
 """Tika's record of a file, or of one document embedded in it."""
 
-CONNECT_TIMEOUT = 10
 PROBE_TIMEOUT = 20
 MOST_PARTS = 5000  # Bounds the reply to an archive of countless tiny members, which the limit on text does not.
 LARGEST_UNPACKED = 500_000_000  # Tika holds it all in memory.
@@ -36,7 +35,6 @@ REMEDY = "Start it or correct `tika.url`, then run again."
 WITHOUT_OCR = {"X-Tika-OCRskipOcr": "true", "X-Tika-PDFocrStrategy": "no_ocr"}
 BLANK_PICTURE = b"GIF89a\1\0\1\0\x80\0\0\xff\xff\xff\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 FAILURE = "X-TIKA:EXCEPTION:container_exception"
-LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
 class TikaError(Exception):
@@ -62,29 +60,27 @@ class Tika:
     def __init__(self, settings: TikaSettings) -> None:
         self._servers = [_Server(url) for url in settings.url]
         self._working = self._servers
-        self._turns = itertools.cycle(self._servers)
+        self._turns = itertools.count()
         # One more request than cores keeps them busy while a reply is on its way.
-        self.concurrency = len(self._servers) * (min(os.cpu_count() or 1, 8) + 1)
+        self.concurrency = len(self._servers) * (min(cores(), 8) + 1)
         self.slots = threading.Semaphore(self.concurrency)
         """To be held while a file is read, so that its time does not run while it waits."""
 
     @patiently
     def parse(self, file: IO[bytes], *, max_characters: int, timeout: float, password: str | None = None) -> list[Part]:
         """The file's own record, then those of its attachments. No name is sent, so the content decides the type."""
-        file.seek(0)
         headers = {"writeLimit": str(max_characters), "maxEmbeddedResources": str(MOST_PARTS)}
-        return next(self._turns).parse(file, WITHOUT_OCR | headers | _unlocking(password), timeout)
+        return self._next().parse(file, WITHOUT_OCR | headers | _unlocking(password), timeout)
 
     @patiently
     def unpack(self, file: IO[bytes], into: IO[bytes], *, timeout: float, password: str | None) -> None:
         """Write a ZIP of the file's own members, or nothing if Tika cannot give them."""
         limit = {"unpackMaxBytes": str(LARGEST_UNPACKED)}
-        file.seek(0)
-        next(self._turns).unpack(file, into, WITHOUT_OCR | _unlocking(password) | limit, timeout)
+        self._next().unpack(file, into, WITHOUT_OCR | _unlocking(password) | limit, timeout)
 
     @patiently
     def recognize(self, png: bytes, *, language: str, timeout: float) -> list[Part]:
-        return next(self._turns).parse(png, _with_ocr(language, timeout), timeout + CONNECT_TIMEOUT)
+        return self._next().parse(png, _with_ocr(language, timeout), timeout + CONNECT_TIMEOUT)
 
     def has_ocr(self, languages: str) -> bool:
         """Whether every server in use has Tesseract. One that lacks a language is an error."""
@@ -104,33 +100,41 @@ class Tika:
         while True:
             faults = {server: server.fault() for server in self._servers}
             if working := [server for server, fault in faults.items() if not fault]:
-                self._working, self._turns = working, itertools.cycle(working)
+                self._working = working
                 return
             if time.monotonic() >= deadline:
                 raise TikaError(f"{faults[self._servers[0]]} {REMEDY}")
             time.sleep(1)
 
+    def _next(self) -> "_Server":
+        """The least busy, and among equals each in turn."""
+        working = self._working
+        turn = next(self._turns) % len(working)
+        return min(working[turn:] + working[:turn], key=_Server.load)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
 
 class _Server:
     def __init__(self, url: HttpUrl) -> None:
-        self._url = str(url).rstrip("/")
-        self.name = f"Tika at {url.scheme}://{urlsplit(self._url).netloc.rpartition('@')[2]}"
+        self._wire = Wire(str(url))
+        self._asked: set[object] = set()
+        self.name = f"Tika at {url.scheme}://{urlsplit(self._wire.url).netloc}"
         self.was_there = False
         """Something has taken a file at this address, if only to die of it."""
-        self._session = requests.Session()
-        self._session.trust_env = url.host not in LOOPBACK  # A proxy must not see what is meant for this machine.
 
     def parse(self, data: IO[bytes] | bytes, headers: dict[str, str], timeout: float) -> list[Part]:
         with self._asking(timeout):
             status, reply = callServer(
                 "put",
-                self._url,
+                self._wire.url,
                 "/rmeta/xml",  # Its plain text has no headings, and runs some of them into the next word.
                 data,
                 headers | {"Accept": "application/json"},
-                httpVerbs={"put": self._session.put},
+                httpVerbs={"put": lambda url, data, headers, **_: self._wire.put(url, data, headers, timeout)},
                 rawResponse=True,
-                requestOptions={"timeout": (CONNECT_TIMEOUT, timeout), "verify": True},
             )
         self._note(status)
         if status != 200:
@@ -145,14 +149,11 @@ class _Server:
 
     def unpack(self, file: IO[bytes], into: IO[bytes], headers: dict[str, str], timeout: float) -> None:
         """Not through the package, which would hold the whole reply in memory."""
-        headers, limits = headers | {"Accept": "application/zip"}, (CONNECT_TIMEOUT, timeout)
-        with (
-            self._asking(timeout),
-            self._session.put(f"{self._url}/unpack", file, headers=headers, timeout=limits, stream=True) as reply,
-        ):
-            self._note(reply.status_code)
-            if reply.status_code == 200:
-                into.writelines(reply.iter_content(1 << 20))
+        with self._asking(timeout):
+            reply = self._wire.put(
+                f"{self._wire.url}/unpack", file, headers | {"Accept": "application/zip"}, timeout, into
+            )
+        self._note(reply.status_code)
 
     @patiently
     def has_ocr(self, language: str) -> bool:
@@ -174,16 +175,22 @@ class _Server:
     @contextmanager
     def _asking(self, timeout: float) -> Iterator[None]:
         try:
+            self._asked.add(request := object())
             yield
-        except requests.ReadTimeout as error:
+        except ReadTimeoutError as error:
             self.was_there = True
             raise TikaInterrupted(f"{self.name} gave no answer within {timeout:g} seconds.") from error
-        except requests.RequestException as error:
-            hung_up = any(isinstance(cause, ProtocolError) for cause in error.args)
+        except HTTPError as error:
+            hung_up = isinstance(error, ProtocolError)
             self.was_there |= hung_up
             raise (TikaInterrupted if hung_up else TikaAbsent)(
                 f"{self.name} does not answer ({root_cause(error)})."
             ) from error
+        finally:
+            self._asked.discard(request)
+
+    def load(self) -> int:
+        return len(self._asked)
 
     def _note(self, status: int) -> None:
         self.was_there |= status == 200 or status >= 500

@@ -1,5 +1,6 @@
 """Files that are text as they stand: plain text and web pages. Tika's word on which is which cannot be trusted."""
 
+import io
 import re
 from typing import IO
 
@@ -29,10 +30,13 @@ def read(effort: Effort, file: IO[bytes], start: bytes, found: Findings) -> Find
     is_text = is_web_page or is_plain(found)
     if not (is_text or _may_be_mistyped(found, start)):
         return None
+    size = file.seek(0, io.SEEK_END)  # A read sets aside as much memory as it asks for.
     file.seek(0)
     most = plain_text.WIDEST_CHARACTER * effort.settings.most_characters
     # Styles and inline pictures can fill the first megabytes of a page.
-    if (text := plain_text.decode(file.read(-1 if is_web_page else most), only_as_utf8=not is_text)) is None:
+    if (
+        text := plain_text.decode(file.read(size if is_web_page else min(size, most)), only_as_utf8=not is_text)
+    ) is None:
         return None
     # Tika takes any text with a tag near its start for HTML, and no HTML in UTF-16.
     is_markup = text.lstrip("\ufeff \t\r\n").startswith("<") or text.rstrip()[-7:].lower() == "</html>"

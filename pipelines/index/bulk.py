@@ -1,12 +1,12 @@
 """Conditional writes, many to a request."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import stamina
+from pydantic_core import to_json
 
 from pipelines.index.cluster import Cluster, ClusterBusy, ClusterError, Json, Revision, reason
 
@@ -59,6 +59,7 @@ def _request(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outc
             operations=[_lines(write, cluster.settings.pipeline) for write in writes],  # type: ignore[misc]
             # Or a write to an index that has just been dropped would create one with no mapping.
             require_alias=True,
+            filter_path="error,status,items.*.status,items.*.result,items.*.error",
         )
     return None if answer.meta.status == 413 else [_outcome(*item.values()) for item in answer["items"]]
 
@@ -66,11 +67,11 @@ def _request(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outc
 def _lines(write: Write, pipeline: str) -> bytes:
     target: Json = {"_id": write.id, **(write.revision._asdict() if write.revision else {})}
     if write.source is None:
-        return json.dumps({"delete": target}).encode()
+        return to_json({"delete": target})
     action = {
         "index" if write.revision else "create": target | {"pipeline": pipeline if write.through_pipeline else "_none"}
     }
-    return f"{json.dumps(action)}\n{json.dumps(write.source, ensure_ascii=False)}".encode()
+    return b"\n".join((to_json(action), to_json(write.source)))
 
 
 def _outcome(item: Json) -> Outcome:
