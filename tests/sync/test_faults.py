@@ -271,7 +271,7 @@ def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig
 
     fill(rig, folder)
     rig.tika.fail("number 1", lambda request, answer: released.wait() and answer(), after=9)
-    rig.cluster.fail('"body": "text number', note)
+    rig.cluster.fail('"body":"text number', note)
     with subprocess.Popen([sys.executable, "-m", "docferry", "sync", "-c", rig.config_file]) as job:
         try:
             assert stored.wait(60)
@@ -369,7 +369,7 @@ def test_a_nodes_fault_on_single_items_blames_no_file(rig, folder):
         return Reply(200, {"errors": True, "items": [item] * (request.body.count(b"\n") // 2)})
 
     fill(rig, folder)
-    rig.cluster.fail('"body": "text number', node_closed, times=1)
+    rig.cluster.fail('"body":"text number', node_closed, times=1)
 
     assert rig.sync().read == {"ok": len(TEXTS)}
 
