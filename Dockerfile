@@ -6,7 +6,7 @@ RUN apt-get update \
     && rm -r /var/lib/apt/lists
 
 COPY . /source
-RUN pip install --no-cache-dir /source \
+RUN pip install --no-cache-dir "/source[workers]" \
     && rm -r /source \
     && useradd --uid 10001 --create-home docferry
 

@@ -1,11 +1,13 @@
 """Run: python -m benchmarks [CASE...]. With no case, all run but `million`."""
 
+import gc
 import sys
 
 from benchmarks.bench import Bench
 from benchmarks.clouds import latency, unchanged, workers
 from benchmarks.documents import documents
 from benchmarks.scale import memory, million, reconciling, starting
+from docferry.cli import GC_THRESHOLD
 from docferry.cli.logs import configure_logs
 from docferry.services.local import LocalServices
 
@@ -14,6 +16,7 @@ CASES = {case.__name__: case for case in (*USUAL, million)}
 
 if unknown := set(sys.argv[1:]) - CASES.keys():
     sys.exit(f"There is no case named {', '.join(unknown)}. Choose from {', '.join(CASES)}.")
+gc.set_threshold(GC_THRESHOLD)  # As the command has it.
 configure_logs(verbose=False, is_service=False)
 services = LocalServices()
 were_running = all(services.addresses().values())

@@ -101,10 +101,9 @@ class Sources:
 
     def _inbox(self, name: str) -> Inbox:
         def ready_catalog() -> Catalog:
-            if not (self._has_started and (catalog := self.catalog()).index(name)):
+            if not (self._has_started and self.catalog().index(name)):
                 self.start_up()
-                return self.catalog()
-            return catalog
+            return self.catalog()
 
         source = self.config.sources[name]
         return Inbox(name, ready_catalog, source.selection.readers or frozenset(), source.extraction.max_text_size)
@@ -138,11 +137,8 @@ def principals_of(config: Config, email: str) -> frozenset[str]:
     principals = config.identities.principals(email, [one for one in connectors if isinstance(one, Directory)])
     if principals is None:
         log.warning("This person is suspended, and finds nothing", email=email)
-    return (
-        with_permissions(config, open_catalog(config), principals)
-        if principals and config.custom
-        else principals or frozenset()
-    )
+        return frozenset()
+    return with_permissions(config, open_catalog(config), principals) if config.custom else principals
 
 
 def with_permissions(config: Config, catalog: Catalog, principals: frozenset[str]) -> frozenset[str]:

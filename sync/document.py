@@ -1,9 +1,9 @@
 """A file or folder as the index holds it."""
 
+import posixpath
 import unicodedata
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import PurePosixPath
 from typing import Self
 from urllib.parse import quote
 
@@ -109,8 +109,8 @@ class Document:
             name=item.name,
             name_parts=unicodedata.normalize("NFC", item.name),
             path=place.path,
-            url=item.url and item.url.replace("{path}", quote(place.path)),
-            extension=(PurePosixPath(item.name).suffix[1:].lower() or None) if has_extension else None,
+            url=item.url.replace("{path}", quote(place.path)) if item.url and "{path}" in item.url else item.url,
+            extension=(posixpath.splitext(item.name)[1][1:].lower() or None) if has_extension else None,
             mime_type=mime_type,
             kind=None if item.is_folder else kind_of(mime_type or ""),
             owner=item.created_by or item.updated_by or public.get("author"),

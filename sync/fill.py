@@ -24,7 +24,7 @@ from sync.writer import Edit, Writer
 
 log = structlog.get_logger()
 
-DOWNLOADS = 12  # Threads beyond those that Tika keeps busy. They hide the source's latency.
+DOWNLOADS = 21  # Threads beyond those that Tika keeps busy. They hide the source's latency.
 BATCH_SIZE = 4_000_000
 METADATA_SIZE = 10_000
 MAX_SUSPECTS = 8

@@ -71,7 +71,7 @@ def _copying(item_id: str, wanted: Stored | None, present: Stored | None) -> Edi
         """If only its place has changed, the copy keeps its own text: the original's may be what we are undoing."""
         if document and document.reading and current and current.reading:
             theirs, ours = document.reading, current.reading
-            is_same_text = theirs.key == ours.key
+            is_same_text = (theirs.key, theirs.content.conditions) == (ours.key, ours.content.conditions)
             failed_on_the_same_bytes = theirs.content.status == "failed" and same_bytes(current.item, document.item)
             is_sound = ours.key and not ours.has_lost_its_text
             if is_sound and (is_same_text or (failed_on_the_same_bytes and not current.pending)):

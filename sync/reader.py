@@ -67,16 +67,12 @@ class Reader:
                 return self._read_once_tika_is_there(document)
             except TikaInterrupted as error:
                 self._extractor.tika.wait_until_ready()
-                content, lasting = (
-                    self._extractor.failure(f"Tika fails on this file while it reads others. {error}"),
-                    True,
-                )
+                content = self._extractor.failure(f"Tika fails on this file while it reads others. {error}")
+                lasting = True
             except Interrupted as error:
                 self._confirm_downloads_work(error)
-                content, lasting = (
-                    Content("failed", f"The source fails on this file while it serves others. {error}"),
-                    False,
-                )
+                content = Content("failed", f"The source fails on this file while it serves others. {error}")
+                lasting = False
         return setback(content, document.attempts, lasting=lasting)
 
     def _read_once_tika_is_there(self, document: Document) -> Reading:

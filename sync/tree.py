@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from connectors import Gone, Item
 from pipelines.index.cluster import Json
@@ -127,9 +128,14 @@ class Tree:
         self.db.execute("INSERT OR IGNORE INTO vacated VALUES (?, ?)", (ref, log))
 
     def _place_in(self, folder_ref: str | None, folder: str | None, item: str) -> str | None:
-        above = Place.model_validate_json(folder) if folder else None
+        above = _folder_place(folder) if folder else None
         place = self.placer.place(Item.model_validate_json(item), folder_ref, above)
         return packed(place) if place else None
+
+
+@lru_cache(100)  # A folder's children come one after another.
+def _folder_place(packed_place: str) -> Place:
+    return Place.model_validate_json(packed_place)
 
 
 def _row(item: Item) -> tuple[object, ...]:

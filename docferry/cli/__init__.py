@@ -13,6 +13,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+GC_THRESHOLD = 20_000  # Imports and jobs make millions of objects, and hardly any cycles.
 DEFAULT_CONFIG = Path("config.yml")
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The configuration.")]
 OptionalConfigFile = Annotated[
@@ -211,5 +212,5 @@ def _given_or_default(config: Path | None) -> Path | None:
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # Imports and jobs make millions of objects, and hardly any cycles.
+    gc.set_threshold(GC_THRESHOLD)
     app(prog_name="docferry")

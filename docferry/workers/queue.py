@@ -11,7 +11,8 @@ from redis import Redis, RedisError
 
 from docferry.workers.settings import WorkerSettings
 from pipelines.causes import root_cause
-from sync.handout import DEADLINE, Batch, News, WorkersAway
+from sync import handout
+from sync.handout import Batch, News, WorkersAway
 
 TASK = "docferry.fill"
 TIMEOUT = 10
@@ -46,9 +47,14 @@ class Queue:
             self._redis.ping()
 
     def send(self, ticket: str, batch: Batch) -> None:
-        """It expires as we give up on it, so that a queue which nobody serves does not grow stale work."""
+        """Its ticket lapses as we give up on it, by Redis's clock, so that no worker starts it late."""
         with self._talking():
-            self.celery.send_task(TASK, [ticket, batch.model_dump_json()], expires=DEADLINE)
+            self._redis.set(self._prefix + ticket, "", ex=int(handout.DEADLINE))
+            self.celery.send_task(TASK, [ticket, batch.model_dump_json()])
+
+    def claim(self, ticket: str, news: News) -> bool:
+        with self._talking():
+            return bool(self._redis.set(self._prefix + ticket, news.model_dump_json(), ex=NEWS_KEPT, xx=True))
 
     def tell(self, ticket: str, news: News) -> None:
         with self._talking():

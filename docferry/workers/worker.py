@@ -24,14 +24,14 @@ def work(sources: Sources, queue: Queue) -> None:
     name = f"{os.getpid()}@{socket.gethostname()}"
 
     def take(ticket: str, batch: str) -> None:
-        done = threading.Event()
+        if not queue.claim(ticket, News(worker=name)):
+            return
+        done, beats = threading.Event(), count(1)
 
         def beat() -> None:
-            for number in count():
+            while not done.wait(BEAT):
                 with suppress(WorkersAway):
-                    queue.tell(ticket, News(worker=name, beat=number))
-                if done.wait(BEAT):
-                    return
+                    queue.tell(ticket, News(worker=name, beat=next(beats)))
 
         (heart := threading.Thread(target=beat, daemon=True)).start()
         try:

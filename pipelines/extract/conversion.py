@@ -17,38 +17,34 @@ Read = Callable[[IO[bytes]], Findings]
 
 def convert(effort: Effort, file: IO[bytes], found: Findings, read: Read, *, may_guess: bool) -> None:
     """The configuration's own converters replace what Tika read. Ours are for when it read nothing."""
-    own = effort.own_converters(found.mime_type)
-    had_no_parser = found.is_troubled_by("unsupported")
-    may_guess = may_guess and found.is_troubled_by("unsupported", "failed")
-    ours = converters.built_in(found.mime_type, may_guess=may_guess)
-    sure = [*own, *converters.of(found.mime_type, ours)]
-    refusals, missing, is_converted = [], [], False
-    for row in (*own, *ours):
+    own, had_no_parser = effort.own_converters(found.mime_type), found.is_troubled_by("unsupported")
+    sure = [*own, *converters.of(found.mime_type, converters.TABLE)]
+    guesses = converters.guesses(found.mime_type) if may_guess and found.is_troubled_by("unsupported", "failed") else []
+    missing, refusals, is_converted = [], [], False
+    for row in (*sure, *guesses):
         if row.gives != "tags" and (is_converted or (found.has_text() and row not in own)):
             continue
         if not effort.circumstances.has(program := f"program:{row.command[0]}"):
             effort.depend_on(program)
-            missing.append(row)
+            missing += [row] if row in sure or had_no_parser else []
             continue
         try:
             is_converted |= _run(effort, file, row, found, read)
         except Unreadable as refusal:
-            if row in sure and row.gives != "tags":
-                refusals.append(trouble_of(refusal))
-    if is_converted or found.has_text():
-        if not is_converted and (absent := [row.package or row.command[0] for row in missing if row in own]):
-            found.note = f"Its converter is missing: install {absent[0]}."
-        elif not is_converted and refusals:
-            found.note = refusals[0].reason
+            refusals += [trouble_of(refusal)] if row in sure and row.gives != "tags" else []
+    if is_converted or not (missing or refusals):
         return
-    if missing and (had_no_parser or any(row in sure for row in missing)):
-        packages = ", ".join(dict.fromkeys(row.package or row.command[0] for row in missing))
-        can = "can" if any(row in sure for row in missing) else "might"
-        found.trouble = Trouble(
-            "unsupported", f"Files of type {found.mime_type} {can} be read once you install {packages}."
-        )
-    elif refusals:
-        found.trouble = refusals[0]
+    trouble = _for_want_of(missing, found.mime_type, is_sure=missing[0] in sure) if missing else refusals[0]
+    if not found.has_text():
+        found.trouble = trouble
+    elif own:
+        found.note = trouble.reason
+
+
+def _for_want_of(missing: list[Converter], mime_type: str, *, is_sure: bool) -> Trouble:
+    packages = ", ".join(dict.fromkeys(row.package or row.command[0] for row in missing))
+    can = "can" if is_sure else "might"
+    return Trouble("unsupported", f"Files of type {mime_type} {can} be read once you install {packages}.")
 
 
 def _run(effort: Effort, file: IO[bytes], row: Converter, found: Findings, read: Read) -> bool:

@@ -45,9 +45,8 @@ def of(mime_type: str, table: Iterable[Converter]) -> list[Converter]:
     return [row for row in table if _among(mime_type, row.types)]
 
 
-def built_in(mime_type: str, *, may_guess: bool) -> list[Converter]:
-    guesses = [row for row in TABLE if may_guess and _among(mime_type, row.also_tries)]
-    return list(dict.fromkeys([*of(mime_type, TABLE), *guesses]))
+def guesses(mime_type: str) -> list[Converter]:
+    return [row for row in TABLE if _among(mime_type, row.also_tries) and not _among(mime_type, row.types)]
 
 
 @lru_cache(10_000)

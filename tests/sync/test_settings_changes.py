@@ -131,3 +131,15 @@ def test_a_thumbnail_needs_no_second_reading_and_goes_with_its_password(rig, set
     rig.sync()
 
     assert {path for path, file in rig.files().items() if "thumbnail" in file} == {"/drill.pdf", "/scan.pdf"}
+
+
+def test_a_rollback_brings_back_no_text_that_the_settings_have_removed(rig, settings):
+    settings["passwords"] = ["anchor"]
+    rig.sync()
+    assert rig.run("rebuild", "files").returncode == 0
+    settings["passwords"] = []
+    rig.sync()
+
+    assert rig.run("rollback", "files").returncode == 0
+
+    assert rig.search("lifeboat") == ["/drill.pdf"]

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 from redis import Redis
 
+from docferry.workers.queue import Queue
 from sync.errors import SyncError
 from sync.fill import fill_batch
 from sync.handout import Batch
@@ -110,3 +111,21 @@ def test_a_batch_is_read_once_and_only_under_the_lease_that_it_names(rig, redis)
     with pytest.raises(SyncError, match="has ended"):
         fill_batch(source, batch.model_copy(update={"ids": ids}), report)
     assert report.read == {"ok": 5}
+
+
+def test_slow_batches_that_keep_others_waiting_past_the_deadline_are_read_once(rig, dropbox, worker, monkeypatch):
+    worker()
+    sent, send, has_sent_again = [], Queue.send, threading.Event()
+
+    def note(queue, ticket, batch):
+        if batch in sent:
+            has_sent_again.set()
+        sent.append(batch)
+        send(queue, ticket, batch)
+
+    monkeypatch.setattr(Queue, "send", note)
+    dropbox.fail(dropbox.is_download, lambda _, answer: has_sent_again.wait() and answer())
+
+    rig.sync()
+
+    assert (rig.texts(), dropbox.downloads) == (TEXTS, len(TEXTS))
