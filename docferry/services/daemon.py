@@ -88,7 +88,7 @@ class Daemon:
         if record := self._read():
             with suppress(psutil.Error):
                 process = psutil.Process(int(record["pid"]))
-                if any(str(record["folder"]) in argument for argument in process.cmdline()):
+                if any(str(record["folder"]) in argument for argument in _command_line(process)):
                     return process
         return None
 
@@ -96,6 +96,15 @@ class Daemon:
 def free_port(preferred: int = 0) -> int:
     with socket.create_server((HOST, preferred)) as probe:
         return int(probe.getsockname()[1])
+
+
+def _command_line(process: psutil.Process) -> list[str]:
+    """It is empty for a moment each time that a process becomes another program, as a start script does."""
+    for _ in range(100):
+        if (words := process.cmdline()) or not _is_alive(process):
+            break
+        time.sleep(0.01)
+    return words
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -20,7 +20,8 @@ _detecting = threading.Lock()  # Or each thread that comes early loads 25 MB of 
 def decode(data: bytes, *, only_as_utf8: bool = False) -> str | None:
     """None if it is not text."""
     unpadded = data.rstrip(b"\0\x1a")  # DOS programs fill the last block. In UTF-16 a zero is half a character.
-    data = COLOUR_CODE.sub(b"", data if b"\0" in unpadded or len(data) - len(unpadded) < 2 else unpadded)
+    is_padded = 0 < len(unpadded) < len(data) - 1 and b"\0" not in unpadded
+    data = COLOUR_CODE.sub(b"", unpadded if is_padded else data)
     with _detecting:
         encoding = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=RARE)["encoding"]
     if not encoding or (only_as_utf8 and encoding not in ("ascii", "utf-8")):
