@@ -53,7 +53,7 @@ def reconciling(bench):
 
 
 def memory(bench):
-    """Once each, since the larger takes 20 minutes."""
+    """Once each, since the larger takes 10 minutes."""
     few, many = (bench.first_sync(_folder(bench, count), count) for count in (20_000, 200_000))
     yield f"20,000 files: {few.megabytes:.0f} MB. {few}"
     yield f"200,000 files: {many.megabytes:.0f} MB, {many.megabytes / few.megabytes:.2f} times that. {many}"
