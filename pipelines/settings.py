@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
@@ -27,5 +28,6 @@ def _fits_a_header(token: SecretStr) -> SecretStr:
     return token
 
 
+one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Token = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 Duration = Annotated[timedelta, BeforeValidator(_duration), Field(gt=timedelta(0))]

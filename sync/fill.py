@@ -126,7 +126,7 @@ class _Round:
         edits = [Edit(attempt.document.item.id, attempt.stored, attempt.applied_to) for attempt in attempts]
         for document in self._writer.commit(edits):
             if content := document.reading and document.reading.content:
-                self._report.read[content.status] = self._report.read.get(content.status, 0) + 1
+                self._report.read[content.status] += 1
                 log.debug("Read a file", path=document.place.path, status=content.status, reason=content.reason)
         for attempt in attempts:
             if attempt.reading and attempt.reading.key:

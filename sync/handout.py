@@ -18,9 +18,7 @@ from sync.report import Report
 log = structlog.get_logger()
 
 BATCH_FILES = 100
-QUEUED = (
-    4  # Batches that wait, so that no worker has to. More go out as these are taken, however many workers there are.
-)
+QUEUED = 4  # Batches that wait, so that no worker has to. More go out as these are taken.
 BEAT = 3.0
 DEADLINE = 20.0
 MOST_LOSSES = 3
@@ -102,7 +100,6 @@ def hand_out(workers: Workers, template: Batch, ids: Iterator[str], report: Repo
 
 def _settle(news: News, report: Report) -> None:
     report.downloaded += news.downloaded
-    for status, count in news.read.items():
-        report.read[status] = report.read.get(status, 0) + count
+    report.read.update(news.read)
     if news.error:
         raise SyncError(f"The worker {news.worker} stopped: {news.error}")

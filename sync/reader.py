@@ -1,7 +1,5 @@
 """Gets one file's content: from what is known already, or else from the source and Tika."""
 
-import hashlib
-import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -10,7 +8,7 @@ from functools import partial
 from typing import IO
 
 from connectors import FileRefused, Interrupted, Item
-from pipelines.extract import Content, TikaAbsent, TikaError, TikaInterrupted, chunks_of
+from pipelines.extract import Content, TikaAbsent, TikaError, TikaInterrupted, chunks_of, digest_of
 from sync.document import Document, Reading
 from sync.errors import SyncError
 from sync.overlap import Budget
@@ -52,8 +50,9 @@ class Reader:
         try:
             if item.hash and not self._extractor.is_too_large(item.size_to_fetch):
                 return Reading(self._known.get(item.hash, lambda: self._fetch_and(extract, item)), item.hash)
-            with self._fetch(item) as (file, key):
-                return Reading(self._known.get(key, lambda: extract(file)), key)
+            with self._fetch(item) as file:
+                key = f"fetched:{(digest := digest_of(file))}"
+                return Reading(self._known.get(key, lambda: extract(file, digest)), key)
         except _NotWhole as outcome:
             return Reading(outcome.content)
         except FileRefused as refusal:
@@ -92,34 +91,31 @@ class Reader:
                 pass
 
     def _fetch_and(self, extract: Callable[[IO[bytes]], Content], item: Item) -> Content:
-        with self._fetch(item) as (file, _):
+        with self._fetch(item) as file:
             return extract(file)
 
     @contextmanager
-    def _fetch(self, item: Item) -> Iterator[tuple[IO[bytes], str]]:
+    def _fetch(self, item: Item) -> Iterator[IO[bytes]]:
         extractor, limit = self._extractor, self._extractor.settings.max_file_size
-        with self._disk.borrow(min(item.size or USUAL_EXPORT, limit)), _temporary_file(item.size_to_fetch) as file:
+        with self._disk.borrow(min(item.size or USUAL_EXPORT, limit)), _temporary_file() as file:
             with self._counting:
                 self.downloads += 1
-            digest = hashlib.sha256()
             with closing(self._source.connector.read(item.locator)) as chunks:
                 if extractor.is_too_large(item.size_to_fetch):
                     raise _NotWhole(extractor.extract_beginning(chunks))
                 for chunk in chunks:
                     file.write(chunk)
-                    digest.update(chunk)
                     if file.tell() > limit:
                         raise _NotWhole(extractor.extract_beginning(chunks_of(file)))
             if content := extractor.without_reading(file.tell()):
                 raise _NotWhole(content)
-            yield file, f"fetched:{digest.hexdigest()}"
+            yield file
 
 
 @contextmanager
-def _temporary_file(size: int | None) -> Iterator[IO[bytes]]:
-    is_small = size is not None and size <= IN_MEMORY and hasattr(os, "memfd_create")
+def _temporary_file() -> Iterator[IO[bytes]]:
     try:
-        with open(os.memfd_create("download"), "w+b") if is_small else tempfile.TemporaryFile() as file:
+        with tempfile.SpooledTemporaryFile(IN_MEMORY) as file:
             yield file
     except OSError as error:
         raise SyncError(

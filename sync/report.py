@@ -1,5 +1,6 @@
 """What each job did."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
@@ -41,7 +42,7 @@ class Report(BaseModel):
     hold: Hold | None = None
     files: dict[Action, int] = Field(default_factory=lambda: dict.fromkeys(get_args(Action), 0))
     """How the files in the index changed."""
-    read: dict[str, int] = Field(default_factory=dict)
+    read: Counter[str] = Field(default_factory=Counter)
     """The files whose text was due, by their new status."""
     downloaded: int = 0
 

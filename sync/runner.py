@@ -130,7 +130,7 @@ def _merged(a: Request, b: Request) -> Request:
 
 
 def _tell(report: Report) -> None:
-    counts = {name: count for name, count in (*report.files.items(), ("read", sum(report.read.values()))) if count}
+    counts = {name: count for name, count in (*report.files.items(), ("read", report.read.total())) if count}
     if report.error:
         log.error("A job did not complete", kind=report.kind, cause=report.error, **counts)
     else:

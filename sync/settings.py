@@ -3,10 +3,10 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator
 
 from pipelines.index.terms import QueryError, terms_of
-from pipelines.settings import Settings
+from pipelines.settings import Settings, one_or_many
 from sync.brake import BrakeSettings
 from sync.rules import Rules, compiled
 from sync.schedule import ScheduleSettings
@@ -41,9 +41,8 @@ def _query(text: str) -> str:
     return text
 
 
-_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Principals = Annotated[frozenset[Annotated[str, AfterValidator(_principal)]], _one_or_many]
-Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], _one_or_many]
+Principals = Annotated[frozenset[Annotated[str, AfterValidator(_principal)]], one_or_many]
+Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], one_or_many]
 
 
 class SourceSettings(Settings, frozen=True):
@@ -53,7 +52,7 @@ class SourceSettings(Settings, frozen=True):
     exclude: Patterns = ()
     readers: Principals | None = None
     """Set if they are fixed, and not taken from the source."""
-    must_find: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], _one_or_many] = ()
+    must_find: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], one_or_many] = ()
     """Queries that must have hits in a rebuilt index before it serves."""
 
     def rules(self) -> Rules:

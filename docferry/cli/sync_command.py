@@ -83,13 +83,13 @@ def print_reports(reports: list[Report]) -> None:
                 report.source,
                 outcome_of(report),
                 *(report.files[action] for action in actions),
-                sum(report.read.values()),
+                report.read.total(),
                 f"{report.seconds:.1f} s",
             ]
             for report in reports
         ),
     )
-    unread = sum((Counter(report.read) for report in reports), Counter[str]())
+    unread = sum((report.read for report in reports), Counter[str]())
     del unread["ok"]
     if unread:
         kinds = ", ".join(f"{number:,} {status}" for status, number in unread.most_common())

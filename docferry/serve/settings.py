@@ -1,10 +1,9 @@
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, field_validator
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator
 
-from pipelines.settings import Settings, Token
+from pipelines.settings import LOOPBACK, Settings, Token, one_or_many
 
-LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 SHORTEST_SECRET = 16
 
 Domain = Annotated[str, AfterValidator(lambda name: name.strip().lower().removeprefix("@")), Field(min_length=1)]
@@ -14,11 +13,7 @@ class OidcSettings(Settings, frozen=True):
     issuer: HttpUrl
     client_id: str
     client_secret: SecretStr
-    domains: Annotated[
-        tuple[Domain, ...],
-        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-        Field(min_length=1),
-    ]
+    domains: Annotated[tuple[Domain, ...], one_or_many, Field(min_length=1)]
 
     @field_validator("issuer")
     @classmethod

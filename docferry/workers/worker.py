@@ -61,7 +61,7 @@ def _fill(sources: Sources, batch: Batch) -> Report:
         if batch.source not in sources.connectors:
             raise SyncError(f"Its configuration has no source named {batch.source}.")
         fill_batch(sources.open(batch.source), batch, report)
-        log.info("Read a batch", source=batch.source, files=sum(report.read.values()))
+        log.info("Read a batch", source=batch.source, files=report.read.total())
     except JOB_ERRORS as error:
         report.error = str(error)
         log.error("A batch was not finished", source=batch.source, cause=report.error)

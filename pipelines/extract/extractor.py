@@ -39,23 +39,21 @@ class Extractor:
     def is_too_large(self, size: int | None) -> bool:
         return size is not None and size > self.settings.max_file_size
 
-    def extract(self, file: IO[bytes], earlier: Content | None = None) -> Content:
-        """The file must have a descriptor, for the sandbox. `earlier` spares OCR for a thumbnail's sake."""
+    def extract(self, file: IO[bytes], digest: str | None = None, earlier: Content | None = None) -> Content:
+        """The file must be able to give a descriptor, for the sandbox. `earlier` spares OCR for a thumbnail's sake."""
         from pipelines.extract import reading  # Its parsers take a fifth of a second to load.
 
-        digest = hashlib.sha256()
-        for chunk in chunks_of(file):
-            digest.update(chunk)
+        digest = digest or digest_of(file)
         with self.tika.slots:
             effort = Effort(self.tika, self.settings, self.circumstances)
-            if earlier and earlier.digest == digest.hexdigest() and self._lacks_only_a_thumbnail(earlier):
+            if earlier and earlier.digest == digest and self._lacks_only_a_thumbnail(earlier):
                 effort.conditions.update(one for one in earlier.conditions if not one.startswith("thumbnails="))
                 content = replace(earlier, thumbnail=reading.thumbnail_alone(effort, file))
             elif self.settings.text:
                 content = reading.read(effort, file)
             else:
                 content = replace(SWITCHED_OFF, thumbnail=reading.thumbnail_alone(effort, file))
-        return self._under(replace(content, digest=digest.hexdigest(), conditions=list(effort.conditions)))
+        return self._under(replace(content, digest=digest, conditions=list(effort.conditions)))
 
     def extract_beginning(self, chunks: Iterator[bytes]) -> Content:
         """For a file that is too large. It takes one chunk, and more only if that is text."""
@@ -107,6 +105,13 @@ class Extractor:
         names = ("text", *names, *(["fields"] if content.properties else []))
         conditions = sorted({*content.conditions, *map(self.circumstances.condition, names)})
         return replace(content, fields=fields.mapped(content.properties, self.settings.fields), conditions=conditions)
+
+
+def digest_of(file: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks_of(file):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:

@@ -2,7 +2,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipelines.extract.content import Status
-from pipelines.extract.tika import Part
+from pipelines.extract.tika_server import Part
 from pipelines.parsers import Properties
 
 SPARSE = 50  # Characters. A scanned page may have a stamp or a page number as text.

@@ -13,7 +13,7 @@ from pipelines.extract import converters, ocr, records
 from pipelines.extract.conversion import Read
 from pipelines.extract.effort import Effort
 from pipelines.extract.findings import Findings, Member
-from pipelines.extract.tika import Part
+from pipelines.extract.tika_server import Part
 from pipelines.parsers import Unreadable, archives
 
 # What they hold was once a file of its own. An Office file holds only formulas, previews and such in odd formats.

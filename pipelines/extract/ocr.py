@@ -6,7 +6,7 @@ from typing import IO
 from pipelines.extract import records
 from pipelines.extract.effort import Effort, trouble_of
 from pipelines.extract.findings import Findings, Trouble
-from pipelines.extract.tika import FAILURE, Part
+from pipelines.extract.tika_server import FAILURE, Part
 from pipelines.parsers import Properties, Unreadable, images, pdf_pages
 
 PDF = "application/pdf"

@@ -6,7 +6,8 @@ from collections import defaultdict
 from pipelines.extract import xhtml
 from pipelines.extract.findings import SPARSE, Findings, Member, Trouble
 from pipelines.extract.text import one_line
-from pipelines.extract.tika import FAILURE, MOST_PARTS, Part
+from pipelines.extract.tika import MOST_PARTS
+from pipelines.extract.tika_server import FAILURE, Part
 
 DEEPEST = 10
 BINARY = "application/octet-stream"

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 import urllib3
 from requests.utils import DEFAULT_CA_BUNDLE_PATH, get_environ_proxies, select_proxy
 
+from pipelines.settings import LOOPBACK
+
 CONNECT_TIMEOUT = 10
 BLOCK = 1 << 16
-LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
 @dataclass

@@ -6,12 +6,11 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from pipelines.parsers import Unreadable
-from pipelines.parsers.renditions import SIDE, for_ocr, thumbnail_of
+from pipelines.parsers.renditions import LONGEST_FOR_OCR, SIDE, for_ocr, thumbnail_of
 
 # Not all that Pillow knows: it would hand EPS to Ghostscript, and takes much for a format that has no signature.
 FORMATS = ["JPEG", "PNG", "GIF", "TIFF", "WEBP", "BMP", "HEIF", "AVIF", "JPEG2000", "PSD", "ICO", "PCX", "PPM", "SUN"]
 MOST_PIXELS = 100_000_000
-LONGEST_FOR_OCR = 5000
 SMALLEST_FOR_OCR = 10_000  # Pixels. Below that it is an icon.
 
 Image.MAX_IMAGE_PIXELS = None  # Ours is applied once a JPEG has been told to decode smaller.

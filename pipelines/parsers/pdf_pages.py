@@ -10,11 +10,10 @@ from typing import IO, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from pipelines.parsers.renditions import SIDE, for_ocr, thumbnail_of
+from pipelines.parsers.renditions import LONGEST_FOR_OCR, SIDE, for_ocr, thumbnail_of
 
 MAY_COPY = 1 << 4
 OCR_SCALE = 300 / 72
-LONGEST_FOR_OCR = 5000
 LINE = re.compile(r"[^\r\n]+")
 MOST_LINES = 200
 TITLE_LINES = 3

@@ -7,6 +7,7 @@ from PIL import Image
 
 SIDE = 320
 LONGEST = 20_000
+LONGEST_FOR_OCR = 5000
 
 
 def thumbnail_of(picture: Image.Image) -> str:

@@ -79,12 +79,13 @@ class _Child:
         files = {place: argument for place, argument in enumerate(arguments) if hasattr(argument, "fileno")}
         plain = [None if place in files else argument for place, argument in enumerate(arguments)]
         modes = {place: "r+b" if file.writable() else "rb" for place, file in files.items()}
+        descriptors = [file.fileno() for file in files.values()]  # First, since that moves a spooled file to disk.
         for file in files.values():
             file.flush()
         # Both processes move one offset, and our buffers rely on finding it where they left it.
-        offsets = {file.fileno(): os.lseek(file.fileno(), 0, os.SEEK_CUR) for file in files.values()}
+        offsets = {descriptor: os.lseek(descriptor, 0, os.SEEK_CUR) for descriptor in descriptors}
         try:
-            socket.send_fds(self._socket, [READY], list(offsets))
+            socket.send_fds(self._socket, [READY], descriptors)
             self._socket.sendall(pickle.dumps((seconds, parser, plain, options, modes)))
             with self._socket.makefile("rb") as reply:
                 return pickle.load(reply)

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
 
 from pipelines.extract.settings import MOST_FIELDS
 from pipelines.index import Catalog, SourceIndex
@@ -19,6 +18,7 @@ from sync.document import Document, Reading
 from sync.errors import AlreadyRunning
 from sync.lease import Lease, is_held
 from sync.place import Place, Placer
+from sync.scratch import batched
 from sync.writer import Edit, Writer, batches_by_text
 
 PATIENCE = 30.0
@@ -35,9 +35,7 @@ class Inbox:
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
     def index(self) -> SourceIndex:
-        index = self.catalog().serving(self.name)
-        index.refresh()
-        return index
+        return self.catalog().serving(self.name)
 
     def push(self, documents: Sequence[object], upload: Upload | None = None) -> list[Json]:
         """Each one's id and errors."""
@@ -79,7 +77,7 @@ class Inbox:
         with self._writing() as (index, writer):
             index.refresh()
             ids = (own["ref"] for own in index.matching(query))
-            return sum(len(self._delete(index, writer, batch)) for batch in iter(lambda: list(islice(ids, BATCH)), []))
+            return sum(len(self._delete(index, writer, batch)) for batch in batched(ids, BATCH))
 
     def renew_readers(self) -> int:
         """Bring documents with no readers of their own in line with the source's. Return how many there were."""

@@ -15,7 +15,7 @@ from docferry.cli.search_command import find
 from docferry.config import load_config
 from docferry.serve.web import create_app
 from docferry.wiring import Sources
-from pipelines.extract.tika import BLANK_PICTURE
+from pipelines.extract.tika_server import BLANK_PICTURE
 from pipelines.index.terms import terms_of
 from sync.job import run_job
 from sync.progress import Progress

@@ -319,7 +319,7 @@ def test_a_service_that_hangs_stops_the_job_and_blames_no_file(rig, drive, servi
     fill(rig, drive)
     if service == "tika":
         rig.add(drive, extraction={"timeout": "0.3s"})
-        monkeypatch.setattr("pipelines.extract.tika.PROBE_TIMEOUT", 0.3)
+        monkeypatch.setattr("pipelines.extract.tika_server.PROBE_TIMEOUT", 0.3)
         rig.tika.fail("", hang, after=3)
     else:
         monkeypatch.setattr("connectors.google_drive.client.TIMEOUT", 0.3)
