@@ -1,13 +1,12 @@
 """The files whose text is due. The index is the queue: this is a job's ordered copy of it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from connectors import Item
 from pipelines.extract import TikaInterrupted
 from pipelines.index.documents import Stored
-from sync.document import Document
 from sync.scratch import batched
 from sync.source import Source
 
@@ -22,16 +21,22 @@ class Backlog:
     def __init__(self, source: Source, db: sqlite3.Connection) -> None:
         self._source = source
         self._db = db
-        self.began = datetime.now(UTC)  # A retry that this job sets is for a later one.
+        self._began = datetime.now(UTC)  # A retry that this job sets is for a later one.
 
     def refill(self) -> int:
         """Return how many files are newly due. A file is taken once for each state it is in, so a fill always ends."""
+        rows = ((item.id, hash(item), item.updated_at and item.updated_at.timestamp()) for item in self._due())
+        return self._db.executemany("INSERT OR IGNORE INTO due (id, facts, updated_at) VALUES (?, ?, ?)", rows).rowcount
+
+    def among(self, ids: Sequence[str]) -> list[str]:
+        """Those that are still due."""
+        return [item.id for item in self._due(ids)]
+
+    def _due(self, among: Sequence[str] | None = None) -> Iterator[Item]:
         index = self._source.index
         index.refresh()
-        due = index.due(self.began, list(filter(self._is_outdated, index.conditions())))
-        items = (Item.model_validate_json(record["item"]) for record in due)
-        rows = ((item.id, hash(item), item.updated_at and item.updated_at.timestamp()) for item in items)
-        return self._db.executemany("INSERT OR IGNORE INTO due (id, facts, updated_at) VALUES (?, ?, ?)", rows).rowcount
+        due = index.due(self._began, list(filter(self._is_outdated, index.conditions())), among)
+        return (Item.model_validate_json(record["item"]) for record in due)
 
     def _is_outdated(self, condition: str) -> bool:
         try:
@@ -53,11 +58,3 @@ class Backlog:
     def __iter__(self) -> Iterator[Stored]:
         for ids in batched(self.ids(), PAGE_SIZE):
             yield from self._source.index.get(ids, with_body=False).values()
-
-
-def is_due(source: Source, document: Document, began: datetime) -> bool:
-    """As `SourceIndex.due` would say of it."""
-    if document.place.held_at or document.pending or not (reading := document.reading):
-        return document.pending and not document.place.held_at
-    is_outdated = bool(source.extractor.circumstances.changed(reading.content.conditions))
-    return is_outdated or (reading.retry_at is not None and reading.retry_at < began)

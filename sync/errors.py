@@ -12,6 +12,10 @@ class LateWrite(SyncError):
     """A write may have landed after the lease had gone to another job."""
 
 
+class JobEnded(SyncError):
+    """The one for which a worker was reading."""
+
+
 class AlreadyRunning(SyncError):
     pass
 

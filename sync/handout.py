@@ -1,105 +1,88 @@
-"""Shares a fill among workers. They get ids, and take everything else from the index and their own configuration."""
+"""Shares a fill among workers."""
 
 import time
 import uuid
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from itertools import islice
-from typing import Protocol
 
 import structlog
-from pydantic import BaseModel
 
+from sync import batches
+from sync.backlog import Backlog
+from sync.batches import Batch, News, Workers
 from sync.errors import SyncError
 from sync.progress import Progress
 from sync.report import Report
+from sync.scratch import batched
 
 log = structlog.get_logger()
 
 BATCH_FILES = 100
 QUEUED = 4  # Batches that wait, so that no worker has to. More go out as these are taken.
-BEAT = 3.0
-DEADLINE = 20.0
 MOST_LOSSES = 3
 POLL = 0.05
 
 
-class Batch(BaseModel, frozen=True):
-    source: str
-    ids: list[str]
-    began: datetime
-    lease: str
-    """Names the fill's lease, without which a worker writes nothing."""
-    setup: str
-    """A digest of the source's settings, which the worker's must match."""
-
-
-class News(BaseModel):
-    """What a worker last said of a batch."""
-
-    worker: str
-    beat: int = 0
-    is_done: bool = False
-    error: str | None = None
-    read: dict[str, int] = {}
-    downloaded: int = 0
-
-
-class WorkersAway(Exception):
-    pass
-
-
-class Workers(Protocol):
-    """Each method raises `WorkersAway` if they cannot be reached."""
-
-    def roll_call(self) -> None: ...
-    def send(self, ticket: str, batch: Batch) -> None: ...
-    def news(self, tickets: Sequence[str]) -> list[News | None]: ...
-
-
 @dataclass
 class _Out:
-    batch: Batch
-    losses: int = 0
+    ids: list[str]
+    losses: int
     news: News | None = None
     heard_at: float = field(default_factory=time.monotonic)
 
 
-def hand_out(workers: Workers, template: Batch, ids: Iterator[str], report: Report, progress: Progress) -> None:
-    """Return once every file is read. The queue's own redelivery takes an hour, so we watch for silence ourselves."""
-    out: dict[str, _Out] = {}
+class Handout:
+    """The queue's own redelivery takes an hour, so we watch for silence ourselves."""
 
-    def send(batch: Batch, losses: int = 0) -> None:
-        workers.send(ticket := uuid.uuid4().hex, batch)
-        out[ticket] = _Out(batch, losses)
+    def __init__(self, workers: Workers, template: Batch, due: Backlog, report: Report, progress: Progress) -> None:
+        self._workers, self._template, self._due = workers, template, due
+        self._report, self._progress = report, progress
+        self._out: dict[str, _Out] = {}
+        self._have_left_files: set[str] = set()
 
-    workers.roll_call()
-    while True:
-        while sum(not one.news for one in out.values()) < QUEUED and (some := list(islice(ids, BATCH_FILES))):
-            send(template.model_copy(update={"ids": some}))
-        if not out:
-            return
-        time.sleep(POLL)
-        progress.advance(0)
-        for ticket, news in zip(list(out), workers.news(list(out)), strict=True):
-            if news and news.is_done:
-                _settle(news, report)
-                progress.advance(len(out.pop(ticket).batch.ids))
-            elif news and news != out[ticket].news:
-                out[ticket].news, out[ticket].heard_at = news, time.monotonic()
-            elif time.monotonic() - out[ticket].heard_at > DEADLINE:
-                lost = out.pop(ticket)
-                if lost.news:
-                    log.warning("A worker has gone silent, so its files go to another", worker=lost.news.worker)
-                if (losses := lost.losses + bool(lost.news)) == MOST_LOSSES:
-                    raise SyncError(f"Workers died {losses} times over the same files. See their logs and memory.")
-                workers.roll_call()
-                send(lost.batch, losses)
+    def run(self) -> None:
+        """Return once a worker has been through every file of the backlog."""
+        self._workers.roll_call()
+        unsent = batched(self._due.ids(), BATCH_FILES)
+        while True:
+            while sum(not out.news for out in self._out.values()) < QUEUED and (ids := next(unsent, None)):
+                self._send(ids, losses=0)
+            if not (tickets := list(self._out)):
+                return
+            time.sleep(POLL)
+            self._progress.advance(0)
+            for ticket, news in zip(tickets, self._workers.news(tickets), strict=True):
+                self._hear(ticket, news)
 
+    def _send(self, ids: list[str], losses: int) -> None:
+        self._workers.send(ticket := uuid.uuid4().hex, self._template.model_copy(update={"ids": ids}))
+        self._out[ticket] = _Out(ids, losses)
 
-def _settle(news: News, report: Report) -> None:
-    report.downloaded += news.downloaded
-    report.read.update(news.read)
-    if news.error:
-        raise SyncError(f"The worker {news.worker} stopped: {news.error}")
+    def _hear(self, ticket: str, news: News | None) -> None:
+        out = self._out[ticket]
+        if news and news != out.news:
+            out.news, out.heard_at = news, time.monotonic()
+        if out.news and out.news.state == "done":
+            self._settle(self._out.pop(ticket).ids, out.news)
+        elif (out.news and out.news.state == "given_back") or time.monotonic() - out.heard_at > batches.DEADLINE:
+            self._send_again(self._out.pop(ticket))
+
+    def _settle(self, ids: list[str], news: News) -> None:
+        self._report.downloaded += news.downloaded
+        self._report.read += news.read
+        self._progress.advance(len(ids))
+        if news.error:
+            raise SyncError(f"The worker {news.worker} stopped: {news.error}")
+        if news.left and news.worker not in self._have_left_files:
+            self._have_left_files.add(news.worker)
+            log.info("A worker leaves some files for this job to read", worker=news.worker, cause=news.left[0])
+
+    def _send_again(self, out: _Out) -> None:
+        if out.news and out.news.state == "reading":
+            log.warning("A worker has gone silent, so a batch goes to another", worker=out.news.worker)
+            out.losses += 1
+        if out.losses == MOST_LOSSES:
+            raise SyncError(f"Workers died {out.losses} times over the same files. See their logs and memory.")
+        self._workers.roll_call()
+        ids = self._due.among(out.ids) if out.news else out.ids
+        self._progress.advance(len(out.ids) - len(ids))
+        self._send(ids, out.losses)

@@ -13,7 +13,7 @@ import psutil
 from pipelines.index import ClusterError
 from pipelines.index.cluster import Json
 from pipelines.index.state import Conflict, State
-from sync.errors import AlreadyRunning, SyncError
+from sync.errors import AlreadyRunning, JobEnded, SyncError
 
 TERM = 60.0
 RENEW_EVERY = 15.0
@@ -102,7 +102,7 @@ class Borrowed:
 
     def confirm(self) -> None:
         if not self.is_good():
-            raise SyncError("The job that handed out these files has ended.")
+            raise JobEnded("The job that handed out these files has ended, or has another `elasticsearch.url`.")
 
 
 def abandon_all() -> list[threading.Thread]:

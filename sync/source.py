@@ -5,7 +5,7 @@ from connectors import Connector
 from pipelines.extract import Extractor
 from pipelines.index import SourceIndex
 from pipelines.index.state import State
-from sync.handout import Workers
+from sync.batches import Workers
 from sync.settings import SourceSettings
 
 
@@ -35,5 +35,7 @@ class Source(Origin):
 
     @property
     def setup(self) -> str:
-        """Differs whenever the same files would be read differently. Passwords are masked in it."""
-        return hashlib.sha256(f"{self.scope}{self.extractor.settings.model_dump_json()}".encode()).hexdigest()
+        """Differs whenever the same files would be read differently."""
+        settings = self.extractor.settings
+        passwords = settings.passwords and self.extractor.circumstances.condition("passwords")  # The dump masks them.
+        return hashlib.sha256(f"{self.scope}{settings.model_dump_json()}{passwords}".encode()).hexdigest()

@@ -16,8 +16,8 @@ from pipelines.extract import converters
 from pipelines.index import privileges
 from pipelines.index.kibana import Kibana, KibanaError
 from pipelines.index.licence import enforcement
+from sync.batches import WorkersAway
 from sync.errors import JOB_ERRORS
-from sync.handout import WorkersAway
 from sync.survey import idle_patterns
 
 

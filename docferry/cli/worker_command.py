@@ -1,23 +1,19 @@
-import os
-import signal
 from pathlib import Path
 
 from docferry.config import load_config
 from docferry.errors import ServiceError, UsageError
 from docferry.wiring import Sources, open_queue
-from sync.handout import WorkersAway
+from sync.batches import WorkersAway
 
 
 def run(config_file: Path) -> None:
     config = load_config(config_file)
     if not (queue := open_queue(config)):
         raise UsageError(f"{config_file} has no `workers.redis`, so there is no queue to take work from.")
-    from docferry.workers.worker import work  # Only now is Celery known to be there.
+    from docferry.workers.worker import Worker  # Only now is Celery known to be there.
 
     try:
         queue.reach()
     except WorkersAway as error:
         raise ServiceError(str(error)) from error
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, lambda *_: os._exit(0))  # What it has not written is handed out again.
-    work(Sources(config, list(config.sources)), queue)
+    Worker(Sources(config, list(config.sources)), queue).run()

@@ -1,9 +1,9 @@
 """The queue, as the holder of a fill and its workers both see it."""
 
-import ssl
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from urllib.parse import parse_qsl
 
 from celery import Celery
 from kombu.exceptions import KombuError
@@ -11,27 +11,30 @@ from redis import Redis, RedisError
 
 from docferry.workers.settings import WorkerSettings
 from pipelines.causes import root_cause
-from sync import handout
-from sync.handout import Batch, News, WorkersAway
+from sync import batches
+from sync.batches import Batch, News, WorkersAway
 
 TASK = "docferry.fill"
 TIMEOUT = 10
 ROLL_CALL = 3.0
 NEWS_KEPT = 600
+VERIFIED = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}  # Celery checks neither by default.
 
 
 class Queue:
     def __init__(self, settings: WorkerSettings, prefix: str) -> None:
-        address, self._prefix = settings.redis.get_secret_value(), f"docferry:{prefix}:"
+        self._prefix = f"docferry:{prefix}:"
+        address, _, files = settings.redis.get_secret_value().partition("?")
+        tls = {**VERIFIED, **dict(parse_qsl(files))} if address.lower().startswith("rediss:") else {}
         timeouts = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT}
-        self._redis = Redis.from_url(address, **timeouts)
+        self._redis = Redis.from_url(address, **timeouts, **tls)
         self._sending = threading.Lock()
         self.celery = Celery(set_as_current=False, broker=address)
         self.celery.conf.update(
             accept_content=["json"],
             broker_connection_max_retries=None,
             broker_transport_options={"global_keyprefix": self._prefix, **timeouts},
-            broker_use_ssl=address.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},  # Off by default.
+            broker_use_ssl=tls,
             task_ignore_result=True,
             worker_prefetch_multiplier=1,
         )
@@ -47,14 +50,18 @@ class Queue:
             self._redis.ping()
 
     def send(self, ticket: str, batch: Batch) -> None:
-        """Its ticket lapses as we give up on it, by Redis's clock, so that no worker starts it late."""
+        """The batch lapses as we give up on it, by Redis's clock. So no worker starts it late, and no path lingers."""
         with self._talking():
-            self._redis.set(self._prefix + ticket, "", ex=int(handout.DEADLINE))
-            self.celery.send_task(TASK, [ticket, batch.model_dump_json()])
+            self._redis.set(f"{self._prefix}batch:{ticket}", batch.model_dump_json(), ex=int(batches.DEADLINE))
+            self.celery.send_task(TASK, [ticket])
 
-    def claim(self, ticket: str, news: News) -> bool:
-        with self._talking():
-            return bool(self._redis.set(self._prefix + ticket, news.model_dump_json(), ex=NEWS_KEPT, xx=True))
+    def claim(self, ticket: str) -> Batch | None:
+        key = f"{self._prefix}batch:{ticket}"
+        with self._talking(), self._redis.pipeline() as at_once:
+            at_once.get(key)
+            at_once.delete(key)
+            batch, _ = at_once.execute()
+        return Batch.model_validate_json(batch) if batch else None
 
     def tell(self, ticket: str, news: News) -> None:
         with self._talking():
@@ -70,4 +77,4 @@ class Queue:
         try:
             yield
         except (RedisError, KombuError, OSError) as error:
-            raise WorkersAway(f"Redis does not answer ({root_cause(error)}). Check `workers.redis`.") from error
+            raise WorkersAway(f"Cannot use Redis ({root_cause(error)}). Check `workers.redis`.") from error

@@ -1,8 +1,10 @@
 """Takes batches from the queue, and fills them."""
 
 import os
+import signal
 import socket
 import threading
+import time
 from contextlib import suppress
 from itertools import count
 
@@ -10,9 +12,9 @@ import structlog
 
 from docferry.wiring import Sources
 from docferry.workers.queue import TASK, Queue
-from sync.errors import JOB_ERRORS, SyncError
+from sync.batches import BEAT, Batch, News, WorkersAway
+from sync.errors import JOB_ERRORS, JobEnded, SyncError
 from sync.fill import fill_batch
-from sync.handout import BEAT, Batch, News, WorkersAway
 from sync.report import Report
 
 log = structlog.get_logger()
@@ -20,52 +22,84 @@ log = structlog.get_logger()
 BATCHES_AT_ONCE = 2  # So that the last slow file of one leaves nothing idle.
 
 
-def work(sources: Sources, queue: Queue) -> None:
-    name = f"{os.getpid()}@{socket.gethostname()}"
+class Worker:
+    def __init__(self, sources: Sources, queue: Queue) -> None:
+        self._sources, self._queue = sources, queue
+        self._name = f"{os.getpid()}@{socket.gethostname()}"
+        self._tickets: set[str] = set()
+        self._telling = threading.RLock()  # So that no beat comes after the last word on a batch.
 
-    def take(ticket: str, batch: str) -> None:
-        if not queue.claim(ticket, News(worker=name)):
-            return
-        done, beats = threading.Event(), count(1)
+    def run(self) -> None:
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: self._stop())
+        threading.Thread(target=self._beat, daemon=True).start()
 
-        def beat() -> None:
-            while not done.wait(BEAT):
-                with suppress(WorkersAway):
-                    queue.tell(ticket, News(worker=name, beat=next(beats)))
+        def take(ticket: str) -> None:  # Celery would bind a method to its task.
+            self._take(ticket)
 
-        (heart := threading.Thread(target=beat, daemon=True)).start()
+        self._queue.celery.task(take, name=TASK)
+        self._queue.celery.WorkController(
+            hostname=self._name,
+            pool_cls="threads",
+            concurrency=BATCHES_AT_ONCE,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            ready_callback=lambda _: log.info("Waiting for work", worker=self._name),
+        ).start()
+
+    def _take(self, ticket: str) -> None:
+        with self._telling:
+            if not (batch := self._queue.claim(ticket)):
+                return
+            self._queue.tell(ticket, News(worker=self._name))
+            self._tickets.add(ticket)
+        news = self._fill(batch)
+        with self._telling:
+            self._tickets.remove(ticket)
+            self._queue.tell(ticket, news)
+
+    def _fill(self, batch: Batch) -> News:
+        report, left = Report(source=batch.source), []
         try:
-            report = _fill(sources, Batch.model_validate_json(batch))
-        finally:
-            done.set()
-            heart.join()
-        queue.tell(
-            ticket, News(worker=name, is_done=True, **report.model_dump(include={"error", "read", "downloaded"}))
-        )
+            if batch.source not in self._sources.connectors:
+                raise SyncError(f"Its configuration has no source named {batch.source}.")
+            left = fill_batch(self._sources.open(batch.source), batch, report)
+            log.info("Read a batch", source=batch.source, files=report.read.total(), left_to_the_job=len(left))
+        except JOB_ERRORS as error:
+            report.error = str(error)
+            say = log.info if isinstance(error, JobEnded) else log.error
+            say("A batch was not finished", source=batch.source, cause=report.error)
+        except Exception:
+            report.error = "It met a fault in docferry itself. See its log."
+            log.exception("A batch met a fault in docferry itself", source=batch.source)
+        done = report.model_dump(include={"error", "read", "downloaded"})
+        return News(worker=self._name, state="done", left=left, **done)
 
-    queue.celery.task(take, name=TASK)
-    queue.celery.WorkController(
-        hostname=name,
-        pool_cls="threads",
-        concurrency=BATCHES_AT_ONCE,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-        ready_callback=lambda _: log.info("Waiting for work", worker=name),
-    ).start()
+    def _beat(self) -> None:
+        is_away = False
+        for beat in count(1):
+            time.sleep(BEAT)
+            try:
+                self._queue.reach()
+                self._tell_of_all(News(worker=self._name, beat=beat))
+            except WorkersAway as error:
+                if not is_away:
+                    log.warning("Waiting for Redis", cause=str(error))
+                is_away = True
+            else:
+                if is_away:
+                    log.info("Redis is back")
+                is_away = False
 
+    def _stop(self) -> None:
+        """At once, since whatever it has not written is still due."""
+        with self._telling:
+            with suppress(WorkersAway):
+                self._tell_of_all(News(worker=self._name, state="given_back"))
+            os._exit(0)
 
-def _fill(sources: Sources, batch: Batch) -> Report:
-    report = Report(source=batch.source)
-    try:
-        if batch.source not in sources.connectors:
-            raise SyncError(f"Its configuration has no source named {batch.source}.")
-        fill_batch(sources.open(batch.source), batch, report)
-        log.info("Read a batch", source=batch.source, files=report.read.total())
-    except JOB_ERRORS as error:
-        report.error = str(error)
-        log.error("A batch was not finished", source=batch.source, cause=report.error)
-    except Exception:
-        report.error = "It met a fault in docferry itself. See its log."
-        log.exception("A batch met a fault in docferry itself", source=batch.source)
-    return report
+    def _tell_of_all(self, news: News) -> None:
+        with self._telling:
+            for ticket in self._tickets:
+                self._queue.tell(ticket, news)

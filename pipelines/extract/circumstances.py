@@ -32,6 +32,11 @@ class Circumstances:
     def has(self, aid: str) -> bool:
         return self._value(aid) != OFF
 
+    def aids(self) -> frozenset[str]:
+        """All that there are here."""
+        programs = (f"program:{row.command[0]}" for row in (*converters.TABLE, *self._settings.converters))
+        return frozenset(filter(self.has, ("ocr_of_scans", "ocr_of_pictures", *programs)))
+
     def changed(self, conditions: Collection[str]) -> set[str]:
         """The names of those that no longer hold."""
         return {name for name, _, value in (one.rpartition("=") for one in conditions) if not self._holds(name, value)}
@@ -73,6 +78,11 @@ class Circumstances:
             case ("converters", _, mime_type):
                 return _digest([(one.command, one.gives) for one in converters.of(mime_type, settings.converters)])
         return "unknown"
+
+
+def missed_aids(conditions: Collection[str]) -> set[str]:
+    """Those for which an outcome had a use, and which were not there."""
+    return {one.removesuffix(f"={OFF}") for one in conditions if one.startswith(AIDS) and one.endswith(f"={OFF}")}
 
 
 def _digest(setting: Collection[object]) -> str:

@@ -102,14 +102,15 @@ class SourceIndex:
         result = self._cluster.search(self.alias, size=0, aggs={"conditions": terms})
         return [bucket["key"] for bucket in result["aggregations"]["conditions"]["buckets"]]
 
-    def due(self, now: datetime, outdated: Sequence[str]) -> Iterator[Json]:
+    def due(self, now: datetime, outdated: Sequence[str], among: Sequence[str] | None = None) -> Iterator[Json]:
         """The files that are pending, whose retry is due, or that were read under one of these conditions."""
         reasons = [
             {"term": {"extraction.status": "pending"}},
             {"range": {"extraction.retry_at": {"lt": now.isoformat()}}},
             {"terms": {"extraction.conditions": outdated}},
         ]
-        return self._scroll({"bool": {"filter": FILES, "must_not": HELD, "should": reasons, "minimum_should_match": 1}})
+        files = FILES if among is None else {"ids": {"values": list(map(document_id, among))}}
+        return self._scroll({"bool": {"filter": files, "must_not": HELD, "should": reasons, "minimum_should_match": 1}})
 
     def has_extractions(self) -> bool:
         return self._first({"exists": {"field": "extraction.key"}}) is not None

@@ -2,18 +2,22 @@
 
 import base64
 import json
+import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack
 
 import pytest
+import trustme
 from redis import Redis
 
 from docferry.workers.queue import Queue
+from docferry.workers.settings import WorkerSettings
+from sync.batches import Batch, WorkersAway
 from sync.errors import SyncError
 from sync.fill import fill_batch
-from sync.handout import Batch
 from sync.lease import Lease
 from sync.progress import Progress
 from sync.reconcile import Request, reconcile
@@ -30,7 +34,7 @@ TEXTS = {f"/{number}.txt": f"confidential {number}" for number in range(120)}
 @pytest.fixture
 def redis(rig, dropbox, monkeypatch):
     monkeypatch.setattr("sync.handout.BATCH_FILES", 10)
-    monkeypatch.setattr("sync.handout.DEADLINE", 8)
+    monkeypatch.setattr("sync.batches.DEADLINE", 8)
     dropbox.page_size = 100
     for path, text in TEXTS.items():
         dropbox.write(path, text.encode())
@@ -42,9 +46,9 @@ def redis(rig, dropbox, monkeypatch):
 
 @pytest.fixture
 def worker(rig, redis):
-    def start():
+    def start(**options):
         command = [sys.executable, "-m", "docferry", "worker", "-c", rig.config_file]
-        process = running.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        process = running.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
         running.callback(process.kill)
         assert "Waiting for work" in process.stderr.readline()
         return process
@@ -76,7 +80,7 @@ def test_every_file_is_read_though_one_of_two_workers_is_killed(rig, dropbox, re
     batches = [json.loads(line) for line in survivor.stderr]
     assert (sum(batch["files"] for batch in batches), survivor.wait()) == (len(TEXTS), 0)
     sent = [base64.b64decode(one.split('"body": "')[1].split('"')[0]) for one in commands if "docferry.fill" in one]
-    assert any(b"id:" in message for message in sent)
+    assert {one.split()[-2] for one in commands if "id:" in one.partition("ids")[2]} == {"EX"}
     assert not any(word in str([sent, commands]) for word in ("confidential", dropbox.settings()["refresh_token"]))
 
 
@@ -91,26 +95,109 @@ def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, has_red
     assert rig.texts() == TEXTS
 
 
-def test_a_worker_with_other_settings_writes_nothing_and_says_so(rig, worker):
+@pytest.mark.parametrize("other", [{"max_text_size": "1KB"}, {"passwords": ["rihgt"]}])
+def test_a_worker_with_other_settings_writes_nothing_and_says_so(rig, worker, other):
+    rig.config["extraction"] = {"passwords": ["right"]}
     worker()
-    rig.config["extraction"] = {"max_text_size": "1KB"}
+    rig.config["extraction"] |= other
 
     assert "differ from the job's" in rig.try_sync().error
     assert set(rig.statuses().values()) == {"pending"}
 
 
-def test_a_batch_is_read_once_and_only_under_the_lease_that_it_names(rig, redis):
+def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
     source, report = rig.source(), Report(source="files")
     reconcile(source, Request(), report, Progress())
     ids = [file["id"] for file in rig.files().values()]
     with Lease(source.state, "files", "fill").held() as lease:
-        batch = Batch(source="files", ids=ids[:5], began=report.started_at, lease=lease.token, setup=source.setup)
-        for _ in range(2):
-            fill_batch(source, batch, report)
+        batch = Batch(source="files", ids=ids[:5], lease=lease.token, setup=source.setup, aids=[])
+        fill_batch(source, batch, report)
 
     with pytest.raises(SyncError, match="has ended"):
         fill_batch(source, batch.model_copy(update={"ids": ids}), report)
     assert report.read == {"ok": 5}
+
+
+def test_a_worker_that_is_stopped_gives_back_what_it_has_not_written(rig, dropbox, worker, monkeypatch):
+    monkeypatch.setattr("sync.batches.DEADLINE", 600)
+    monkeypatch.setattr("sync.handout.MOST_LOSSES", 1)
+    first = worker()
+
+    def stop_it_once_the_rest_is_written(request, answer):
+        while list(rig.statuses().values()).count("pending") > 1:
+            time.sleep(0.1)
+        worker()
+        first.terminate()
+        first.wait()
+        return Reply(500)
+
+    dropbox.fail(dropbox.is_download, stop_it_once_the_rest_is_written, times=1)
+
+    rig.sync()
+
+    assert (rig.texts(), dropbox.downloads) == (TEXTS, len(TEXTS) + 1)
+
+
+def test_the_job_reads_what_a_worker_cannot_find(rig, dropbox, worker):
+    """As when a share is not mounted on the worker's machine."""
+    worker()
+    gone = Reply(409, {"error_summary": "path/not_found/", "error": {".tag": "path", "path": {".tag": "not_found"}}})
+    dropbox.fail(dropbox.is_download, gone, times=len(TEXTS))
+
+    done = rig.run("sync", "--json")
+
+    assert (rig.texts(), json.loads(done.stdout)[0]["read"]) == (TEXTS, {"ok": len(TEXTS)})
+    assert done.stderr.count("leaves some files") == 1
+    assert "moved or deleted" in done.stderr
+
+
+def test_the_job_reads_what_needs_a_converter_that_a_worker_lacks(rig, dropbox, worker):
+    rig.config["extraction"] = {"converters": [{"types": ["image/vnd.dxf"], "command": ["cat", "{file}"]}]}
+    dropbox.write("/plan.dxf", b"  0\nSECTION\n  2\nHEADER\n  9\n$ACADVER\n  1\nAC1015\n  0\nENDSEC\n  0\nEOF\n")
+    worker(env=os.environ | {"PATH": ""})
+
+    done = rig.run("sync", "--json")
+
+    assert json.loads(done.stdout)[0]["read"] == {"ok": len(TEXTS) + 1}
+    assert "It lacks cat." in done.stderr
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "redis://:s3cret/PW@localhost:6379/0",
+        "redis://:s3cret#PW@localhost",
+        "redis://:s3cret?PW@localhost",
+        "redis://:[s3cret@localhost",
+        "redis://user:1234/s3cret@localhost",
+        "redis://:s3cret@localhost?ssl_ca_certs=ca.pem",
+        "rediss://:s3cret@localhost?ssl_cert_reqs=none",
+        "localhost:6379",
+    ],
+)
+def test_an_address_that_would_be_misread_is_refused_without_its_password(address):
+    with pytest.raises(ValueError, match="%2F") as refusal:
+        WorkerSettings(redis=address)
+
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker, tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(trusted := tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(own := tmp_path / "redis.pem")
+    with redis_server(certificate=own) as address:
+        rig.config["workers"]["redis"] = f"{address}?ssl_ca_certs={trusted}"
+        reader = worker()
+        rig.sync()
+        assert "Read a batch" in reader.stderr.readline()
+
+        for doubtful in (address, f"{address.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={trusted}"):
+            queue = Queue(WorkerSettings(redis=doubtful), rig.prefix)
+            with pytest.raises(WorkersAway, match="certificate"):
+                queue.reach()
+            with pytest.raises(Exception, match="certificate"):
+                queue.celery.connection().connect()
 
 
 def test_slow_batches_that_keep_others_waiting_past_the_deadline_are_read_once(rig, dropbox, worker, monkeypatch):

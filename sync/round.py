@@ -1,0 +1,107 @@
+"""Fetches, extracts and writes some files, all at once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import structlog
+
+from connectors import Interrupted
+from pipelines.extract import TikaInterrupted
+from pipelines.index.documents import Stored
+from sync.document import Document, Reading, same_bytes
+from sync.lease import Borrowed, Lease
+from sync.overlap import Crew
+from sync.progress import Progress
+from sync.reader import Reader
+from sync.report import Report
+from sync.reuse import KnownContent
+from sync.source import Source
+from sync.writer import Edit, Writer
+
+log = structlog.get_logger()
+
+DOWNLOADS = 21  # Threads beyond those that Tika keeps busy. They hide the source's latency.
+BATCH_SIZE = 4_000_000
+METADATA_SIZE = 10_000
+MAX_SUSPECTS = 8
+
+
+@dataclass(frozen=True)
+class Attempt:
+    stored: Stored
+    document: Document
+    reading: Reading | None
+    """None if it was interrupted, which makes the file a suspect."""
+
+    def size(self) -> int:
+        return METADATA_SIZE + (self.reading.content.size() if self.reading else 0)
+
+    def applied_to(self, current: Document | None) -> Document | None:
+        """A reconcile may have got in between. Its path and readers stand, and our text does if the bytes do."""
+        if current and same_bytes(self.document.item, current.item):
+            return replace(current, reading=self.reading, pending=False)
+        return current
+
+
+class Round:
+    def __init__(
+        self,
+        source: Source,
+        lease: Lease | Borrowed,
+        known: KnownContent,
+        report: Report,
+        progress: Progress,
+        keeps: Callable[[Reading], bool] = lambda _: True,
+    ) -> None:
+        self._tika = source.extractor.tika
+        self._known = known
+        self._reader = Reader(source, known)
+        self._writer = Writer(source.name, source.index, lease)
+        self._report = report
+        self._progress = progress
+        self._keeps = keeps
+        self._suspects: list[Attempt] = []
+
+    def run(self, files: Iterator[Stored]) -> None:
+        try:
+            self._read_together(files)
+            while self._suspects:
+                self._read_suspects_alone()
+                self._read_together(files)
+        finally:
+            self._report.downloaded += self._reader.downloads
+
+    def _read_together(self, files: Iterator[Stored]) -> None:
+        """Stop early when so many files are interrupted that a service is the likelier cause."""
+        tasks = iter(lambda: next(files, None) if len(self._suspects) < MAX_SUSPECTS else None, None)
+        crew = Crew(tasks, self._attempt, Attempt.size, BATCH_SIZE)
+        with closing(crew.batches(threads=self._tika.concurrency + DOWNLOADS)) as batches:
+            for batch in batches:
+                self._write(batch)
+
+    def _attempt(self, stored: Stored) -> Attempt:
+        document = Document.from_json(stored.source)
+        try:
+            return Attempt(stored, document, self._reader.read(document))
+        except (Interrupted, TikaInterrupted) as error:
+            log.debug("Will try a file again, alone", path=document.place.path, cause=str(error))
+            self._suspects.append(suspect := Attempt(stored, document, None))
+            return suspect
+
+    def _read_suspects_alone(self) -> None:
+        while self._suspects:
+            suspect = self._suspects.pop()
+            self._write([replace(suspect, reading=self._reader.read_alone(suspect.document))])
+
+    def _write(self, attempts: list[Attempt]) -> None:
+        attempts = [attempt for attempt in attempts if attempt.reading and self._keeps(attempt.reading)]
+        edits = [Edit(attempt.document.item.id, attempt.stored, attempt.applied_to) for attempt in attempts]
+        for document in self._writer.commit(edits):
+            if content := document.reading and document.reading.content:
+                self._report.read[content.status] += 1
+                log.debug("Read a file", path=document.place.path, status=content.status, reason=content.reason)
+        for attempt in attempts:
+            if attempt.reading and attempt.reading.key:
+                self._known.was_written(attempt.reading.key, attempt.document.item.id)
+        self._progress.advance(len(attempts))
