@@ -5,12 +5,12 @@ import unicodedata
 
 # Control characters other than tabs and line ends, and halves of surrogate pairs, which UTF-8 cannot hold.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-# Soft hyphens and byte order marks, which would split the words they stand in.
-INVISIBLE = re.compile("[\xad\ufeff]")
+SOFT_HYPHEN, BYTE_ORDER_MARK = "\xad", "\ufeff"  # They would split the words that they stand in.
 
 
 def printable(text: str) -> str:
-    return unicodedata.normalize("NFC", INVISIBLE.sub("", UNPRINTABLE.sub(" ", text))).strip()
+    visible = UNPRINTABLE.sub(" ", text).replace(SOFT_HYPHEN, "").replace(BYTE_ORDER_MARK, "")
+    return unicodedata.normalize("NFC", visible).strip()
 
 
 def one_line(text: str) -> str:

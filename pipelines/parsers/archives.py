@@ -11,8 +11,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
-import pyzipper
-
 ZIP = b"PK\x03\x04"
 STREAMS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 HEADER = 512
@@ -58,6 +56,8 @@ def _members(file: IO[bytes]) -> Iterator[tuple[int, IO[bytes] | None]]:
 
 def unlock(file: IO[bytes], copy: IO[bytes], passwords: Sequence[str]) -> int:
     """Write the encrypted members that a password opens into a new archive, and return how many stay locked."""
+    import pyzipper  # Few files need it, and its ciphers take long to load in every parser's process.
+
     locked = 0
     with pyzipper.AESZipFile(file) as archive, zipfile.ZipFile(copy, "w") as unlocked:
         for member in archive.infolist():

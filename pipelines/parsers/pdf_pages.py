@@ -1,5 +1,6 @@
 """How a PDF's pages look, through PDFium."""
 
+import io
 import math
 import re
 import statistics
@@ -19,6 +20,7 @@ MOST_LINES = 200
 TITLE_LINES = 3
 LARGE_POINTS = 16
 LARGE_RATIO = 1.2
+LARGEST_IN_MEMORY = 50_000_000
 
 
 class Cover(NamedTuple):
@@ -31,8 +33,15 @@ class _Line(NamedTuple):
     size: float
 
 
+def opened(file: IO[bytes], password: str | None = None) -> pdfium.PdfDocument:
+    """From memory if it is small, since PDFium calls back into Python for each of its many reads from a file."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return pdfium.PdfDocument(file.read() if size <= LARGEST_IN_MEMORY else file, password)
+
+
 def cover(file: IO[bytes], password: str | None, *, with_thumbnail: bool) -> Cover:
-    with pdfium.PdfDocument(file, password) as document:
+    with opened(file, password) as document:
         document.init_forms()
         page, thumbnail = document[0], None
         if with_thumbnail and raw.FPDF_GetDocUserPermissions(document) & MAY_COPY:
@@ -47,13 +56,13 @@ def pages_for_ocr(file: IO[bytes], password: str | None, sparse: Collection[int]
         kinds = {mark.type for mark in document[number].get_objects()}
         return raw.FPDF_PAGEOBJ_IMAGE in kinds or (bool(kinds) and raw.FPDF_PAGEOBJ_TEXT not in kinds)
 
-    with pdfium.PdfDocument(file, password) as document:
+    with opened(file, password) as document:
         return list(filter(has_unread_marks, range(len(document)) if every_picture else sorted(sparse)))
 
 
 def render(file: IO[bytes], password: str | None, number: int) -> bytes:
     """Without its text layer, which has been read already."""
-    with pdfium.PdfDocument(file, password) as document:
+    with opened(file, password) as document:
         page = document[number]
         for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
             raw.FPDFPageObj_SetIsActive(text, False)

@@ -10,6 +10,7 @@ from pikepdf.models.metadata import decode_pdf_date
 from pypdfium2 import raw
 
 from pipelines.parsers import Properties
+from pipelines.parsers.pdf_pages import opened
 
 # As Tika names them, so that one `fields` setting serves both engines.
 FROM_INFO = {
@@ -36,7 +37,7 @@ class Pdf(NamedTuple):
 def read(file: IO[bytes], most_characters: int) -> Pdf | None:
     """None if Tika would read more of it: attachments, a form or comments."""
     properties = _properties(file)
-    with pdfium.PdfDocument(file) as document:
+    with opened(file) as document:
         if document.count_attachments() or document.get_formtype():
             return None
         pages = []
