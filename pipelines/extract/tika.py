@@ -8,13 +8,18 @@ import time
 from collections.abc import Iterator
 from typing import IO
 
+import structlog
+
 from pipelines.extract.settings import TikaSettings
 from pipelines.extract.tika_server import REMEDY, Part, TikaError, TikaServer, patiently, with_ocr
 from pipelines.extract.wire import CONNECT_TIMEOUT
 
+log = structlog.get_logger()
+
 MOST_PARTS = 5000  # Bounds the reply to an archive of countless tiny members, which the limit on text does not.
 LARGEST_UNPACKED = 500_000_000  # Tika holds it all in memory.
 RESTART_TIME = 30
+LOOK_AGAIN = 30
 WITHOUT_OCR = {"X-Tika-OCRskipOcr": "true", "X-Tika-PDFocrStrategy": "no_ocr"}
 
 
@@ -22,6 +27,7 @@ class Tika:
     def __init__(self, settings: TikaSettings) -> None:
         self._servers = [TikaServer(url) for url in settings.url]
         self._working = self._servers
+        self._looked_at = 0.0
         self._turns = itertools.count()
         # One more request than cores keeps them busy while a reply is on its way.
         self.concurrency = len(self._servers) * (min(cores(), 8) + 1)
@@ -59,18 +65,31 @@ class Tika:
     def wait_until_ready(self) -> None:
         """Use only the servers that work, and raise if none does. One that was there is given time to restart."""
         deadline = time.monotonic() + (RESTART_TIME if any(server.was_there for server in self._servers) else 0)
-        while True:
-            faults = {server: server.fault() for server in self._servers}
-            if working := [server for server, fault in faults.items() if not fault]:
-                self._working = working
-                return
+        while fault := self._find_those_that_work():
             if time.monotonic() >= deadline:
-                raise TikaError(f"{faults[self._servers[0]]} {REMEDY}")
+                raise TikaError(f"{fault} {REMEDY}")
             time.sleep(1)
+
+    def _find_those_that_work(self) -> str | None:
+        """If none does, return what is wrong with the first."""
+        self._looked_at = time.monotonic()
+        faults = {server: server.fault() for server in self._servers}
+        if not (working := [server for server, fault in faults.items() if not fault]):
+            return faults[self._servers[0]]
+        for server, fault in faults.items():
+            if fault and server in self._working:
+                log.warning("Going on without one Tika server", cause=fault)
+            elif not (fault or server in self._working):
+                log.info(f"{server.name} is back")
+        self._working = working
+        return None
 
     def _next(self) -> TikaServer:
         """The least busy, and among equals each in turn."""
         working = self._working
+        if working != self._servers and time.monotonic() > self._looked_at + LOOK_AGAIN:
+            self._looked_at = time.monotonic()
+            threading.Thread(target=self._find_those_that_work, daemon=True).start()  # One that hangs delays no file.
         turn = next(self._turns) % len(working)
         return min(working[turn:] + working[:turn], key=TikaServer.load)
 

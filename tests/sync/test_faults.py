@@ -1,14 +1,17 @@
 """Faults lose nothing, and are not blamed on files."""
 
+import io
 import json
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import pytest
 
+from pipelines.extract import Tika, TikaSettings
 from tests.support.rig import is_extraction
-from tests.support.server import Reply, cut_short, hang_up
+from tests.support.server import Proxy, Reply, cut_short, hang_up
 
 TEXTS = {f"/folder/{number:02}.txt": f"text number {number:02}" for number in range(24)}
 OUTAGES = [Reply(503), hang_up, cut_short]
@@ -186,6 +189,22 @@ def test_a_dead_one_among_several_tika_servers_is_left_out(rig, folder, closed_p
     rig.sync()
 
     assert rig.texts() == TEXTS
+
+
+def test_a_tika_server_that_comes_back_is_used_again(rig, services, monkeypatch):
+    monkeypatch.setattr("pipelines.extract.tika.LOOK_AGAIN", 0)
+    with closing(Proxy(services.addresses()["tika"])) as other:
+        tika = Tika(TikaSettings(url=[other.url, rig.tika.url]))
+        rig.tika.fail(lambda _: True, hang_up)
+        tika.wait_until_ready()
+        rig.tika.heal()
+
+        for _ in range(500):
+            tika.parse(io.BytesIO(b"a memo"), max_characters=100, timeout=20)
+            if rig.extractions:
+                break
+
+    assert rig.extractions
 
 
 def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
