@@ -1,5 +1,6 @@
 """A file or folder as the index holds it."""
 
+import hashlib
 import posixpath
 import unicodedata
 from dataclasses import dataclass, replace
@@ -102,6 +103,7 @@ class Document:
         public: Json = public_fields(content, item.name) if content else {"title": item.name}
         if self.pushed and public.get("fields"):
             public["fields"] |= self.pushed.own_fields()  # With its numbers as numbers.
+        copy_of = (content and content.digest) or f"{source}:{document_id(item.id)}"
         return _present(
             source=source,
             id=item.id,
@@ -114,7 +116,7 @@ class Document:
             mime_type=mime_type,
             kind=None if item.is_folder else kind_of(mime_type or ""),
             owner=item.created_by or item.updated_by or public.get("author"),
-            copy_of=(content and content.digest) or f"{source}:{document_id(item.id)}",
+            copy_of=copy_of,
             size=item.size,
             created_at=_iso(item.created_at),
             updated_at=_iso(item.updated_at),
@@ -131,6 +133,7 @@ class Document:
                 readers_until=_iso(place.audience.until),
                 held_at=_iso(place.held_at),
                 recheck=item.recheck,
+                copy_hash=int.from_bytes(hashlib.sha256(copy_of.encode()).digest()[:6]),  # Exact in any JSON reader.
                 item=packed(item),
                 place=packed(place),
                 content=_packed_content(content) if content and not self.pushed else None,

@@ -19,7 +19,8 @@ DEEPEST_HIT = 1000
 PLACE = ["source", "path", "url", "sync.ancestors"]
 SHOWN = ["name", "title", "author", "owner", "kind", "extension", "mime_type", "size", "updated_at", "thumbnail"]
 HIDDEN_FOLDER = "…"
-FILES_COUNTED: Json = {"files": {"cardinality": {"field": "copy_of"}}}
+# By a number, since looking up `copy_of` for each match would take nine tenths of a broad search's time.
+FILES_COUNTED: Json = {"files": {"cardinality": {"field": "sync.copy_hash"}}}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from pipelines.index.cluster import ClusterError, Json
 
-FORMAT = 2
+FORMAT = 3
 """The version of everything we store. Raise it, with a migration, when earlier data would be misread."""
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
@@ -105,6 +105,7 @@ def definition(analyzer: str | None) -> Json:
             "properties": {
                 **dict.fromkeys(("ref", "parent", "ancestors", "recheck"), KEYWORD),
                 **dict.fromkeys(("readers_until", "held_at", "pushed_at"), DATE),
+                "copy_hash": {"type": "long", "index": False},
             }
         },
     }
