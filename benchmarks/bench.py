@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 import psutil
@@ -32,10 +33,10 @@ class Run:
         return f"{self.seconds:.2f} s (CPU seconds: {cpu})"
 
 
-def median_of(*measures):
+def median_of(*measures, by="seconds"):
     """The measures take turns, so that a slow minute on the machine falls on all alike."""
     rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
-    return [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
+    return [sorted(runs, key=attrgetter(by))[len(runs) // 2] for runs in zip(*rounds, strict=True)]
 
 
 class Bench:

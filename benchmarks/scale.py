@@ -53,25 +53,22 @@ def reconciling(bench):
 
 
 def memory(bench):
-    """Once each, since the larger takes 10 minutes."""
-    few, many = (bench.first_sync(_folder(bench, count), count) for count in (20_000, 200_000))
+    syncs = (lambda count=count: bench.first_sync(_folder(bench, count), count) for count in (20_000, 200_000))
+    few, many = median_of(*syncs, by="megabytes")
     yield f"20,000 files: {few.megabytes:.0f} MB. {few}"
     yield f"200,000 files: {many.megabytes:.0f} MB, {many.megabytes / few.megabytes:.2f} times that. {many}"
     yield from _searching(bench, 200_000)
 
 
 def million(bench):
-    """Names and readers only. With text, it takes five times as long as the larger case of `memory`."""
-    source, names_only = (
-        {"type": "folder", "path": str(inputs.small_files(1_000_000))},
-        {"text": False, "thumbnails": False},
-    )
-    run = bench.first_sync(config := bench.configure(source, extraction=names_only), 1_000_000)
+    """Once, since it takes most of an hour."""
+    run = bench.first_sync(config := _folder(bench, 1_000_000), 1_000_000)
     bench.ask("POST", "/{}/_flush")
     size = bench.ask("GET", "/{}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
     yield f"First sync: {run.megabytes:.0f} MB, and an index of {size / 1e6:.0f} MB. {run}"
     again = bench.sync(config, 0)
     yield f"A scan that finds no change: {again.megabytes:.0f} MB. {again}"
+    yield from _searching(bench, 1_000_000)
 
 
 def starting(bench):
