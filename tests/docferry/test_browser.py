@@ -128,6 +128,7 @@ def test_the_operator_on_a_phone_and_by_keyboard(visit, service):
     page.get_by_label("Operator's token").fill("the-token")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="files")).to_contain_text("Synced")
+    page.wait_for_load_state()  # The text shows before the script that hears keys has run.
 
     page.keyboard.press("/")
     page.keyboard.type("lifeboats\n")
