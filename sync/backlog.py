@@ -44,6 +44,9 @@ class Backlog:
         except TikaInterrupted:  # A job with nothing to read does not need it.
             return False
 
+    def has_untaken(self) -> bool:
+        return self._db.execute("SELECT 1 FROM due WHERE is_taken = 0").fetchone() is not None
+
     def forget(self) -> None:
         """So that whatever is still due can be taken again."""
         self._db.execute("DELETE FROM due")

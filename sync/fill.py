@@ -1,8 +1,14 @@
 """Makes text right, here or through workers."""
 
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
 import structlog
 
 from pipelines.extract.circumstances import missed_aids
+from pipelines.index.documents import Stored
 from sync import backlog, reuse
 from sync.batches import Batch, Workers, WorkersAway
 from sync.document import Reading
@@ -17,34 +23,50 @@ from sync.source import Source
 
 log = structlog.get_logger()
 
+WITHOUT_WORKERS = 300  # Seconds until we look for them again.
+
 
 def fill(source: Source, report: Report, progress: Progress) -> None:
-    """The job has the last word: whatever is still due after its workers, it reads itself."""
-    with (
-        Lease(source.state, source.name, "fill").held() as lease,
-        scratch(backlog.SCHEMA) as backlog_db,
-        scratch(reuse.SCHEMA) as reuse_db,
-    ):
-        due = backlog.Backlog(source, backlog_db)
-        if source.workers:
-            _share(source, source.workers, lease, due, report, progress)
-            due.forget()
-        while count := due.refill():
-            progress.begin("reading", count)
-            Round(source, lease, reuse.KnownContent(source, reuse_db), report, progress).run(iter(due))
+    with Lease(source.state, source.name, "fill").held() as lease, scratch(backlog.SCHEMA) as db:
+        _Fill(source, lease, backlog.Backlog(source, db), report, progress).run()
 
 
-def _share(
-    source: Source, workers: Workers, lease: Lease, due: backlog.Backlog, report: Report, progress: Progress
-) -> None:
-    try:
-        while count := due.refill():
-            progress.begin("reading", count)
-            aids = source.extractor.circumstances.aids()
-            template = Batch(source=source.name, ids=[], lease=lease.token, setup=source.setup, aids=aids)
-            Handout(workers, template, due, report, progress).run()
-    except WorkersAway as error:
-        log.warning("Reading here, without workers", cause=str(error))
+@dataclass(frozen=True)
+class _Fill:
+    source: Source
+    lease: Lease
+    due: backlog.Backlog
+    report: Report
+    progress: Progress
+
+    def run(self) -> None:
+        """The job has the last word: whatever is still due after its workers, it reads itself."""
+        if workers := self.source.workers:
+            while self._refill():
+                while self.due.has_untaken():
+                    self._share(workers)
+            self.due.forget()
+        while self._refill():
+            self._read_here(iter(self.due))
+
+    def _refill(self) -> int:
+        if count := self.due.refill():
+            self.progress.begin("reading", count)
+        return count
+
+    def _share(self, workers: Workers) -> None:
+        source, aids = self.source, self.source.extractor.circumstances.aids()
+        template = Batch(source=source.name, ids=[], lease=self.lease.token, setup=source.setup, aids=aids)
+        try:
+            Handout(workers, template, self.due, self.report, self.progress).run()
+        except WorkersAway as error:
+            log.warning("Reading here for now, without workers", cause=str(error))
+            until = time.monotonic() + WITHOUT_WORKERS
+            self._read_here(takewhile(lambda _: time.monotonic() < until, self.due))
+
+    def _read_here(self, files: Iterator[Stored]) -> None:
+        with scratch(reuse.SCHEMA) as db:
+            Round(self.source, self.lease, reuse.KnownContent(self.source, db), self.report, self.progress).run(files)
 
 
 def fill_batch(source: Source, batch: Batch, report: Report) -> list[str]:

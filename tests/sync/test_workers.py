@@ -95,6 +95,27 @@ def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, has_red
     assert rig.texts() == TEXTS
 
 
+def test_a_worker_that_comes_in_mid_job_is_given_work(rig, dropbox, worker, monkeypatch):
+    monkeypatch.setattr("sync.fill.WITHOUT_WORKERS", 1)
+    monkeypatch.setattr("sync.backlog.PAGE_SIZE", 10)
+    late, has_come = [], threading.Event()
+
+    def start_one(request, answer):
+        late.append(worker())
+        time.sleep(1)
+        has_come.set()
+        return answer()
+
+    dropbox.fail(dropbox.is_download, start_one, times=1)
+    dropbox.fail(dropbox.is_download, lambda _, answer: has_come.wait() and answer())
+
+    rig.sync()
+
+    late[0].terminate()
+    assert "Read a batch" in late[0].stderr.read()
+    assert (rig.texts(), dropbox.downloads) == (TEXTS, len(TEXTS))
+
+
 @pytest.mark.parametrize("other", [{"max_text_size": "1KB"}, {"passwords": ["rihgt"]}])
 def test_a_worker_with_other_settings_writes_nothing_and_says_so(rig, worker, other):
     rig.config["extraction"] = {"passwords": ["right"]}
