@@ -101,8 +101,9 @@ class Sources:
 
     def _inbox(self, name: str) -> Inbox:
         def ready_catalog() -> Catalog:
-            if not (self._has_started and self.catalog().index(name)):
-                self.start_up()
+            if self._has_started and (catalog := self.catalog()).index(name):
+                return catalog
+            self.start_up()
             return self.catalog()
 
         source = self.config.sources[name]

@@ -1,7 +1,7 @@
 """Makes text right, here or through workers."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -9,7 +9,7 @@ import structlog
 
 from pipelines.extract.circumstances import missed_aids
 from pipelines.index.documents import Stored
-from sync import backlog, reuse
+from sync import backlog
 from sync.batches import Batch, Workers, WorkersAway
 from sync.document import Reading
 from sync.errors import SyncError
@@ -17,7 +17,7 @@ from sync.handout import Handout
 from sync.lease import Borrowed, Lease
 from sync.progress import Progress
 from sync.report import Report
-from sync.round import Round
+from sync.round import read_files
 from sync.scratch import scratch
 from sync.source import Source
 
@@ -47,7 +47,7 @@ class _Fill:
                     self._share(workers)
             self.due.forget()
         while self._refill():
-            self._read_here(iter(self.due))
+            self._read_here(self.due)
 
     def _refill(self) -> int:
         if count := self.due.refill():
@@ -64,9 +64,8 @@ class _Fill:
             until = time.monotonic() + WITHOUT_WORKERS
             self._read_here(takewhile(lambda _: time.monotonic() < until, self.due))
 
-    def _read_here(self, files: Iterator[Stored]) -> None:
-        with scratch(reuse.SCHEMA) as db:
-            Round(self.source, self.lease, reuse.KnownContent(self.source, db), self.report, self.progress).run(files)
+    def _read_here(self, files: Iterable[Stored]) -> None:
+        read_files(self.source, self.lease, files, self.report, self.progress)
 
 
 def fill_batch(source: Source, batch: Batch, report: Report) -> list[str]:
@@ -87,6 +86,5 @@ def fill_batch(source: Source, batch: Batch, report: Report) -> list[str]:
         return not (missed or reading.retry_at)
 
     files = source.index.get(batch.ids, with_body=False).values()
-    with scratch(reuse.SCHEMA) as db:
-        Round(source, lease, reuse.KnownContent(source, db), report, Progress(), is_final).run(iter(files))
+    read_files(source, lease, files, report, Progress(), is_final)
     return left

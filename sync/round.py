@@ -1,6 +1,6 @@
 """Fetches, extracts and writes some files, all at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,8 @@ from sync.overlap import Crew
 from sync.progress import Progress
 from sync.reader import Reader
 from sync.report import Report
-from sync.reuse import KnownContent
+from sync.reuse import SCHEMA, KnownContent
+from sync.scratch import scratch
 from sync.source import Source
 from sync.writer import Edit, Writer
 
@@ -44,7 +45,19 @@ class Attempt:
         return current
 
 
-class Round:
+def read_files(
+    source: Source,
+    lease: Lease | Borrowed,
+    files: Iterable[Stored],
+    report: Report,
+    progress: Progress,
+    keeps: Callable[[Reading], bool] = lambda _: True,
+) -> None:
+    with scratch(SCHEMA) as db:
+        _Round(source, lease, KnownContent(source, db), report, progress, keeps).run(iter(files))
+
+
+class _Round:
     def __init__(
         self,
         source: Source,
@@ -52,7 +65,7 @@ class Round:
         known: KnownContent,
         report: Report,
         progress: Progress,
-        keeps: Callable[[Reading], bool] = lambda _: True,
+        keeps: Callable[[Reading], bool],
     ) -> None:
         self._tika = source.extractor.tika
         self._known = known
