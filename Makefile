@@ -10,7 +10,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 soak: .venv/installed-dev
-	DOCFERRY_SOAK_ROUNDS=200 $(BIN)/pytest --timeout 0 --capture no tests/sync/test_soak.py
+	DOCFERRY_SOAK_ROUNDS=200 $(BIN)/pytest --timeout 0 --capture no tests/integration/sync/test_soak.py
 
 bench: .venv/installed-dev
 	DOCFERRY_HOME=.cache/home $(BIN)/python -m benchmarks $(CASES)

@@ -114,7 +114,7 @@ def test_litter_is_left_out_of_every_source_until_it_is_brought_back(rig, source
 
 
 def test_the_manual_lists_every_default():
-    manual = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/configuration.md").read_text()
     rows = re.findall(r"^\| ([A-Z][a-z ]+) \| (`.*`) \|$", manual.partition("### Left out by default")[2], re.MULTILINE)
 
     assert {kind.lower(): tuple(names.strip("`").split("`, `")) for kind, names in rows} == DEFAULT_EXCLUDES

@@ -12,7 +12,7 @@ import pyzipper
 
 from pipelines.parsers import OutOfTime, Unreadable, replies, sandbox
 from pipelines.parsers.replies import Kind
-from tests.pipelines import sandboxed_parsers as parsers
+from tests.support import sandboxed_parsers as parsers
 
 call = partial(sandbox.call, 60)
 
