@@ -11,10 +11,10 @@ from benchmarks import inputs
 from benchmarks.bench import ENVIRONMENT, median_of
 from docferry.config import load_config
 from docferry.wiring import Sources
-from pipelines.index.listing import Filters, listing
-from pipelines.index.scope import Scope
+from pipelines.index.search.results import Filters, listing
+from pipelines.index.search.scope import Scope
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.reconcile.run import JobRequest, reconcile
 from sync.report import Report
 
 QUERIES = 100
@@ -32,7 +32,7 @@ def reconciling(bench):
         bench.clear()
         source = sources.open("files")
         with bench.timed() as run:
-            reconcile(source, Request(), Report(source="files"), Progress())
+            reconcile(source, JobRequest(), Report(source="files"), Progress())
         source.index.refresh()
         with sources.catalog().cluster.client() as client:
             written[:] = written or [

@@ -17,10 +17,10 @@ from docferry.services.local import LocalServices
 from pipelines.extract import Extractor, Tika, TikaSettings
 from pipelines.index import Catalog, Cluster, SourceIndex
 from pipelines.index.kibana import Kibana, KibanaError
-from sync.custom.inbox import Inbox
+from sync.custom.store import CustomStore
 from sync.errors import SourceRemoved, describe
 from sync.source import Source
-from sync.source_state import SourceState
+from sync.store.source_state import SourceState
 
 if TYPE_CHECKING:
     from docferry.workers.queue import Queue
@@ -120,7 +120,7 @@ class Sources:
         selection, state = self.config.sources[name].selection, SourceState(catalog, name)
         return Source(name, self.connectors[name], selection, self.extractor(name), index, state, self._queue)
 
-    def _inbox(self, name: str) -> Inbox:
+    def _inbox(self, name: str) -> CustomStore:
         def ready_catalog() -> Catalog:
             if self._has_started and (catalog := self.catalog()).index(name):
                 return catalog
@@ -128,7 +128,9 @@ class Sources:
             return self.catalog()
 
         source = self.config.sources[name]
-        return Inbox(name, ready_catalog, source.selection.readers or frozenset(), source.extraction.max_text_size)
+        return CustomStore(
+            name, ready_catalog, source.selection.readers or frozenset(), source.extraction.max_text_size
+        )
 
 
 def set_up_kibana(config: Config) -> bool:

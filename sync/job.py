@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from pipelines.index import ClusterError
-from pipelines.index.state import State
-from sync.custom.inbox import Inbox
+from pipelines.index.store.state import State
+from sync.custom.store import CustomStore
 from sync.errors import AlreadyRunning, SourceRemoved, describe
-from sync.fill import fill
+from sync.fill.run import fill
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.reconcile.run import JobRequest, reconcile
 from sync.report import Report, record
 from sync.source import Source
-from sync.source_state import SourceState
+from sync.store.source_state import SourceState
 
 
-def run_job(source: Source, request: Request, progress: Progress) -> Report:
+def run_job(source: Source, request: JobRequest, progress: Progress) -> Report:
     """Reconcile, then fill."""
     with job(source.name, source.state) as report:
         reconcile(source, request, report, progress)
@@ -24,7 +24,7 @@ def run_job(source: Source, request: Request, progress: Progress) -> Report:
     return report
 
 
-def renew_readers(inbox: Inbox) -> Report:
+def renew_readers(inbox: CustomStore) -> Report:
     """All the job there is for a custom source."""
     with job(inbox.name, SourceState(inbox.catalog(), inbox.name)) as report:
         report.files["updated"] = inbox.renew_readers()

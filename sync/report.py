@@ -6,10 +6,10 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field, field_validator
 
-from pipelines.index.state import Conflict, State
-from sync.plan import Action, Tally
+from pipelines.index.store.state import Conflict, State
+from sync.reconcile.plan import Action, Tally
 
-JOBS_KEPT = 20
+MAX_JOBS = 20
 MAX_CLOCK_SKEW = timedelta(seconds=30)
 
 
@@ -88,7 +88,7 @@ def record(state: State, report: Report) -> None:
     while True:
         stored = state.get(f"history:{report.source}")
         past = History.model_validate(stored.value or {})
-        past.jobs = [report, *past.jobs][:JOBS_KEPT]
+        past.jobs = [report, *past.jobs][:MAX_JOBS]
         if report.completed:
             # A long fill can end after jobs that began later.
             past.last_completed_at = max(report.started_at, past.last_completed_at or report.started_at)

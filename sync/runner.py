@@ -8,17 +8,17 @@ from dataclasses import replace
 import structlog
 
 from sync.errors import AlreadyRunning, SyncError, describe
-from sync.fill import fill, stall
+from sync.fill.run import fill, stall
 from sync.job import job
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.reconcile.run import JobRequest, reconcile
 from sync.report import Report
 from sync.source import Source
 
 log = structlog.get_logger()
 
 WAIT_FOR_ANOTHER_PROCESS = 3.0
-MOST_HINTS = 10_000
+MAX_HINTS = 10_000
 
 
 class Stopping(BaseException):
@@ -43,16 +43,16 @@ class Runner:
         self._progress = _Stoppable(stop)
         self._fill_error: str | None = None
         self._reconcile_error: str | None = None
-        self._owed: Request | None = None
+        self._owed: JobRequest | None = None
         self._asked, self._more_to_fill = threading.Event(), threading.Event()
         self._owing, self._reconciling, self._filling = threading.Lock(), threading.Lock(), threading.Lock()
         self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(2)]
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: JobRequest) -> None:
         self._owe(request)
         self._asked.set()
 
-    def _owe(self, request: Request) -> None:
+    def _owe(self, request: JobRequest) -> None:
         with self._owing:
             self._owed = _merged(self._owed, request) if self._owed else request
 
@@ -88,17 +88,17 @@ class Runner:
                 raise SyncError(self._reconcile_error)
         if must_wait:
             self._stop.wait(WAIT_FOR_ANOTHER_PROCESS)
-            self.ask(Request())
+            self.ask(JobRequest())
         else:
             _tell(report)
 
     def _reconcile(self, source: Source, report: Report) -> None:
         with self._owing:
-            request, self._owed = self._owed or Request(), None
+            request, self._owed = self._owed or JobRequest(), None
         try:
             reconcile(source, replace(request, is_from_service=True), report, self._progress)
         except BaseException:
-            self._owe(Request(full=request.full))  # For whenever the next job is asked for.
+            self._owe(JobRequest(full=request.full))  # For whenever the next job is asked for.
             raise
 
     def _fill(self, source: Source, report: Report) -> None:
@@ -119,9 +119,9 @@ class Runner:
             raise SyncError(problem)
 
 
-def _merged(a: Request, b: Request) -> Request:
+def _merged(a: JobRequest, b: JobRequest) -> JobRequest:
     hints = a.hints | b.hints if a.hints and b.hints else None
-    return Request(full=a.full or b.full, hints=hints if hints and len(hints) <= MOST_HINTS else None)
+    return JobRequest(full=a.full or b.full, hints=hints if hints and len(hints) <= MAX_HINTS else None)
 
 
 def _tell(report: Report) -> None:

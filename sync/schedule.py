@@ -11,7 +11,7 @@ from pydantic import AfterValidator, PlainValidator, TypeAdapter, ValidationErro
 from pipelines.settings import Duration, Settings
 
 NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
-USUAL_INTERVAL = timedelta(minutes=5)
+DEFAULT_INTERVAL = timedelta(minutes=5)
 
 
 def _when(value: object) -> timedelta | str:
@@ -49,7 +49,7 @@ class ScheduleSettings(Settings, frozen=True):
 
 
 @dataclass(frozen=True)
-class Timetable:
+class Schedule:
     when: timedelta | str
     timezone: str
 

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from pipelines.index.terms import QueryError, terms_of
+from pipelines.index.search.parse import QueryError, parse_query
 from pipelines.settings import Duration, Settings, one_or_many
-from sync.brake import BrakeSettings
-from sync.rules import Rules
+from sync.model.rules import Rules
+from sync.reconcile.brake import BrakeSettings
 from sync.schedule import ScheduleSettings
 
 EMAIL = r"[^@\s:]+@[^@\s:]+"
@@ -32,7 +32,7 @@ def _pattern(text: str) -> str:
 
 def _query(text: str) -> str:
     try:
-        terms_of(text)
+        parse_query(text)
     except QueryError as error:
         raise ValueError(f"has a query that cannot be run. {str(error).rstrip('.')}") from None
     return text

@@ -5,13 +5,13 @@ from connectors import Connector
 from pipelines.default_excludes import DEFAULT_EXCLUDES
 from pipelines.extract import Extractor
 from pipelines.index import SourceIndex
-from pipelines.index.state import State
-from sync.batches import Workers
+from pipelines.index.store.state import State
 from sync.settings import SourceSettings
+from sync.workers import Workers
 
 
 @dataclass(frozen=True)
-class Origin:
+class SourceSpec:
     """What a configured source should have in its index."""
 
     name: str
@@ -31,7 +31,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Source(Origin):
+class Source(SourceSpec):
     """With everything else that a job needs."""
 
     extractor: Extractor

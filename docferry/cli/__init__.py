@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from docferry.allocator import limit_arenas
+from docferry.cli.allocator import limit_arenas
 
 app = typer.Typer(
     help="Makes Dropbox, Google Drive and file shares searchable in Elasticsearch.",
@@ -35,7 +35,8 @@ def demo(
     ] = None,
 ) -> None:
     """Sync some sample documents and search them. Needs no configuration."""
-    from docferry.cli import demo_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import demo as demo_command
 
     outcome.run(lambda: demo_command.run(folder, query, config))
 
@@ -46,7 +47,8 @@ def init(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Write a configuration to start from."""
-    from docferry.cli import init_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import init as init_command
 
     outcome.run(lambda: init_command.run(config, folder))
 
@@ -58,7 +60,8 @@ def auth(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Sign in to a source's Dropbox or Google account, for reading only."""
-    from docferry.cli import auth_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import auth as auth_command
 
     outcome.run(lambda: auth_command.run(config, source, team=team))
 
@@ -66,7 +69,8 @@ def auth(
 @app.command()
 def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Test every service, credential and rule, and say how to mend what fails."""
-    from docferry.cli import check_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import check as check_command
 
     outcome.run(lambda: check_command.run(config))
 
@@ -82,17 +86,19 @@ def sync(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Bring the index up to date, with one job for each source."""
-    from docferry.cli import outcome, sync_command
-    from sync.reconcile import Request
+    from docferry.cli import outcome
+    from docferry.cli.commands import sync as sync_command
+    from sync.reconcile.run import JobRequest
 
     run = sync_command.run_dry if dry_run else sync_command.run
-    outcome.run(lambda: run(config, sources or [], Request(full, allow_deletes), as_json=as_json), verbose=verbose)
+    outcome.run(lambda: run(config, sources or [], JobRequest(full, allow_deletes), as_json=as_json), verbose=verbose)
 
 
 @app.command()
 def serve(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Keep the index fresh, and serve the search page and the custom source API."""
-    from docferry.cli import outcome, serve_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import serve as serve_command
 
     outcome.run(lambda: serve_command.run(config), verbose=verbose, is_service=True)
 
@@ -100,7 +106,8 @@ def serve(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None
 @app.command()
 def worker(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Read files for jobs that run elsewhere. One machine never needs this."""
-    from docferry.cli import outcome, worker_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import worker as worker_command
 
     outcome.run(lambda: worker_command.run(config), verbose=verbose, is_service=True)
 
@@ -115,7 +122,8 @@ def search(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Find files by their text or their name."""
-    from docferry.cli import outcome, search_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import search as search_command
 
     outcome.run(
         lambda: search_command.run(config, " ".join(query), source or [], email=email, limit=limit, as_json=as_json)
@@ -125,7 +133,8 @@ def search(
 @app.command()
 def extract(file: Path, as_json: AsJson = False, config: OptionalConfigFile = None) -> None:
     """Show the document that would be indexed for a local file. Needs no configuration."""
-    from docferry.cli import extract_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import extract as extract_command
 
     outcome.run(lambda: extract_command.run(_given_or_default(config), file, as_json=as_json))
 
@@ -133,7 +142,8 @@ def extract(file: Path, as_json: AsJson = False, config: OptionalConfigFile = No
 @app.command()
 def status(as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Show each source's jobs, age and totals, and the files whose text is missing."""
-    from docferry.cli import outcome, status_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import status as status_command
 
     outcome.run(lambda: status_command.run(config, as_json=as_json))
 
@@ -146,7 +156,8 @@ def explain(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Say why a file is or is not found."""
-    from docferry.cli import explain_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import explain as explain_command
 
     outcome.run(lambda: explain_command.run(config, target, email, as_json=as_json))
 
@@ -158,7 +169,8 @@ def rebuild(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Copy a source into a new index, with today's mapping and pipeline, while search goes on."""
-    from docferry.cli import outcome, rebuild_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import rebuild as rebuild_command
 
     outcome.run(lambda: rebuild_command.run_rebuild(config, source, extract=extract))
 
@@ -166,7 +178,8 @@ def rebuild(
 @app.command()
 def rollback(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Return to the index that served before the last rebuild, brought up to date."""
-    from docferry.cli import outcome, rebuild_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import rebuild as rebuild_command
 
     outcome.run(lambda: rebuild_command.run_rollback(config, source))
 
@@ -178,7 +191,8 @@ def remove(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Delete all that is stored for a source, configured or not."""
-    from docferry.cli import outcome, rebuild_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import rebuild as rebuild_command
 
     outcome.run(lambda: rebuild_command.run_remove(config, source, yes=yes))
 
@@ -186,7 +200,8 @@ def remove(
 @app.command()
 def role(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print the Elasticsearch role that shows a person only what they may open."""
-    from docferry.cli import outcome, role_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import role as role_command
 
     outcome.run(lambda: role_command.run(config, email))
 
@@ -194,7 +209,8 @@ def role(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
 @app.command()
 def kibana(action: Literal["export"], config: OptionalConfigFile = None) -> None:
     """Print Kibana's data view, saved searches and dashboard as NDJSON."""
-    from docferry.cli import kibana_command, outcome
+    from docferry.cli import outcome
+    from docferry.cli.commands import kibana as kibana_command
 
     outcome.run(lambda: kibana_command.run(_given_or_default(config)))
 
@@ -204,7 +220,8 @@ def services(
     action: Literal["up", "down", "status"], as_json: AsJson = False, config: OptionalConfigFile = None
 ) -> None:
     """Start, stop or show the local Tika server and search node."""
-    from docferry.cli import outcome, services_command
+    from docferry.cli import outcome
+    from docferry.cli.commands import services as services_command
 
     outcome.run(lambda: services_command.run(_given_or_default(config), action, as_json=as_json))
 

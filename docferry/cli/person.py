@@ -2,7 +2,7 @@
 
 import structlog
 
-from docferry.access import AccessResolver, UserAccess
+from docferry.app.access import AccessResolver, UserAccess
 
 log = structlog.get_logger()
 

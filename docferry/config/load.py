@@ -10,22 +10,22 @@ from pydantic import Field
 
 from connectors import ConnectorSettings, Context, SignIn, registry
 from connectors.registry import ConnectorType
+from docferry.app.identities import Identities, Subject
 from docferry.config.document import ConfigFile, Location
 from docferry.config.models import Config, SourceConfig
 from docferry.config.secrets import secrets_folder
+from docferry.config.serve import ServeSettings
 from docferry.config.validate import Model, nearest, validate
-from docferry.identities import Identities, Subject
-from docferry.serve.settings import ServeSettings
+from docferry.config.workers import WorkerSettings
 from docferry.services.home import home_path
-from docferry.workers.settings import WorkerSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
+from pipelines.index.search.parse import Synonyms
 from pipelines.index.settings import IndexName
-from pipelines.index.terms import Synonyms
 from pipelines.settings import Settings
-from sync.brake import BrakeSettings
 from sync.custom import settings as custom
+from sync.reconcile.brake import BrakeSettings
 from sync.schedule import ScheduleSettings
 from sync.settings import Principals, SourceSettings
 

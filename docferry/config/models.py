@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from connectors import ConnectorSettings, Context
+from docferry.app.identities import Identities
+from docferry.config.serve import ServeSettings
+from docferry.config.workers import WorkerSettings
 from docferry.errors import UsageError
-from docferry.identities import Identities
-from docferry.serve.settings import ServeSettings
-from docferry.workers.settings import WorkerSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
-from pipelines.index.terms import Synonyms
+from pipelines.index.search.parse import Synonyms
 from sync.custom.settings import CustomSettings
 from sync.settings import SourceSettings
 

@@ -9,15 +9,15 @@ from celery import Celery
 from kombu.exceptions import KombuError
 from redis import Redis, RedisError
 
-from docferry.workers.settings import WorkerSettings
+from docferry.config.workers import WorkerSettings
 from pipelines.causes import root_cause
-from sync import batches
-from sync.batches import Batch, News, WorkersAway
+from sync import workers
+from sync.workers import Batch, BatchStatus, WorkersUnavailable
 
 TASK = "docferry.fill"
 TIMEOUT = 10
-ROLL_CALL = 3.0
-NEWS_KEPT = 600
+PING_TIMEOUT = 3.0
+STATUS_TTL = 600
 VERIFIED = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}  # Celery checks neither by default.
 
 
@@ -39,11 +39,11 @@ class Queue:
             worker_prefetch_multiplier=1,
         )
 
-    def roll_call(self) -> None:
+    def ping(self) -> None:
         self.reach()
         with self._talking(), self._sending:
-            if not self.celery.control.ping(timeout=ROLL_CALL, limit=1):
-                raise WorkersAway("No worker answers. Start one with `docferry worker`.")
+            if not self.celery.control.ping(timeout=PING_TIMEOUT, limit=1):
+                raise WorkersUnavailable("No worker answers. Start one with `docferry worker`.")
 
     def reach(self) -> None:
         with self._talking():
@@ -52,7 +52,7 @@ class Queue:
     def send(self, ticket: str, batch: Batch) -> None:
         """The batch lapses as we give up on it, by Redis's clock. So no worker starts it late, and no path lingers."""
         with self._talking():
-            self._redis.set(f"{self._prefix}batch:{ticket}", batch.model_dump_json(), ex=int(batches.DEADLINE))
+            self._redis.set(f"{self._prefix}batch:{ticket}", batch.model_dump_json(), ex=int(workers.DEADLINE))
             self.celery.send_task(TASK, [ticket])
 
     def claim(self, ticket: str) -> Batch | None:
@@ -63,18 +63,18 @@ class Queue:
             batch, _ = at_once.execute()
         return Batch.model_validate_json(batch) if batch else None
 
-    def tell(self, ticket: str, news: News) -> None:
+    def tell(self, ticket: str, news: BatchStatus) -> None:
         with self._talking():
-            self._redis.set(self._prefix + ticket, news.model_dump_json(), ex=NEWS_KEPT)
+            self._redis.set(self._prefix + ticket, news.model_dump_json(), ex=STATUS_TTL)
 
-    def news(self, tickets: Sequence[str]) -> list[News | None]:
+    def news(self, tickets: Sequence[str]) -> list[BatchStatus | None]:
         with self._talking():
             told = self._redis.mget([self._prefix + ticket for ticket in tickets])
-        return [News.model_validate_json(news) if news else None for news in told]
+        return [BatchStatus.model_validate_json(news) if news else None for news in told]
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
         try:
             yield
         except (RedisError, KombuError, OSError) as error:
-            raise WorkersAway(f"Cannot use Redis ({root_cause(error)}). Check `workers.redis`.") from error
+            raise WorkersUnavailable(f"Cannot use Redis ({root_cause(error)}). Check `workers.redis`.") from error

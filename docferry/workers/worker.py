@@ -13,11 +13,11 @@ import structlog
 from connectors.unavailable import Unavailable
 from docferry.wiring import Sources
 from docferry.workers.queue import TASK, Queue
-from sync.batches import BEAT, Batch, News, WorkersAway
 from sync.errors import JobEnded, SyncError, describe
-from sync.fill import fill_batch
+from sync.fill.run import fill_batch
+from sync.fill.stall import IdleTimer, stall_message
 from sync.report import Report
-from sync.stall import IdleTimer, stall_message
+from sync.workers import HEARTBEAT_INTERVAL, Batch, BatchStatus, WorkersUnavailable
 
 log = structlog.get_logger()
 
@@ -54,14 +54,14 @@ class Worker:
         with self._telling:
             if not (batch := self._queue.claim(ticket)):
                 return
-            self._queue.tell(ticket, News(worker=self._name))
+            self._queue.tell(ticket, BatchStatus(worker=self._name))
             idle = self._tickets[ticket] = IdleTimer()
         news = self._fill(batch, idle)
         with self._telling:
             del self._tickets[ticket]
             self._queue.tell(ticket, news)
 
-    def _fill(self, batch: Batch, idle: IdleTimer) -> News:
+    def _fill(self, batch: Batch, idle: IdleTimer) -> BatchStatus:
         report, left = Report(source=batch.source), []
         try:
             if batch.source not in self._sources.connectors:
@@ -75,16 +75,16 @@ class Worker:
             say = log.info if isinstance(error, JobEnded) else log.error
             say("A batch was not finished", source=batch.source, cause=report.error)
         done = report.model_dump(include={"error", "read", "downloaded"})
-        return News(worker=self._name, state="done", left=left, **done)
+        return BatchStatus(worker=self._name, state="done", left=left, **done)
 
     def _beat(self) -> None:
         is_away = False
         for beat in count(1):
-            time.sleep(BEAT)
+            time.sleep(HEARTBEAT_INTERVAL)
             try:
                 self._queue.reach()
-                self._tell_of_all(News(worker=self._name, beat=beat))
-            except WorkersAway as error:
+                self._tell_of_all(BatchStatus(worker=self._name, beat=beat))
+            except WorkersUnavailable as error:
                 if not is_away:
                     log.warning("Waiting for Redis", cause=str(error))
                 is_away = True
@@ -96,12 +96,12 @@ class Worker:
     def _stop(self) -> None:
         """At once, since whatever it has not written is still due."""
         with self._telling:
-            with suppress(WorkersAway):
-                self._tell_of_all(News(worker=self._name, state="given_back"))
+            with suppress(WorkersUnavailable):
+                self._tell_of_all(BatchStatus(worker=self._name, state="given_back"))
             os._exit(0)
 
-    def _tell_of_all(self, news: News) -> None:
+    def _tell_of_all(self, news: BatchStatus) -> None:
         with self._telling:
             for ticket, idle in self._tickets.items():
                 stall = stall_message(idle.seconds())
-                self._queue.tell(ticket, News(worker=self._name, state="done", error=stall) if stall else news)
+                self._queue.tell(ticket, BatchStatus(worker=self._name, state="done", error=stall) if stall else news)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from pipelines.index.identities import ExternalIdentities
+from pipelines.index.store.identities import ExternalIdentities
 from sync.custom.settings import CustomSettings
 from sync.settings import EMAIL
 

@@ -6,11 +6,11 @@ import time
 import pytest
 
 from docferry.config import load_config
-from docferry.serve.web import create_app
+from docferry.web.application import create_app
 from docferry.wiring import Sources
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile import Request
+from sync.reconcile.run import JobRequest
 from tests.support.google_accounts import ADMIN, drive_error
 from tests.support.server import Reply
 
@@ -117,7 +117,7 @@ def test_an_address_that_the_directory_denied_does_not_gain_the_domain(rig, driv
 
 def test_a_directory_that_hangs_counts_as_down(rig, drive, monkeypatch):
     found(rig.browser(BOB))
-    monkeypatch.setattr("docferry.directories.LOOKUP_TIMEOUT", 0.1)
+    monkeypatch.setattr("docferry.app.directories.LOOKUP_TIMEOUT", 0.1)
     released = threading.Event()
     drive.fail("/admin/", lambda request, answer: released.wait() and answer())
 
@@ -131,7 +131,7 @@ def test_a_jobs_rate_limit_does_not_reach_a_persons_lookup(rig, drive):
     config = load_config(rig.config_file)
     client = create_app(sources := Sources(config, list(config.sources)), "the-token", "a secret", bool).test_client()
     drive.fail("/drive/v3/", drive_error(429, "rateLimitExceeded", **{"Retry-After": 3600}))
-    assert "wait 60 minutes" in run_job(sources.open("files"), Request(), Progress()).error
+    assert "wait 60 minutes" in run_job(sources.open("files"), JobRequest(), Progress()).error
 
     assert "plan.txt" in names(client.get(f"/api/search?q=words&as={ANN}", headers=OPERATOR))
 

@@ -9,7 +9,7 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from docferry.cli.demo_command import SAMPLES
+from docferry.cli.commands.demo import SAMPLES
 from docferry.services.daemon import free_port
 from tests.support.apart import environment_with
 from tests.support.files import needs

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from docferry.cli.demo_command import SAMPLES
+from docferry.cli.commands.demo import SAMPLES
 from tests.support.rig import docferry
 from tests.support.server import Reply
 

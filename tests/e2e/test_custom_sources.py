@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from docferry.cli.demo_command import SAMPLES
+from docferry.cli.commands.demo import SAMPLES
 from docferry.config import load_config
 from docferry.errors import UsageError
 from tests.support.apart import environment_with

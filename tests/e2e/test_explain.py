@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from docferry.access import AccessResolver
-from docferry.cli.demo_command import SAMPLES
+from docferry.app.access import AccessResolver
+from docferry.app.explain import Explainer
+from docferry.cli.commands.demo import SAMPLES
 from docferry.config import load_config
-from docferry.explain import Explainer
 from docferry.wiring import open_catalog
 from tests.support.google_accounts import drive_error
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack, suppress
 import pytest
 import requests
 
-from docferry.serve import http_server
-from docferry.serve.http_server import HttpServer
+from docferry.web import http_server
+from docferry.web.http_server import HttpServer
 
 LIMIT = 20
 

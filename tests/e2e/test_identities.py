@@ -1,8 +1,8 @@
 import pytest
 
 from connectors import Person
+from docferry.app.identities import Identities
 from docferry.errors import UsageError
-from docferry.identities import Identities
 
 CONFIGURED = {
     "user:ann@example.com": {"user:ann.lee@old.example", "user:desk@example.com", "group:finance", "uid:1001"},

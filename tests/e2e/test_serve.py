@@ -12,11 +12,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import requests
 
+from docferry import scheduler
 from docferry.config.watcher import ConfigWatcher
-from docferry.serve import scheduler
 from docferry.wiring import Sources
-from sync.lease import Lease
 from sync.report import history
+from sync.store.lease import Lease
 from tests.support.server import Reply
 from tests.support.service import eventually
 
@@ -270,8 +270,8 @@ def get(client, path):
 
 
 def test_a_stalled_fill_fails_the_jobs_and_shows_everywhere(rig, dropbox, schedule, gate, monkeypatch):
-    monkeypatch.setattr("sync.stall.STALL_TIMEOUT", 1)
-    monkeypatch.setattr("sync.lease.RENEW_EVERY", 0.1)
+    monkeypatch.setattr("sync.fill.stall.STALL_TIMEOUT", 1)
+    monkeypatch.setattr("sync.store.lease.RENEW_INTERVAL", 0.1)
     rig.add(dropbox, schedule={"incremental": "0.3s", "watch": False}).write("/a.txt", b"alpha")
     dropbox.fail(dropbox.is_download, lambda request, answer: gate.wait() and answer())
     state, browser = rig.source().state, rig.browser()

@@ -9,9 +9,9 @@ import pytest
 import requests
 from structlog.testing import capture_logs
 
+from docferry.config.serve import ServeSettings
 from docferry.errors import ServiceError
-from docferry.serve import oidc
-from docferry.serve.settings import ServeSettings
+from docferry.web.auth import oidc
 from tests.support.oidc_server import CLIENT_SECRET, PROMPTS, OidcServer
 from tests.support.server import Reply, hang_up
 
@@ -123,7 +123,7 @@ def test_the_state_index_is_made_properly_and_losing_it_brings_no_session_back(r
 
 
 def test_only_so_many_sessions_are_stored_and_expired_ones_go(rig, new_browser, monkeypatch):
-    monkeypatch.setattr("docferry.serve.sessions.MAX_SESSIONS_PER_PERSON", 2)
+    monkeypatch.setattr("docferry.web.auth.sessions.MAX_SESSIONS_PER_PERSON", 2)
     browsers, began = [new_browser() for _ in range(3)], time.time()
     for browser in browsers:
         browser.sign_in(OPERATOR)

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 from docferry.config import load_config
 from docferry.wiring import Sources
 from docferry.workers.worker import Worker
-from sync.batches import Batch, News
-from sync.stall import STALL_TIMEOUT
+from sync.fill.stall import STALL_TIMEOUT
+from sync.workers import Batch, BatchStatus
 
 
 def test_a_worker_without_the_key_file_says_so(rig, tmp_path):
@@ -20,7 +20,7 @@ def test_a_worker_without_the_key_file_says_so(rig, tmp_path):
 
 
 def test_a_worker_gives_up_only_a_batch_that_has_stalled():
-    told, beat = {}, News(worker="one", beat=1)
+    told, beat = {}, BatchStatus(worker="one", beat=1)
     worker = Worker(None, SimpleNamespace(tell=told.__setitem__))
     worker._tickets = {
         "busy": SimpleNamespace(seconds=lambda: STALL_TIMEOUT - 1),

@@ -9,13 +9,13 @@ from pathlib import Path
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from docferry.access import AccessResolver
+from docferry.app.access import AccessResolver
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from pipelines.index.readers import reader_filter
+from pipelines.index.search.readers import reader_filter
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile import Request
+from sync.reconcile.run import JobRequest
 from tests.support.acl import set_acl
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
@@ -174,7 +174,7 @@ class WatchedFolderMachine(FolderMachine):
         hints = set()
         while "last" not in hints:
             hints |= next(self.watch)
-        assert run_job(source, Request(allow_deletes=True, hints=frozenset(hints)), Progress()).completed
+        assert run_job(source, JobRequest(allow_deletes=True, hints=frozenset(hints)), Progress()).completed
 
     @rule()
     def sync(self, then_change_nothing=False):

@@ -11,17 +11,17 @@ import yaml
 from pydantic import HttpUrl
 
 from connectors import Context, registry
-from docferry.cli.search_command import find
+from docferry.cli.commands.search import find
 from docferry.config import load_config
-from docferry.serve.sessions import Sessions
-from docferry.serve.web import create_app
+from docferry.web.application import create_app
+from docferry.web.auth.sessions import Sessions
 from docferry.wiring import Sources
 from pipelines.extract.tika_server import BLANK_PICTURE
 from pipelines.index import Catalog, Cluster
-from pipelines.index.terms import terms_of
+from pipelines.index.search.parse import parse_query
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile import Request
+from sync.reconcile.run import JobRequest
 from tests.support.server import Proxy
 
 
@@ -83,7 +83,7 @@ class Rig:
         return sources.open(name)
 
     def try_sync(self, name="files", **request):
-        return run_job(self.source(name), Request(**request), Progress())
+        return run_job(self.source(name), JobRequest(**request), Progress())
 
     def sync(self, name="files", *, full=False):
         """With the brake off, since a test's few files are soon all gone."""
@@ -95,7 +95,9 @@ class Rig:
         return docferry(*arguments, "-c", self.config_file, **options)
 
     def search(self, query, email=None):
-        return [hit.fields["path"] for hit in find(load_config(self.config_file), terms_of(query), [], 200, email).hits]
+        return [
+            hit.fields["path"] for hit in find(load_config(self.config_file), parse_query(query), [], 200, email).hits
+        ]
 
     def browser(self, email=None, token="the-token"):
         """On the service's routes, with no socket and no schedule behind them."""

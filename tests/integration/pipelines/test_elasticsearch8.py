@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 import requests
 
-from docferry.cli.demo_command import SAMPLES
+from docferry.cli.commands.demo import SAMPLES
 from tests.support.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode
 from tests.support.rig import Rig
 

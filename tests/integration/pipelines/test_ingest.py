@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from pipelines.index import ElasticsearchSettings, ingest
+from pipelines.index import ElasticsearchSettings
+from pipelines.index.schema import ingest
 
 EVERY_SPACE = "".join(filter(str.isspace, map(chr, range(0x20, sys.maxunicode + 1))))
 MESSY = f" \tbro\ufffdken \ufffd\r\n words{EVERY_SPACE}and\u3000more\xa0"

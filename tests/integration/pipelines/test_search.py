@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from docferry.cli.search_command import find
+from docferry.cli.commands.search import find
 from docferry.config import load_config
 from tests.support.local_folder import LocalFolder
 from tests.support.rig import Rig

@@ -7,7 +7,7 @@ from connectors import Context
 from pipelines.depth import MAX_DEPTH
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile import Request
+from sync.reconcile.run import JobRequest
 from tests.support.rig import connect
 
 MEGABYTE = 1_000_000
@@ -69,11 +69,11 @@ def forget_sizes(rig):
 @pytest.mark.parametrize("has_sizes", [True, False])
 def test_requests_are_bounded_in_bytes_however_many_readers_files_have(rig, dropbox, monkeypatch, has_sizes):
     for name, value in {
-        "sync.writer.BATCH_BYTES": 50_000,
-        "sync.round.BATCH_SIZE": 100_000,
-        "pipelines.index.documents.MAX_UNSIZED_READ": 5,
-        "pipelines.index.scroll.MAX_PAGE_BYTES": 100_000,
-        "pipelines.index.scroll.ASSUMED_SIZE": 20_000,
+        "sync.store.writer.BATCH_BYTES": 50_000,
+        "sync.fill.pipeline.BATCH_SIZE": 100_000,
+        "pipelines.index.store.documents.MAX_UNSIZED_READ": 5,
+        "pipelines.index.store.scroll.MAX_PAGE_BYTES": 100_000,
+        "pipelines.index.store.scroll.ASSUMED_SIZE": 20_000,
     }.items():
         monkeypatch.setattr(name, value)
     fill_a_shared_folder(rig.add(dropbox), members=300)
@@ -145,7 +145,7 @@ def test_a_file_below_1000_folders_can_be_looked_up_and_explained(rig, folder, b
     rig.add(folder).write("/top.txt", b"top")
     rig.sync()
 
-    report = run_job(rig.source(), Request(hints=frozenset({below_1000_folders})), Progress())
+    report = run_job(rig.source(), JobRequest(hints=frozenset({below_1000_folders})), Progress())
 
     assert connect(folder, Context(needs_access=False)).lookup(below_1000_folders).name == "deep.txt"
     assert (report.completed, list(rig.files())) == (True, ["/top.txt"])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sync.brake import BrakeSettings, Stakes, objection
+from sync.reconcile.brake import BrakeSettings, DeletionStats, objection
 from tests.support.server import Reply
 
 ANN = "ann@example.com"
@@ -22,7 +22,7 @@ ANN = "ann@example.com"
     ],
 )
 def test_the_defaults_are_over_a_fifth_and_over_a_hundred_or_all(indexed, deleted, added, is_held):
-    assert bool(objection(Stakes(indexed, deleted, added), BrakeSettings())) == is_held
+    assert bool(objection(DeletionStats(indexed, deleted, added), BrakeSettings())) == is_held
 
 
 @pytest.fixture

@@ -6,13 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from docferry.app.status import CLOCK_WAS_AHEAD, status_of
 from docferry.config import load_config
-from docferry.status import CLOCK_WAS_AHEAD, status_of
 from docferry.wiring import open_catalog
-from sync import lease, outage, stall
 from sync.errors import AlreadyRunning
-from sync.lease import Lease
-from sync.stall import STALL_TIMEOUT, IdleTimer
+from sync.fill import stall
+from sync.fill.stall import STALL_TIMEOUT, IdleTimer
+from sync.store import lease, outage
+from sync.store.lease import Lease
 from tests.support.server import Reply
 
 DAY = 86_400

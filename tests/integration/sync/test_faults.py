@@ -317,7 +317,7 @@ def hang():
 @pytest.mark.parametrize("fault", ["hang", Reply(503), Reply(429, {"error": "busy"}), hang_up])
 def test_a_cluster_that_fails_in_mid_fill_loses_nothing_and_blames_no_file(rig, folder, fault, hang, monkeypatch):
     def from_now_on(request, answer):
-        monkeypatch.setattr("pipelines.index.state.TIMEOUT", 0.2)
+        monkeypatch.setattr("pipelines.index.store.state.TIMEOUT", 0.2)
         rig.cluster.fail("", hang if fault == "hang" else fault)
         return answer()
 

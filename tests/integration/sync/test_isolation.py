@@ -9,15 +9,16 @@ from types import SimpleNamespace
 import pytest
 
 from connectors.folder.connector import FolderConnector
-from docferry.cli import check_command, sync_command
+from docferry.cli.commands import check as check_command
+from docferry.cli.commands import sync as sync_command
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.extract import Extractor
-from sync import rebuild
-from sync.document import Document
 from sync.job import job, run_job
+from sync.model.document import Document
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.rebuild import run as rebuild
+from sync.reconcile.run import JobRequest, reconcile
 
 MB = 1_000_000
 NO_SPACE = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -102,7 +103,7 @@ def test_an_unexpected_error_fails_only_its_source(rig, folder, sabotage, capsys
     sabotage(FolderConnector, "__init__", TypeError("a secret"), lambda _, given, context: given.path.name == "unmade")
     sabotage(FolderConnector, "scan", KeyError("a secret"), lambda one, *_: one.scope.endswith("unlisted"))
 
-    assert run(rig.config_file, ["unmade", "unlisted", "well"], Request(), as_json=True) is False
+    assert run(rig.config_file, ["unmade", "unlisted", "well"], JobRequest(), as_json=True) is False
 
     printed = capsys.readouterr().out
     errors = {one["source"]: one["error"] for one in json.loads(printed[printed.rindex("\n[") :])}
@@ -128,9 +129,9 @@ def test_a_job_that_began_before_remove_leaves_no_record(rig, folder):
     source, catalog = rig.source(), open_catalog(load_config(rig.config_file))
 
     with job("files", source.state) as report:
-        reconcile(source, Request(), report, Progress())
+        reconcile(source, JobRequest(), report, Progress())
         rebuild.remove(catalog, "files")
-    late = run_job(source, Request(), Progress())
+    late = run_job(source, JobRequest(), Progress())
 
     assert "was removed" in late.error
     rig.request("POST", "/{}.state/_refresh")
@@ -143,7 +144,7 @@ def test_a_sync_does_not_bring_back_a_source_that_was_removed_before_its_turn(ri
     catalog = open_catalog(config := load_config(rig.config_file))
     sabotage(FolderConnector, "scan", None, lambda *_: rebuild.remove(catalog, "second"))
 
-    first, second = sync_command.run_jobs(config, [], Request())
+    first, second = sync_command.run_jobs(config, [], JobRequest())
 
     assert (first.error, "was removed" in second.error) == (None, True)
     assert not catalog.indexes_of("second")

@@ -2,14 +2,14 @@ import threading
 
 import pytest
 
-from sync.overlap import Budget, Crew
+from sync.fill.pool import ByteSemaphore, WorkerPool
 
 
 def test_workers_do_not_run_ahead_of_a_slow_consumer():
     started, taken = [], 0
-    crew = Crew(iter(range(1, 1001)), lambda task: started.append(task) or task, lambda _: 10, batch_size=100)
+    pool = WorkerPool(iter(range(1, 1001)), lambda task: started.append(task) or task, lambda _: 10, batch_size=100)
 
-    for batch in crew.batches(threads=4):
+    for batch in pool.batches(threads=4):
         taken += len(batch)
         assert len(batch) <= 10
         assert len(started) <= taken + 10 + 4
@@ -18,15 +18,15 @@ def test_workers_do_not_run_ahead_of_a_slow_consumer():
 
 def test_finished_work_is_delivered_before_an_error():
     delivered = []
-    crew = Crew(iter([1, 2, 0, 4]), lambda task: 2 // task, lambda _: 1, batch_size=100)
+    pool = WorkerPool(iter([1, 2, 0, 4]), lambda task: 2 // task, lambda _: 1, batch_size=100)
 
     with pytest.raises(ZeroDivisionError):
-        any(map(delivered.extend, crew.batches(threads=1)))
+        any(map(delivered.extend, pool.batches(threads=1)))
     assert delivered == [2, 1]
 
 
 def test_a_loan_waits_for_room_and_an_oversized_one_is_granted_alone():
-    budget, granted = Budget(10), threading.Event()
+    budget, granted = ByteSemaphore(10), threading.Event()
 
     def borrow():
         with budget.borrow(50):

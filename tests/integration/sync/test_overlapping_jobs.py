@@ -4,19 +4,19 @@ import time
 
 import pytest
 
-from sync import lease
 from sync.errors import SyncError
-from sync.lease import Lease
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.reconcile.run import JobRequest, reconcile
 from sync.report import Report
+from sync.store import lease
+from sync.store.lease import Lease
 from tests.support.server import Reply
 
 
 def during_extraction(rig, change):
     def interfere(request, answer):
         change()
-        reconcile(rig.source(), Request(allow_deletes=True), Report(source="files"), Progress())
+        reconcile(rig.source(), JobRequest(allow_deletes=True), Report(source="files"), Progress())
         return answer()
 
     rig.tika.fail("first words", interfere, times=1)

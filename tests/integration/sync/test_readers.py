@@ -7,7 +7,7 @@ import pytest
 from connectors import Access, Barrier, Checkpoint, Item
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile import Request
+from sync.reconcile.run import JobRequest
 from tests.support.server import hang_up
 
 ANN, BOB = "user:ann@example.com", "user:bob@example.com"
@@ -35,7 +35,7 @@ def item(name, parent=None, text="words", grants=(), inherits=True, barrier=None
 @pytest.fixture
 def sync(rig, folder):
     rig.add(folder)
-    return lambda *events: run_job(replace(rig.source(), connector=Listed(events)), Request(), Progress())
+    return lambda *events: run_job(replace(rig.source(), connector=Listed(events)), JobRequest(), Progress())
 
 
 def readers(rig):
@@ -102,7 +102,7 @@ def test_a_cycle_in_a_listing_deletes_nothing(rig, sync):
 
 
 def test_a_folder_that_is_unshared_during_a_long_listing_is_so_before_the_fill(rig, drive, monkeypatch):
-    monkeypatch.setattr("sync.reconcile.SLOW_LISTING", 0)
+    monkeypatch.setattr("sync.reconcile.run.SLOW_LISTING", 0)
     drive.join("Sales")
     drive.join("Sales", "ann@example.com", "reader")
     rig.add(drive, drives="Sales").write("/Sales/a.txt", b"harmless")

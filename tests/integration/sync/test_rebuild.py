@@ -2,10 +2,10 @@ import pytest
 
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from sync import rebuild
 from sync.errors import SyncError
-from sync.lease import Lease
 from sync.progress import Progress
+from sync.rebuild import run as rebuild
+from sync.store.lease import Lease
 from tests.support.server import Reply
 
 ANN = "ann@example.com"

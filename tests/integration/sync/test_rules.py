@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pipelines.default_excludes import DEFAULT_EXCLUDES
-from sync.rules import Rules
+from sync.model.rules import Rules
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from sync.schedule import ScheduleSettings, Timetable
+from sync.schedule import Schedule, ScheduleSettings
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
 
 def next_times(when, start, count):
-    timetable, moment = Timetable(ScheduleSettings(full=when).full, BERLIN.key), datetime(*start, tzinfo=BERLIN)
+    timetable, moment = Schedule(ScheduleSettings(full=when).full, BERLIN.key), datetime(*start, tzinfo=BERLIN)
     return [f"{(moment := timetable.next_after(moment)).astimezone(BERLIN):%a %d %H:%M %Z}" for _ in range(count)]
 
 
@@ -46,4 +46,4 @@ def test_what_is_no_schedule_is_refused(settings):
 def test_a_start_in_the_repeated_hour_does_not_run_the_job_again():
     again = datetime(2026, 10, 25, 2, 10, fold=1, tzinfo=BERLIN)
 
-    assert Timetable("30 2 * * *", BERLIN.key).next_after(again) == datetime(2026, 10, 26, 2, 30, tzinfo=BERLIN)
+    assert Schedule("30 2 * * *", BERLIN.key).next_after(again) == datetime(2026, 10, 26, 2, 30, tzinfo=BERLIN)

@@ -51,7 +51,7 @@ def test_deletions_count_together_for_a_while_and_are_then_gone_for_good(rig, ni
     job(rig)
     assert trashed(rig) == 4
     with monkeypatch.context() as later:
-        later.setattr("sync.recent_deletions.COUNT_SECONDS", 0)
+        later.setattr("sync.reconcile.recent_deletions.COUNT_SECONDS", 0)
         job(rig)
     assert trashed(rig) == 0
 
@@ -95,6 +95,6 @@ def test_a_broken_trash_holds_back_no_deletion_or_revocation(rig, dropbox, monke
     dropbox.unshare("/1", "bob@example.com")
     assert (job(rig).completed, len(rig.files()), len(rig.found_by("bob@example.com"))) == (True, 6, 3)
 
-    monkeypatch.setattr("sync.recent_deletions.COUNT_SECONDS", 0)
+    monkeypatch.setattr("sync.reconcile.recent_deletions.COUNT_SECONDS", 0)
     dropbox.unshare("/2", "bob@example.com")
     assert (job(rig).completed, rig.found_by("bob@example.com")) == (True, set())

@@ -13,16 +13,16 @@ import pytest
 import trustme
 from redis import Redis
 
+from docferry.config.workers import WorkerSettings
 from docferry.workers.queue import Queue
-from docferry.workers.settings import WorkerSettings
-from sync.batches import Batch, WorkersAway
 from sync.errors import SyncError
-from sync.fill import fill_batch
-from sync.lease import Lease
+from sync.fill.run import fill_batch
+from sync.fill.stall import IdleTimer
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.reconcile.run import JobRequest, reconcile
 from sync.report import Report
-from sync.stall import IdleTimer
+from sync.store.lease import Lease
+from sync.workers import Batch, WorkersUnavailable
 from tests.support.files import needs
 from tests.support.redis_server import redis_server
 from tests.support.server import Reply
@@ -34,8 +34,8 @@ TEXTS = {f"/{number}.txt": f"confidential {number}" for number in range(120)}
 
 @pytest.fixture
 def redis(rig, dropbox, monkeypatch):
-    monkeypatch.setattr("sync.handout.BATCH_FILES", 10)
-    monkeypatch.setattr("sync.batches.DEADLINE", 8)
+    monkeypatch.setattr("sync.fill.dispatch.BATCH_FILES", 10)
+    monkeypatch.setattr("sync.workers.DEADLINE", 8)
     dropbox.page_size = 100
     for path, text in TEXTS.items():
         dropbox.write(path, text.encode())
@@ -97,8 +97,8 @@ def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, has_red
 
 
 def test_a_worker_that_comes_in_mid_job_is_given_work(rig, dropbox, worker, monkeypatch):
-    monkeypatch.setattr("sync.fill.WITHOUT_WORKERS", 1)
-    monkeypatch.setattr("sync.backlog.PAGE_SIZE", 10)
+    monkeypatch.setattr("sync.fill.run.WORKER_RETRY_INTERVAL", 1)
+    monkeypatch.setattr("sync.fill.backlog.PAGE_SIZE", 10)
     late, has_come = [], threading.Event()
 
     def start_one(request, answer):
@@ -129,7 +129,7 @@ def test_a_worker_with_other_settings_writes_nothing_and_says_so(rig, worker, ot
 
 def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
     source, report = rig.source(), Report(source="files")
-    reconcile(source, Request(), report, Progress())
+    reconcile(source, JobRequest(), report, Progress())
     ids = [file["id"] for file in rig.files().values()]
     with Lease(source.state, "files", "fill").held() as lease:
         batch = Batch(source="files", ids=ids[:5], lease=lease.token, setup=source.setup, aids=[])
@@ -141,8 +141,8 @@ def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
 
 
 def test_a_worker_that_is_stopped_gives_back_what_it_has_not_written(rig, dropbox, worker, monkeypatch):
-    monkeypatch.setattr("sync.batches.DEADLINE", 600)
-    monkeypatch.setattr("sync.handout.MOST_LOSSES", 1)
+    monkeypatch.setattr("sync.workers.DEADLINE", 600)
+    monkeypatch.setattr("sync.fill.dispatch.MAX_LOSSES", 1)
     first = worker()
 
     def stop_it_once_the_rest_is_written(request, answer):
@@ -216,7 +216,7 @@ def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker
 
         for doubtful in (address, f"{address.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={trusted}"):
             queue = Queue(WorkerSettings(redis=doubtful), rig.prefix)
-            with pytest.raises(WorkersAway, match="certificate"):
+            with pytest.raises(WorkersUnavailable, match="certificate"):
                 queue.reach()
             with pytest.raises(Exception, match="certificate"):
                 queue.celery.connection().connect()

@@ -1,0 +1,165 @@
+"""Says why a file is or is not found."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BaseModel
+
+from connectors.folder import FolderSettings
+from docferry.app.access import UserAccess, out_of_date
+from docferry.config import Config, SourceConfig
+from pipelines.depth import MAX_DEPTH, depth_of
+from pipelines.index import Catalog, SourceIndex
+from pipelines.index.cluster import Json
+from pipelines.index.search.readers import NOBODY
+from pipelines.index.store import locate
+from sync.report import history
+
+
+class Explanation(BaseModel):
+    source: str
+    path: str
+    indexed: bool
+    findable: bool = False
+    """By name at least, for the person asked about or else for an operator."""
+    why: str
+    rule: str | None = None
+    status: str | None = None
+    reason: str | None = None
+    retry_at: datetime | None = None
+    held_at: datetime | None = None
+    readers: list[str] = []
+    denied: list[str] = []
+    url: str | None = None
+
+
+class Explainer:
+    def __init__(self, config: Config, catalog: Catalog, access: UserAccess) -> None:
+        """`access` is that of the person asked about, or else the operator's."""
+        self._config = config
+        self._catalog = catalog
+        self._access = access
+        self._out_of_date = out_of_date(config, catalog)
+
+    def explain(self, target: str) -> list[Explanation]:
+        """The documents that are meant or, if there is none, why each source has none."""
+        found, missing = [], []
+        for name, path in self._candidates(target):
+            index = self._catalog.index(name)
+            documents = self._documents(index, path) if index else []
+            found += [self._present(name, document) for document in documents]
+            if not documents:
+                missing.append(self._absent(name, index, path))
+        return found or missing
+
+    def _candidates(self, target: str) -> Iterator[tuple[str, str]]:
+        """A target is SOURCE:PATH, a link, a file on this machine, or a path in any source."""
+        name, colon, path = target.partition(":")
+        if colon and name in self._config.sources:
+            yield name, path
+            return
+        local = Path(unquote(urlsplit(target).path) if name == "file" else target)
+        inside = {
+            name: path for name, source in self._config.sources.items() if (path := _below_root(source, local) or "")
+        }
+        yield from (inside or dict.fromkeys(self._config.sources, target)).items()
+
+    def _documents(self, index: SourceIndex, path: str) -> list[Json]:
+        if depth_of(path) > MAX_DEPTH:  # The cluster would refuse so long a pattern.
+            return []
+        find = locate.by_link if _is_link(path) else locate.by_path
+        return find(self._catalog.cluster, index, path)
+
+    def _present(self, name: str, document: Json) -> Explanation:
+        extraction, held_at = document.get("extraction", {}), document["sync"].get("held_at")
+        readers, denied = document.get("_allow_access_control", [NOBODY]), document.get("_deny_access_control", [])
+        findable, why = self._verdict(name, readers, denied, is_held=bool(held_at))
+        if document["type"] == "folder":
+            findable, why = False, "It is a folder, and a search shows only files."
+        elif extraction.get("status") == "excluded":
+            findable, why = False, "Its content keeps it out of every search."
+        return Explanation(
+            source=name,
+            indexed=True,
+            findable=findable,
+            why=why,
+            held_at=held_at,
+            readers=readers,
+            denied=denied,
+            **{key: document.get(key) for key in ("path", "url")},
+            **{key: extraction.get(key) for key in ("status", "reason", "retry_at")},
+        )
+
+    def _verdict(self, name: str, readers: list[str], denied: list[str], *, is_held: bool) -> tuple[bool, str]:
+        held = self._access.principals
+        if is_held:
+            return held is None, "It has gone from the source, and its deletion is held. Only operators find it."
+        if name in self._out_of_date:
+            return held is None, "Its source has been failing for longer than `max_outage`. Only operators find it."
+        if readers == [NOBODY]:
+            return held is None, "It has no known reader, so only operators find it."
+        if held is None:
+            return True, "It is in the index."
+        if not held:
+            return False, "This person is suspended."
+        if shut_out := held.intersection(denied):
+            return False, f"This person is shut out as {', '.join(sorted(shut_out))}."
+        if name in self._access.left_out or any(map(self._access.may_be, denied)):
+            return False, f"It depends on their groups, and the directory of {min(self._access.failures)} is down."
+        if let_in := held.intersection(readers):
+            return True, f"This person may read it as {', '.join(sorted(let_in))}."
+        return False, f"This person is none of its readers, but only {', '.join(sorted(held))}."
+
+    def _absent(self, name: str, index: SourceIndex | None, path: str) -> Explanation:
+        source, rule = self._config.sources[name], None
+        if not (_is_link(path) or source.is_custom):
+            rule = source.selection.rules().objection(f"/{path.strip('/')}")
+        if rule:
+            why = f"It is left out by {rule}."
+        elif source.is_custom:
+            why = "No document with this title or address has been pushed to it."
+        elif not index:
+            why = "This source has not been synced yet."
+        else:
+            why = _on_this_machine(source, path) or self._closed_folder(index, path) or self._as_of_last_job(name)
+        return Explanation(source=name, path=path, indexed=False, why=why, rule=rule)
+
+    def _closed_folder(self, index: SourceIndex, path: str) -> str | None:
+        for folder in () if _is_link(path) else list(Path(path).parents)[:-1]:
+            for document in locate.by_path(self._catalog.cluster, index, str(folder)):
+                if document["type"] == "folder" and "extraction" in document:
+                    return f"Its folder {document['path']} cannot be listed. {document['extraction']['reason']}"
+        return None
+
+    def _as_of_last_job(self, name: str) -> str:
+        past = history(self._catalog.state, name)
+        stopped = f" The last job stopped: {past.jobs[0].error}" if past.jobs and past.jobs[0].error else ""
+        if not past.last_completed_at:
+            return f"No job has completed on this source yet.{stopped}"
+        when = f"{past.last_completed_at.astimezone():%Y-%m-%d %H:%M}"
+        return f"The source showed no such file to the last completed job, at {when}.{stopped}"
+
+
+def _is_link(target: str) -> bool:
+    return target.startswith(("http://", "https://"))
+
+
+def _below_root(source: SourceConfig, local: Path) -> str | None:
+    if not (isinstance(source.settings, FolderSettings) and (local.is_absolute() or os.path.lexists(local))):
+        return None
+    for root in (source.settings.path, source.settings.path.resolve()):
+        if (whole := Path(os.path.abspath(local))).is_relative_to(os.path.abspath(root)):
+            return "/" + bytes(whole.relative_to(os.path.abspath(root))).decode(errors="backslashreplace")
+    return None
+
+
+def _on_this_machine(source: SourceConfig, path: str) -> str | None:
+    if not isinstance(source.settings, FolderSettings):
+        return None
+    root = source.settings.path.resolve()
+    if (file := Path(os.path.normpath(root / path.lstrip("/")))) != Path(os.path.realpath(file)):
+        return "It is, or lies behind, a symbolic link, and docferry follows none."
+    return "It is a pipe or a device." if os.path.exists(file) and not (file.is_file() or file.is_dir()) else None

@@ -1,0 +1,108 @@
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from connectors import Context, Notice
+from docferry.app.status import NO_FILES
+from docferry.cli.progress_bar import progress_bar
+from docferry.cli.terminal import counted, out, print_prose, safe
+from docferry.config import Config, load_config
+from docferry.errors import ServiceError, UsageError
+from docferry.web.auth import oidc
+from docferry.wiring import connect, open_catalog, open_queue, open_tika
+from pipelines.extract import converters
+from pipelines.index.admin import privileges
+from pipelines.index.admin.licence import enforcement
+from pipelines.index.kibana import Kibana, KibanaError
+from sync.errors import describe
+from sync.reconcile.survey import has_files, idle_patterns
+from sync.workers import WorkersUnavailable
+
+
+def run(config_file: Path) -> bool:
+    config = load_config(config_file)
+    checks: dict[str, Callable[[], Iterator[str]]] = {
+        "Search cluster": partial(_cluster, config),
+        "Tika": partial(_tika, config),
+        "Converters": partial(_converters, config),
+        **({"Kibana": Kibana(config.kibana, config.elasticsearch).check} if config.kibana else {}),
+        **({"Workers": partial(_workers, config)} if config.workers else {}),
+        **({"Sign-in": partial(oidc.check, config.serve)} if config.serve.oidc else {}),
+        **{f"Source {name}": partial(_source, config, name) for name in config.sources},
+    }
+    failures = 0
+    for title, check in checks.items():
+        out.print(title, style="bold")
+        try:
+            for finding in check():
+                _print(("warn", "yellow") if isinstance(finding, Notice) else ("ok  ", "green"), finding)
+        except Exception as error:
+            _print(("FAIL", "bold red"), describe(error, KibanaError, ServiceError, UsageError))
+            failures += 1
+    out.print(f"\n{counted(failures, 'problem')} to mend." if failures else "\nAll set. Next: docferry sync")
+    return not failures
+
+
+def _cluster(config: Config) -> Iterator[str]:
+    catalog = open_catalog(config)
+    yield from privileges.check(catalog.cluster)
+    licence = enforcement(catalog.cluster)
+    yield licence.explanation if licence.is_possible else Notice(licence.explanation)
+    synced = [name for name in config.sources if catalog.index(name)]
+    yield f"Sources with an index: {', '.join(synced) or 'none yet'}"
+
+
+def _tika(config: Config) -> Iterator[str]:
+    tika = open_tika(config)
+    yield from tika.check()
+    settings = [source.extraction for source in config.sources.values() if source.extraction.text]
+    for languages in sorted({one.ocr_language for one in settings if one.ocr != "none"}):
+        has_ocr = tika.has_ocr(languages)
+        yield (
+            f"OCR reads {languages}" if has_ocr else Notice("Scans are not read: install tesseract-ocr where Tika runs")
+        )
+
+
+def _workers(config: Config) -> Iterator[str]:
+    if queue := open_queue(config):
+        try:
+            queue.ping()
+            yield "Redis answers, and so does a worker"
+        except WorkersUnavailable as error:
+            yield Notice(f"{error} Until then, jobs read files by themselves")
+
+
+def _converters(config: Config) -> Iterator[str]:
+    rows = [*(row for source in config.sources.values() for row in source.extraction.converters), *converters.TABLE]
+    if missing := sorted({row.package or row.command[0] for row in rows if not shutil.which(row.command[0])}):
+        yield Notice(f"Some old formats are found by name only, until you install {' '.join(missing)}")
+    else:
+        yield "All are installed"
+
+
+def _source(config: Config, name: str) -> Iterator[str]:
+    source = config.sources[name]
+    if source.is_custom:
+        yield f"`docferry serve` takes its documents at /api/ws/v1/sources/{name}/documents/bulk_create"
+        if not source.selection.readers:
+            yield Notice("It has no `readers`, so only operators find a document that is sent with no permissions")
+        return
+    yield from (connector := connect(name, source)).check()
+    if not has_files(connector):
+        yield Notice(NO_FILES)
+    if (rules := source.selection.rules()).patterns:
+        # With no rules and no permissions, to see all that a pattern could match, at the least cost.
+        unfiltered = replace(source, context=Context(needs_access=False, private_paths=source.context.private_paths))
+        with progress_bar(name) as progress:
+            idle = idle_patterns(connect(name, unfiltered), rules, progress)
+        yield from (Notice(f"The rule {pattern} matches nothing") for pattern in idle)
+        if not idle:
+            yield "Every rule matches something"
+
+
+def _print(mark: tuple[str, str], finding: str) -> None:
+    print_prose(Text.assemble("  ", mark, " ", safe(finding)), hanging=7)

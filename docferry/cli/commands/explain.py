@@ -1,0 +1,57 @@
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from rich.table import Table
+from rich.text import Text
+
+from docferry.app.access import AccessResolver
+from docferry.app.explain import Explainer, Explanation
+from docferry.cli.person import access_of
+from docferry.cli.terminal import local_time, out, print_json, safe
+from docferry.config import load_config
+from docferry.errors import UsageError
+from docferry.wiring import open_catalog
+from pipelines.depth import MAX_DEPTH, depth_of
+
+MAX_TARGET_LENGTH = 900  # A cluster takes no longer a pattern.
+
+
+def run(config_file: Path, target: str, email: str | None, *, as_json: bool) -> None:
+    if not (0 < len(target.strip()) <= MAX_TARGET_LENGTH or depth_of(target) > MAX_DEPTH):
+        raise UsageError(f"Name a file by its path, name or link, in at most {MAX_TARGET_LENGTH} characters.")
+    try:
+        urlsplit(target)
+    except ValueError:
+        raise UsageError(f"{target} is not a whole link.") from None
+    config = load_config(config_file)
+    catalog = open_catalog(config)
+    access = access_of(AccessResolver(config, lambda: catalog), email)
+    target = target.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    explanations = Explainer(config, catalog, access).explain(target)
+    if as_json:
+        print_json([explanation.model_dump(mode="json") for explanation in explanations])
+        return
+    for explanation in explanations:
+        _print(explanation)
+
+
+def _print(explanation: Explanation) -> None:
+    out.print(safe(f"{explanation.source}:{explanation.path}", "bold"), soft_wrap=True)
+    verdict = Text("Found. ", "green") if explanation.findable else Text("Not found. ", "yellow")
+    details = {
+        "Text": explanation.status and f"{explanation.status}. {explanation.reason}",
+        "Next retry": explanation.retry_at and f"with the first job after {local_time(explanation.retry_at)}",
+        "Held since": explanation.held_at and local_time(explanation.held_at),
+        "Readers": ", ".join(explanation.readers),
+        "Denied": ", ".join(explanation.denied),
+        "Link": explanation.url,
+    }
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", no_wrap=True)
+    table.add_column(overflow="fold")
+    table.add_row("  Search", verdict + safe(explanation.why))
+    for name, value in details.items():
+        if value:
+            table.add_row(f"  {name}", safe(value))
+    out.print(table)
+    out.print()

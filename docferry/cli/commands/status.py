@@ -1,0 +1,81 @@
+from pathlib import Path
+
+from humanize import naturaldelta
+from rich.text import Text
+
+from docferry.app.status import SourceStatus, status_of
+from docferry.cli.commands.sync import outcome_of
+from docferry.cli.terminal import counted, local_time, out, print_json, print_prose, print_table, safe
+from docferry.config import load_config
+from docferry.wiring import open_catalog
+from pipelines.index.admin.licence import enforcement
+
+JOBS_SHOWN = 3
+PATHS_SHOWN = 20
+PATHS_IN_JSON = 1000
+
+
+def run(config_file: Path, *, as_json: bool) -> None:
+    config = load_config(config_file)
+    catalog = open_catalog(config)
+    sources = [status_of(config, catalog, name, PATHS_IN_JSON if as_json else PATHS_SHOWN) for name in config.sources]
+    if as_json:
+        print_json([source.model_dump(mode="json") for source in sources])
+        return
+    print_table(
+        ["Source", "Right as of", "Files", "By status"], (_summary(one, one.source in config.custom) for one in sources)
+    )
+    if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
+        out.print()
+        rows = (
+            [job.source, local_time(job.started_at), outcome_of(job), sum(job.files.values()), f"{job.seconds:.1f} s"]
+            for job in jobs
+        )
+        print_table(["Latest jobs", "Began", "Job", "Changes", "Time"], rows)
+    for source in sources:
+        _print_notes(source)
+        if source.unread:
+            _print_unread(source)
+    if (licence := enforcement(catalog.cluster)).is_possible is False:
+        _note(f"{catalog.cluster.name}: {licence.explanation}.", "yellow")
+
+
+def _summary(source: SourceStatus, is_custom: bool) -> list[object]:
+    age = "never" if source.stale_seconds is None else f"{naturaldelta(source.stale_seconds)} ago"
+    is_fine = source.jobs and source.jobs[0].completed and source.stale_seconds is not None and not source.stalled
+    counts = ", ".join(f"{number:,} {status}" for status, number in source.statuses.items())
+    return [source.source, "its last push" if is_custom else Text(age, "" if is_fine else "red"), source.files, counts]
+
+
+def _print_notes(source: SourceStatus) -> None:
+    if source.activity:
+        _note(f"{source.source}: {source.activity}", "cyan")
+    if source.stalled:
+        _note(f"{source.source}: {source.stalled}", "red")
+    if source.jobs and source.jobs[0].error not in (None, source.stalled):
+        _note(f"{source.source} stopped: {source.jobs[0].error}", "red")
+    for warning in source.warnings:
+        _note(f"{source.source}: {warning}", "yellow")
+    if source.held and not (source.jobs and source.jobs[0].hold):
+        _note(
+            f"{source.source} holds the deletion of {counted(source.held, 'file')}, such as {source.held_paths[0]}.",
+            "red",
+        )
+    if source.files_for_nobody:
+        files, example = counted(source.files_for_nobody, "file"), source.paths_for_nobody[0]
+        _note(
+            f"{source.source} has {files} with no known reader, such as {example}. Only operators find those.", "yellow"
+        )
+
+
+def _print_unread(source: SourceStatus) -> None:
+    out.print()
+    rows = ([file.path, file.status, file.reason] for file in source.unread)
+    print_table([f"Text missing or cut in {source.source}", "Status", "Reason"], rows)
+    if len(source.unread) == PATHS_SHOWN:
+        out.print(f"These are the first {PATHS_SHOWN}. --json lists up to {PATHS_IN_JSON:,}.", style="dim")
+
+
+def _note(text: str, style: str) -> None:
+    out.print()
+    print_prose(safe(text, style))

@@ -1,0 +1,131 @@
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import structlog
+from rich.filesize import decimal
+from rich.text import Text
+from structlog.contextvars import bound_contextvars
+
+from docferry.cli.progress_bar import progress_bar
+from docferry.cli.terminal import counted, out, print_error, print_json, print_table, safe
+from docferry.config import Config, load_config
+from docferry.wiring import Sources, connect, open_catalog, set_up_kibana
+from sync.errors import SourceRemoved, describe
+from sync.job import renew_readers, run_job
+from sync.progress import Progress
+from sync.reconcile.plan import Action, Tally
+from sync.reconcile.run import JobRequest, dry_run
+from sync.report import Report
+from sync.source import SourceSpec
+
+log = structlog.get_logger()
+
+
+def run(config_file: Path, names: Sequence[str], request: JobRequest, *, as_json: bool) -> bool:
+    reports = run_jobs(load_config(config_file), names, request)
+    if as_json:
+        print_json([report.model_dump(mode="json") for report in reports])
+    else:
+        print_reports(reports)
+    return all(report.completed for report in reports)
+
+
+def run_dry(config_file: Path, names: Sequence[str], request: JobRequest, *, as_json: bool) -> bool:
+    config = load_config(config_file)
+    sources = {name: config.sources[name] for name in config.select(names) if name not in config.custom}
+    origins = [SourceSpec(name, connect(name, source), source.selection) for name, source in sources.items()]
+    catalog, request, results = open_catalog(config), _meant(request, config, names), []
+    for origin in origins:
+        report, plan, pending = Report(source=origin.name), {}, 0
+        try:
+            with bound_contextvars(source=origin.name), progress_bar(origin.name) as progress:
+                plan = dry_run(origin, index := catalog.index(origin.name), catalog.state, request, report, progress)
+            pending = index.count_pending() if index else 0
+        except Exception as error:
+            report.error = describe(error)
+            print_error(f"{origin.name}: {report.error}")
+        tallies = {action: tally.model_dump() for action, tally in plan.items()}
+        results.append(
+            report.model_dump(include={"source", "kind", "error", "hold"}) | {"plan": tallies, "pending": pending}
+        )
+        if not (as_json or report.error):
+            _print_plan(report, plan, pending)
+    if as_json:
+        print_json(results)
+    else:
+        out.print("This was a dry run, and nothing was written.")
+    return not any(result["error"] for result in results)
+
+
+def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[Report]:
+    reports, sources = [], Sources(config, config.select(names))
+    sources.start_up()
+    set_up_kibana(config)
+    for name in config.select(names):
+        with bound_contextvars(source=name), progress_bar(name) as progress:
+            reports.append(report := _run_one(sources, name, _meant(request, config, names), progress))
+            for warning in report.warnings:
+                log.warning(warning)
+        if report.error:
+            print_error(f"{name}: {report.error}")
+    return reports
+
+
+def _run_one(sources: Sources, name: str, request: JobRequest, progress: Progress) -> Report:
+    """A job that cannot even begin has a report too, so that the sources after it still run."""
+    try:
+        if name not in sources.inboxes:
+            return run_job(sources.open_existing(name), request, progress)
+        if not sources.catalog().index(name):
+            raise SourceRemoved
+        return renew_readers(sources.inboxes[name])
+    except Exception as error:
+        return Report(source=name, error=describe(error))
+
+
+def _meant(request: JobRequest, config: Config, names: Sequence[str]) -> JobRequest:
+    return replace(request, only_if_held=not names and len(config.sources) > 1)
+
+
+def print_reports(reports: list[Report]) -> None:
+    actions: list[Action] = ["added", "changed", "moved", "updated", "deleted"]
+    print_table(
+        ["Source", "Job", *map(str.title, actions), "Read", "Time"],
+        (
+            [
+                report.source,
+                outcome_of(report),
+                *(report.files[action] for action in actions),
+                report.read.total(),
+                f"{report.seconds:.1f} s",
+            ]
+            for report in reports
+        ),
+    )
+    unread = sum((report.read for report in reports), Counter[str]())
+    del unread["ok"]
+    if unread:
+        kinds = ", ".join(f"{number:,} {status}" for status, number in unread.most_common())
+        out.print(
+            f"\nText is missing or cut in {counted(unread.total(), 'file')} ({kinds}). `docferry status` says why."
+        )
+
+
+def outcome_of(report: Report) -> Text:
+    return Text(report.kind) if report.completed else Text("held" if report.hold else "stopped", "red")
+
+
+def _print_plan(report: Report, plan: dict[Action, Tally], pending: int) -> None:
+    out.print(safe(f"{report.source}: {report.kind} job", "bold"))
+    if plan:
+        rows = ([action, tally.files, decimal(tally.bytes), tally.examples()] for action, tally in plan.items())
+        print_table(["Would be", "Files", "Size", "Such as"], rows)
+    else:
+        out.print("No file would change.")
+    if pending:
+        out.print(f"It would also read {counted(pending, 'file')} that earlier jobs left pending.")
+    if report.hold:
+        out.print(safe(report.hold.message("would be"), "yellow"))
+    out.print()

@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator
+
+from pipelines.settings import LOOPBACK, Settings, Token, one_or_many
+
+MIN_SECRET_LENGTH = 16
+
+Domain = Annotated[str, AfterValidator(lambda name: name.strip().lower().removeprefix("@")), Field(min_length=1)]
+
+
+class OidcSettings(Settings, frozen=True):
+    issuer: HttpUrl
+    client_id: str
+    client_secret: SecretStr
+    domains: Annotated[tuple[Domain, ...], one_or_many, Field(min_length=1)]
+
+    @field_validator("issuer")
+    @classmethod
+    def _is_private(cls, issuer: HttpUrl) -> HttpUrl:
+        if issuer.scheme != "https" and issuer.host not in LOOPBACK:
+            raise ValueError("should start with https://, since the client secret and people's tokens go there")
+        return issuer
+
+    @field_validator("domains")
+    @classmethod
+    def _are_names(cls, domains: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(name.replace(".", "").replace("-", "").isalnum() for name in domains):
+            raise ValueError("should be a list of whole domains, such as [example.com, example.org]")
+        return domains
+
+
+class ServeSettings(Settings, frozen=True):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=1, le=65535)] = 8700
+    public_url: HttpUrl | None = None
+    """Where people reach it, if a proxy stands before it."""
+    token: Token | None = None
+    """The operator's. Left out, one is generated and kept in a private file, and so is the next."""
+    session_secret: SecretStr | None = None
+    oidc: OidcSettings | None = None
+
+    @field_validator("session_secret")
+    @classmethod
+    def _is_hard_to_guess(cls, secret: SecretStr) -> SecretStr:
+        if len(secret) < MIN_SECRET_LENGTH:
+            raise ValueError(f"should have at least {MIN_SECRET_LENGTH} characters: whoever guesses it can be anyone")
+        return secret
+
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"

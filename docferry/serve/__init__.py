@@ -1,1 +1,0 @@
-"""The service that keeps the index fresh."""

@@ -1,0 +1,1 @@
+"""The HTTP side of `docferry serve`: the pages, the JSON APIs and the metrics."""

@@ -1,0 +1,1 @@
+"""Signing in and out, and knowing which user sent a request."""

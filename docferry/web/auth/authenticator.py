@@ -1,0 +1,68 @@
+"""Who is asking."""
+
+import hashlib
+import hmac
+from dataclasses import dataclass
+
+from flask import request, session
+
+from docferry.web.auth.sessions import Sessions
+from docferry.wiring import Sources
+
+
+@dataclass(frozen=True)
+class User:
+    email: str | None
+    """None is the operator."""
+
+
+def bearer_token() -> str | None:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else None
+
+
+def is_same_secret(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+class Authenticator:
+    def __init__(self, sources: Sources, token: str, session_secret: str) -> None:
+        self._sources = sources
+        self._sessions = Sessions(sources.interactive_catalog)
+        self._token = token
+        # In the operator's cookie, so that a new token ends the sessions that the old one began.
+        self._token_mark = hmac.new(session_secret.encode(), token.encode(), hashlib.sha256).hexdigest()
+
+    def is_operators(self, token: str | None) -> bool:
+        return token is not None and is_same_secret(token, self._token)
+
+    def admits(self, email: str) -> bool:
+        oidc = self._sources.config.serve.oidc
+        return oidc is not None and email.rpartition("@")[2] in oidc.domains
+
+    def sign_in(self, user: User) -> None:
+        if self._by_cookie() == user:
+            return  # Another tab was first, and may be loading its page with that session.
+        self.sign_out()  # The cookie is about to be replaced, and nothing could end its session afterwards.
+        session["id"] = self._sessions.start(user.email)
+        session.update({"email": user.email} if user.email else {"operator": self._token_mark})
+        session.permanent = True
+
+    def sign_out(self) -> None:
+        """End this browser's session. If the cluster fails, the cookie opens no page but still allows another try."""
+        if "id" in session:
+            session["is_ending"] = True
+            self._sessions.end(session.get("email"), session["id"])
+        session.clear()
+
+    def current(self) -> User | None:
+        if (token := bearer_token()) is not None:
+            return User(None) if self.is_operators(token) else None
+        return self._by_cookie()
+
+    def _by_cookie(self) -> User | None:
+        if "id" not in session or "is_ending" in session:
+            return None
+        email = session.get("email")
+        is_admitted = self.admits(email) if email else session.get("operator") == self._token_mark
+        return User(email) if is_admitted and self._sessions.is_open(email, session["id"]) else None

@@ -1,0 +1,58 @@
+"""The list of open sessions, kept in the cluster so that every copy of the service sees a sign-out at once."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from pipelines.index import Catalog
+from pipelines.index.store.state import Conflict, Record
+
+SESSION_LIFETIME = timedelta(hours=8)
+MAX_SESSIONS_PER_PERSON = 50
+
+Expiries = dict[str, float]
+"""When each session expires, by its id."""
+
+
+class Sessions:
+    """One state record for each person, and one for the operator, whose `email` is None.
+
+    The records list open sessions rather than ended ones, so that losing the state index brings none back.
+    """
+
+    def __init__(self, catalog: Callable[[], Catalog]) -> None:
+        self._catalog = catalog
+
+    def start(self, email: str | None) -> str:
+        """Open a session and return its id. Past the limit, the person's oldest one ends."""
+        session_id, expires = secrets.token_urlsafe(16), time.time() + SESSION_LIFETIME.total_seconds()
+        self._update(email, lambda others: others | {session_id: expires})
+        return session_id
+
+    def end(self, email: str | None, session_id: str) -> None:
+        self._update(email, lambda sessions: {id_: expires for id_, expires in sessions.items() if id_ != session_id})
+
+    def is_open(self, email: str | None, session_id: str) -> bool:
+        return session_id in _unexpired(self._catalog().state.get(_key(email)))
+
+    def _update(self, email: str | None, change: Callable[[Expiries], Expiries]) -> None:
+        if not (catalog := self._catalog()).has_state:
+            catalog.prepare()  # The write would otherwise create the index, without its mapping.
+        while True:
+            record = catalog.state.get(_key(email))
+            by_age = sorted(change(_unexpired(record)).items(), key=lambda session: session[1])
+            with suppress(Conflict):
+                catalog.state.replace(record, {"sessions": dict(by_age[-MAX_SESSIONS_PER_PERSON:])})
+                return
+
+
+def _key(email: str | None) -> str:
+    return f"sessions:{hashlib.sha256(email.encode()).hexdigest() if email else 'operator'}"
+
+
+def _unexpired(record: Record) -> Expiries:
+    sessions: Expiries = record.value["sessions"] if record.value else {}
+    return {id_: expires for id_, expires in sessions.items() if expires > time.time()}

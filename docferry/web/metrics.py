@@ -1,0 +1,48 @@
+"""Read from the cluster at each scrape, so every copy of the service tells the same."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from pipelines.index import Catalog, ClusterError
+from sync.fill.run import stall
+from sync.report import history
+
+
+class SourceMetrics(Collector):
+    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str], custom: Collection[str]) -> None:
+        self._custom = custom
+        self._catalog = catalog
+        self._names = names
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        try:
+            families = self._of_sources(self._catalog())
+        except ClusterError:
+            families = []
+        yield GaugeMetricFamily("docferry_cluster_up", "Whether the cluster answered.", value=bool(families))
+        yield from families
+
+    def _of_sources(self, catalog: Catalog) -> list[GaugeMetricFamily]:
+        age = _gauge("seconds_since_last_good_job", "Since the last job that completed began. +Inf if unknown.")
+        pending = _gauge("pending_files", "Files that wait to be read.")
+        stalled = _gauge("fill_stalled", "Whether a running fill makes no progress.")
+        held = _gauge("held_deletions", "Files whose deletion waits for --allow-deletes.")
+        files = _gauge("files", "Files in the index.", "status")
+        for name in self._names:
+            index, seconds = catalog.index(name), history(catalog.state, name).age()
+            statuses = index.count_files_by_status() if index else {}
+            if name not in self._custom:  # Which has no schedule to fall behind.
+                age.add_metric([name], math.inf if seconds is None else seconds)
+            pending.add_metric([name], index.count_pending() if index else 0)
+            stalled.add_metric([name], stall(catalog.state, name) is not None)
+            held.add_metric([name], index.held_files(0)[0] if index else 0)
+            for status, count in statuses.items():
+                files.add_metric([name, status], count)
+        return [age, pending, stalled, held, files]
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"docferry_{name}", meaning, labels=["source", *labels])

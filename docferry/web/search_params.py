@@ -1,0 +1,57 @@
+"""A search as its address spells it."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+from flask import abort, url_for
+from werkzeug.datastructures import MultiDict
+
+from pipelines.index.search.parse import parse_query
+from pipelines.index.search.results import FACETS, MAX_RESULTS, PERIODS, Filters
+
+PAGE_SIZE = 10
+MAX_PAGE_SIZE = 100
+
+
+@dataclass(frozen=True)
+class Question:
+    query: str
+    filters: Filters
+    page: int
+    size: int
+    as_email: str | None
+    """The person as whom the operator searches."""
+
+    @classmethod
+    def asked_by(cls, given: MultiDict[str, str]) -> Self:
+        chosen = {facet: given[facet] for facet in (*FACETS, "updated") if given.get(facet)}
+        if chosen.get("updated", "day") not in PERIODS:
+            abort(400, f"`updated` should be one of {', '.join(PERIODS)}.")
+        try:
+            since, until = (
+                date.fromisoformat(day) if (day := given.get(edge)) else None for edge in ("since", "until")
+            )
+            page, size = int(given.get("page") or 1), int(given.get("size") or PAGE_SIZE)
+        except ValueError:
+            abort(400, "`since` and `until` should be days, such as 2026-07-31, and `page` and `size` numbers.")
+        if not (0 < size <= MAX_PAGE_SIZE and 0 < page * size <= MAX_RESULTS):
+            abort(400, f"A page has up to {MAX_PAGE_SIZE} results, and pages end at the {MAX_RESULTS:,}th. Add a word.")
+        return cls(given.get("q", "").strip(), Filters(chosen, since, until), page, size, given.get("as"))
+
+    @property
+    def terms(self) -> list[str]:
+        return parse_query(self.query) if self.query else []
+
+    @property
+    def narrowing(self) -> dict[str, object]:
+        others = {"since": self.filters.since, "until": self.filters.until, "as": self.as_email}
+        return {**self.filters.chosen, **{name: value for name, value in others.items() if value}}
+
+    def last_page(self, total: int) -> int:
+        return max(min(-(-total // self.size), MAX_RESULTS // self.size), 1)
+
+    def address(self, **changes: object) -> str:
+        """Of this search with some changes, from its first page. None removes."""
+        size = None if self.size == PAGE_SIZE else self.size
+        return url_for("pages.search", **{"q": self.query or None, **self.narrowing, "size": size, **changes})  # type: ignore[arg-type]

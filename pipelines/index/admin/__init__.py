@@ -1,0 +1,1 @@
+"""Manages the indexes themselves: creation, aliases, privileges and roles."""

@@ -1,0 +1,111 @@
+"""The indexes and aliases under one prefix."""
+
+from collections.abc import Collection, Iterable
+
+import structlog
+from elasticsearch import BadRequestError
+
+from pipelines.index.cluster import Cluster, ClusterError, Json, reason
+from pipelines.index.schema import ingest
+from pipelines.index.schema.mapping import FORMAT, IndexInfo, definition
+from pipelines.index.store.documents import SourceIndex
+from pipelines.index.store.identities import ExternalIdentities
+from pipelines.index.store.state import State
+
+log = structlog.get_logger()
+
+
+class Catalog:
+    """Aliases are `<prefix>-<source>`. Indexes have a dot there, so that `<prefix>-*` finds no document twice."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.prefix = cluster.settings.index_prefix
+        self.state = State(cluster, f"{self.prefix}.state")
+        self.identities = ExternalIdentities(cluster, f"{self.prefix}.identities")
+        self.has_state = self._find(self.state.index) is not None
+
+    def start_up(self, sources: Collection[str]) -> dict[str, SourceIndex]:
+        """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes."""
+        self.prepare()
+        indexes = {source: self.serving(source) for source in sources}
+        for source, index in indexes.items():
+            if index.info.analyzer != self.cluster.settings.analyzer:
+                log.warning(f"The index keeps the analyzer it was made with, until `docferry rebuild {source}`")
+        self._cover(sources)
+        return indexes
+
+    def prepare(self) -> None:
+        """What all sources share."""
+        if not self.has_state:
+            self._create(self.state.index, mappings={"dynamic": False, "_meta": {"format": FORMAT}})
+            self.has_state = True
+        ingest.install(self.cluster)
+
+    def index(self, source: str) -> SourceIndex | None:
+        """A source's serving index, if it has one yet."""
+        return self.behind(self._alias(source))
+
+    def indexes(self, sources: Iterable[str]) -> list[SourceIndex]:
+        return [index for source in sources if (index := self.index(source))]
+
+    def serving(self, source: str) -> SourceIndex:
+        return self.index(source) or self.create(source, self._alias(source))
+
+    def behind(self, alias: str) -> SourceIndex | None:
+        info = self._find(alias)
+        return SourceIndex(self.cluster, alias, info) if info else None
+
+    def indexes_of(self, source: str) -> dict[str, Json]:
+        """By name, with their aliases."""
+        return self._aliases(f"{self.prefix}.{source}.*")
+
+    def create(self, source: str, alias: str) -> SourceIndex:
+        """Two processes that both come here choose the same name, and so make one index."""
+        existing = self.indexes_of(source)
+        if not any(alias in aliases for aliases in existing.values()):
+            numbers = (int(number) for name in existing if (number := name.rpartition(".")[2]).isdecimal())
+            name = f"{self.prefix}.{source}.{max(numbers, default=0) + 1}"
+            self._create(name, aliases={alias: {}}, **definition(self.cluster.settings.analyzer))
+        if not (index := self.behind(alias)):
+            raise ClusterError(f"Another process is changing the indexes of {source}. Run again.")
+        return index
+
+    def _alias(self, source: str) -> str:
+        return f"{self.prefix}-{source}"
+
+    def _aliases(self, pattern: str) -> dict[str, Json]:
+        with self.cluster.client() as client:
+            found = client.indices.get_alias(index=pattern).body
+        return {index: description["aliases"] for index, description in found.items()}
+
+    def _find(self, name: str) -> IndexInfo | None:
+        with self.cluster.client() as client:
+            found: Json = client.indices.get(index=name, ignore_unavailable=True).body
+        return next((IndexInfo.described_by(index, description) for index, description in found.items()), None)
+
+    def _create(self, name: str, **body: Json) -> None:
+        with self.cluster.client() as client:
+            try:
+                client.indices.create(index=name, body=body)
+            except BadRequestError as error:
+                if error.error != "resource_already_exists_exception":
+                    raise ClusterError(
+                        f"The cluster refused the index {name}: {reason(error.body['error'])}. "
+                        "Set `elasticsearch.analyzer` to one that it has, such as standard."
+                    ) from error
+
+    def _cover(self, sources: Collection[str]) -> None:
+        serving, actions = set(map(self._alias, sources)), []
+        for index, aliases in self._aliases(f"{self.prefix}.*").items():
+            is_wanted = not serving.isdisjoint(aliases)
+            if is_wanted != (self.prefix in aliases):
+                actions.append({"add" if is_wanted else "remove": {"index": index, "alias": self.prefix}})
+                if not is_wanted:
+                    log.warning(
+                        "A source is no longer configured, so it leaves the common alias. `docferry remove` deletes it",
+                        source=index.split(".")[1],
+                    )
+        if actions:
+            with self.cluster.client() as client:
+                client.indices.update_aliases(actions=actions)

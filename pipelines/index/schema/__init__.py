@@ -1,0 +1,1 @@
+"""The layout of everything that is stored in the cluster. No other package spells out a stored name."""

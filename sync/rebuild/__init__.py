@@ -1,0 +1,1 @@
+"""Replaces a source's index with a copy while search goes on: rebuild, migration and rollback."""

@@ -1,0 +1,136 @@
+"""Fills the tree from the source and the index. It writes nothing, so a listing that breaks off changes nothing."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from connectors import ChangeFeed, Checkpoint, Connector, Event, Gone, Item, Lost, Notice, Rechecking
+from connectors.http import REQUESTS_AT_ONCE
+from connectors.naming import some_of
+from pipelines.depth import MAX_DEPTH
+from pipelines.index import SourceIndex
+from sync.errors import SyncError
+from sync.progress import Progress
+from sync.reconcile.lookups import PendingLookups
+from sync.reconcile.tree import Tree
+from sync.store.scratch import batched
+
+T = TypeVar("T")
+
+TERMS_PER_QUERY = 2000
+
+
+class Gatherer:
+    def __init__(self, tree: Tree, connector: Connector, progress: Progress) -> None:
+        self._tree = tree
+        self._connector = connector
+        self._progress = progress
+        self.lost: list[str] = []
+        self.notices: list[str] = []
+
+    def everything(self, index: SourceIndex | None) -> str:
+        """Scan the source, and read the whole index if there is one. Return the cursor."""
+        tree, lookups = self._tree, PendingLookups(self._tree)
+        cursor = self._hear_to_checkpoint(self._connector.scan())
+        if index:
+            index.refresh()
+            tree.remember(index.everything())
+        tree.find_live(everything_was_seen=True)
+        if isinstance(feed := self._connector, ChangeFeed):
+            asked = not self.lost and self._ask(lookups.missed_by_the_full_scan(), partial(_confirm, feed))
+            while self._ask(lookups.missing_parents(by_path_only=True), feed.lookup) or asked:
+                tree.find_live(everything_was_seen=True)
+                asked = False
+        tree.place_live()
+        self._note_what_is_too_deep()
+        return cursor
+
+    def changes(self, index: SourceIndex, feed: ChangeFeed, since: str, *, last_job_finished: bool) -> str:
+        """Read the feed, and as much of the index as it touches. Return the new cursor."""
+        lookups = PendingLookups(self._tree, trust_folders=last_job_finished)
+        cursor = self._hear_to_checkpoint(feed.changes(since))
+        index.refresh()
+        self._tree.remember(index.needing_attention(self._tree.placer.now))
+        # Each step relies on the answers of those before it, and can raise new questions for them.
+        while self._load(index, lookups) or self._look_up(feed, lookups) or self._scan(lookups):
+            pass
+        self._note_what_is_too_deep()
+        return cursor
+
+    def _note_what_is_too_deep(self) -> None:
+        if paths := {_shortened(path) for path in self._tree.deepest_folders()}:
+            self.notices.append(
+                f"Folders are indexed {MAX_DEPTH} levels deep, so what is in {some_of(paths)} is too deep "
+                "and left out. Move it higher up, or add its folder to `exclude`."
+            )
+
+    def _load(self, index: SourceIndex, lookups: PendingLookups) -> bool:
+        for field, subjects in (
+            ("id", lookups.ids_to_load),
+            ("sync.ref", lookups.refs_to_load),
+            ("sync.ancestors", lookups.subtrees_to_load),
+        ):
+            asked = False
+            for batch in batched(subjects(), TERMS_PER_QUERY):
+                asked = True
+                self._tree.remember(index.with_any(field, batch))
+            if asked:
+                return True
+        return False
+
+    def _look_up(self, feed: ChangeFeed, lookups: PendingLookups) -> bool:
+        self._tree.find_live(everything_was_seen=False)
+        return (
+            self._ask(lookups.doubtful_items(), lambda ref: feed.lookup(ref) or Gone(ref))
+            or self._ask(lookups.missing_parents(by_path_only=False), feed.lookup)
+            or self._ask(lookups.missed_by_a_scan(), partial(_confirm, feed))
+            or (isinstance(feed, Rechecking) and self._ask(lookups.items_to_recheck(), feed.recheck))
+        )
+
+    def _scan(self, lookups: PendingLookups) -> bool:
+        self._tree.place_live()
+        asked = False
+        for folder in lookups.folders_to_scan():
+            asked = True
+            for event in self._connector.scan(folder.locator):
+                if isinstance(event, Item) and event.is_folder:
+                    lookups.was_scanned(event)
+                if isinstance(event, Item | Gone):
+                    self._hear(event)
+        return asked
+
+    def _ask(self, subjects: Iterator[T], ask: Callable[[T], Item | Gone | None]) -> bool:
+        asked = False
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            for batch in batched(subjects, 8 * REQUESTS_AT_ONCE):
+                asked = True
+                for answer in filter(None, pool.map(ask, batch)):
+                    self._hear(answer)
+        return asked
+
+    def _hear_to_checkpoint(self, events: Iterator[Event]) -> str:
+        for event in events:
+            if isinstance(event, Checkpoint):
+                self._tree.merge_feeds()
+                return event.cursor
+            if isinstance(event, Lost):
+                self.lost.append(event.message)
+            elif isinstance(event, Notice):
+                self.notices.append(str(event))
+            else:
+                self._hear(event)
+        raise SyncError("The source's listing ended with no checkpoint, so it may be incomplete. Run again.")
+
+    def _hear(self, event: Item | Gone) -> None:
+        self._tree.add_event(event)
+        self._progress.advance()
+
+
+def _shortened(path: str) -> str:
+    names = path.split("/")
+    return "/".join([*names[:5], "…", *names[-2:]])
+
+
+def _confirm(feed: ChangeFeed, item: Item) -> Item | Gone:
+    return feed.lookup(item.ref, item.log) or Gone(item.ref, item.log)

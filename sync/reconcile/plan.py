@@ -1,0 +1,162 @@
+"""The writes that make the index equal to the tree, in a safe order."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel
+
+from connectors import Item
+from sync.model.document import metadata_size, same_bytes
+from sync.model.placement import Placement
+
+MAX_PATHS = 20
+
+Action = Literal["added", "changed", "moved", "updated", "deleted", "held"]
+
+
+class Phase(IntEnum):
+    """Every write of one phase is acknowledged before the next begins."""
+
+    REVOKE = 0  # Deletions, lost readers, and the new halves of moves.
+    FINISH_MOVES = 1  # The old halves, now that their text has been carried over.
+    FILES = 2
+    FOLDERS = 3  # And up, deepest first: while a folder is unwritten, a replay still sees the change below it.
+
+
+IS_DELETION = f"action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}"
+
+
+@dataclass(frozen=True)
+class Step:
+    phase: int
+    action: Action
+    id: str
+    is_folder: bool
+    target: tuple[Item, Placement] | None
+    text_from: str | None
+    """The stored document whose text may still hold: its own, or the one it was moved from."""
+    size: int
+    """Roughly how many bytes it reads and writes."""
+
+
+class Tally(BaseModel):
+    files: int = 0
+    bytes: int = 0
+    paths: list[str] = []
+    """The first few."""
+
+    def add(self, path: str, size: int | None) -> None:
+        self.files += 1
+        self.bytes += size or 0
+        if self.files <= MAX_PATHS:
+            self.paths.append(path)
+
+    def examples(self) -> str:
+        return ", ".join(self.paths[:3]) + (" and more" if self.files > 3 else "")
+
+
+class Plan:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        """Compare the tables of a placed tree."""
+        self._db = db
+        self._held_at: datetime | None = None
+        db.execute("CREATE TABLE step (phase, action, id PRIMARY KEY, is_folder, text_from)")
+        db.execute("CREATE INDEX step_phase ON step (phase)")
+        db.execute(
+            """CREATE TABLE leaving AS SELECT id, is_folder, barred, version FROM stored
+               WHERE id NOT IN (SELECT id FROM live) OR id IN (SELECT id FROM placed WHERE place IS NULL)"""
+        )
+        db.execute("CREATE INDEX leaving_version ON leaving (version)")
+        db.executemany("INSERT INTO step VALUES (?, ?, ?, ?, ?)", self._writes())
+        db.execute(
+            """INSERT INTO step
+               SELECT iif(id IN (SELECT text_from FROM step), ?, ?), 'deleted', id, is_folder, NULL FROM leaving""",
+            (Phase.FINISH_MOVES, Phase.REVOKE),
+        )
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM step").fetchone()[0])
+
+    def __iter__(self) -> Iterator[Step]:
+        for phase, action, id_, is_folder, text_from, size, item, place in self._db.execute(
+            """SELECT step.*, coalesce(s.size, 0) + coalesce(origin.size, 0),
+                   iif(action = 'held', s.item, n.item), iif(action = 'held', s.place, p.place)
+               FROM step LEFT JOIN live n USING (id) LEFT JOIN placed p USING (id) LEFT JOIN stored s USING (id)
+                   LEFT JOIN stored origin ON origin.id = nullif(text_from, step.id)
+               ORDER BY phase"""
+        ):
+            target = None
+            if place:
+                where = Placement.model_validate_json(place)
+                where = where.model_copy(update={"held_at": self._held_at}) if action == "held" else where
+                target = Item.model_validate_json(item), where
+                size += metadata_size(item, place)
+            yield Step(phase, action, id_, is_folder, target, text_from, size)
+
+    @cached_property
+    def tallies(self) -> dict[Action, Tally]:
+        """Of files, with a move counted once."""
+        tallies: dict[Action, Tally] = {}
+        for action, size, path in self._db.execute(
+            """SELECT action, json_extract(coalesce(n.item, s.item), '$.size'),
+                   json_extract(coalesce(p.place, s.place), '$.path') AS path
+               FROM step LEFT JOIN live n USING (id) LEFT JOIN placed p USING (id) LEFT JOIN stored s USING (id)
+               WHERE NOT step.is_folder AND phase != ? ORDER BY path""",
+            (Phase.FINISH_MOVES,),
+        ):
+            tally = tallies.get(action) or tallies.setdefault(action, Tally())
+            tally.add(path, size)
+        return tallies
+
+    def leaves_holds_as_they_are(self) -> bool:
+        """Whether there are holds, and this plan would delete every one of those files."""
+        (all_go,) = self._db.execute(
+            f"""SELECT min(id IN (SELECT id FROM step WHERE {IS_DELETION}))
+                FROM stored WHERE held AND NOT is_folder"""
+        ).fetchone()
+        return bool(all_go)
+
+    def hold_deletions(self, now: datetime) -> None:
+        """Keep what would be deleted, with its text, but for nobody."""
+        self._held_at = now
+        self._db.execute(f"DELETE FROM step WHERE {IS_DELETION} AND id IN (SELECT id FROM stored WHERE held)")
+        self._db.execute(f"UPDATE step SET action = 'held', text_from = id WHERE {IS_DELETION}")
+        vars(self).pop("tallies", None)  # They counted these as deletions.
+
+    def _writes(self) -> Iterator[tuple[object, ...]]:
+        (deepest,) = self._db.execute("SELECT max(depth) FROM placed").fetchone()
+        differences = self._db.execute(
+            """SELECT id, n.is_folder, n.version, n.item, p.depth, p.place,
+                   s.version AS old_version, s.item AS old_item, s.place AS old_place
+               FROM live n JOIN placed p USING (id) LEFT JOIN stored s USING (id)
+               WHERE p.place NOT NULL AND (s.item IS NOT n.item OR s.place IS NOT p.place)"""
+        )
+        for row in differences:
+            id_, is_new = row["id"], row["old_item"] is None
+            if row["is_folder"]:
+                yield Phase.FOLDERS + deepest - row["depth"], "added" if is_new else "updated", id_, True, None
+            elif row["version"] != row["old_version"] and (origin := self._origin(row["version"])):
+                yield Phase.REVOKE, "moved", id_, False, origin["id"]
+            elif is_new:
+                yield Phase.FILES, "added", id_, False, None
+            else:
+                yield *_revision(row), id_, False, id_
+
+    def _origin(self, version: str) -> sqlite3.Row | None:
+        """A file that leaves the index with this version: a deletion and an addition of the same bytes are a move."""
+        found = "SELECT id FROM leaving WHERE version = ? AND version != '' AND NOT barred LIMIT 1"
+        origin: sqlite3.Row | None = self._db.execute(found, (version,)).fetchone()
+        return origin
+
+
+def _revision(row: sqlite3.Row) -> tuple[Phase, Action]:
+    before, now = Placement.model_validate_json(row["old_place"]), Placement.model_validate_json(row["place"])
+    phase = Phase.REVOKE if before.audience.exceeds(now.audience) else Phase.FILES
+    if not same_bytes(Item.model_validate_json(row["old_item"]), Item.model_validate_json(row["item"])):
+        return phase, "changed"
+    return phase, "updated" if before.path == now.path else "moved"

@@ -1,0 +1,1 @@
+"""How jobs read and write documents and state records in the cluster."""
