@@ -11,11 +11,14 @@ from benchmarks import inputs
 from benchmarks.bench import ENVIRONMENT, median_of
 from docferry.config import load_config
 from docferry.wiring import Sources
-from pipelines.index.search.results import Filters, listing
+from pipelines.index.schema.readers import Viewer
+from pipelines.index.search.request import SearchRequest
+from pipelines.index.search.results import search
 from pipelines.index.search.scope import Scope
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest, reconcile
+from sync.reconcile.run import reconcile
 from sync.report import Report
+from sync.request import JobRequest
 
 QUERIES = 100
 
@@ -97,10 +100,10 @@ def starting(bench):
 
 def _searching(bench, count):
     catalog, prose = Sources(load_config(_folder(bench, count)), []).catalog(), inputs.Prose(0)
-    scope, seconds = Scope(catalog.cluster, catalog.indexes(["files"]), ["anyone"]), []
+    scope, seconds = Scope([catalog.index("files")], Viewer(frozenset({"anyone"}))), []
     for _ in range(2 * QUERIES):
         began = time.monotonic()
-        listing(scope, prose.words(2).split(), Filters(), 0, 10)
+        search(scope, SearchRequest(query=prose.words(2), with_facets=True, with_thumbnails=True))
         seconds.append(time.monotonic() - began)
     twentieths = statistics.quantiles(seconds[QUERIES:], n=20)  # The first half warms the node.
     yield f"A page for two words: median {twentieths[9] * 1000:.0f} ms, 95% within {twentieths[18] * 1000:.0f} ms"

@@ -1,1 +1,1 @@
-"""The application: command line, configuration and local services."""
+"""The application: the command line, the configuration, the web service and the local services."""

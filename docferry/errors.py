@@ -1,3 +1,6 @@
+"""The application's own errors. Their messages are meant for the operator."""
+
+
 class UsageError(Exception):
     """The command or its configuration is wrong."""
 

@@ -1,4 +1,4 @@
-"""The running service: its pages and its schedule, made again whenever the configuration changes."""
+"""The running service: its web application and its scheduler, both made anew when the configuration changes."""
 
 import secrets
 import threading
@@ -27,8 +27,8 @@ from sync.store import lease
 log = structlog.get_logger()
 
 # Together well within the 10 seconds that Docker allows before it kills.
-TIME_FOR_JOBS = 4.0
-TIME_FOR_LEASES = 2.0
+JOB_STOP_TIMEOUT = 4.0
+LEASE_ABANDON_TIMEOUT = 2.0
 
 
 class Service:
@@ -41,20 +41,20 @@ class Service:
         self._switching = threading.Lock()
 
     def run(self) -> None:
-        """Until the calling thread is interrupted. Only a first configuration that is bad raises."""
+        """Serve until the calling thread is interrupted. A bad configuration raises only if it is the first."""
         self._watcher.load(self._switch_to)
         while True:
             self._watcher.wait_for_change()
             self._reload()
 
     def stop_jobs(self) -> None:
-        """Those that do not stop in time lose their leases, and so write no more."""
+        """Stop the jobs. Any that do not stop in time lose their leases, and so write no more."""
         if self._supervisor:
             self._supervisor.stop()
         if self._scheduler:
             self._scheduler.stop()
-            _wait_for(self._scheduler.threads, TIME_FOR_JOBS)
-        _wait_for(lease.abandon_all(), TIME_FOR_LEASES)
+            _wait_for(self._scheduler.threads, JOB_STOP_TIMEOUT)
+        _wait_for(lease.abandon_all(), LEASE_ABANDON_TIMEOUT)
 
     def _reload(self) -> None:
         known_problem = self._watcher.problem
@@ -63,8 +63,8 @@ class Service:
                 self._watcher.load(self._switch_to)
         except Exception as error:
             if self._watcher.problem != known_problem:
-                say = log.error if isinstance(error, (UsageError, ServiceError, *JOB_ERRORS)) else log.exception
-                say("The changed configuration cannot be used, so the last good one stays", cause=str(error))
+                report = log.error if isinstance(error, (UsageError, ServiceError, *JOB_ERRORS)) else log.exception
+                report("The changed configuration cannot be used, so the last good one stays", cause=str(error))
         else:
             log.info("Reloaded the configuration")
 
@@ -75,13 +75,13 @@ class Service:
                 self._switch_to(self._config)
 
     def _switch_to(self, config: Config) -> None:
-        """All that can fail comes before anything that is running is touched."""
+        """Start using a configuration. All that can fail comes before anything that is running is touched."""
         sources = Sources(config, list(config.sources))
         if self._config and self._config.elasticsearch != config.elasticsearch:
             sources.catalog()  # Raises if the new address or credentials do not work.
         scheduler = Scheduler(sources, self._watcher)
         supervisor = Supervisor(
-            LocalServices(), local_services_of(config), on_restart=scheduler.ask_all, on_move=self._reconnect
+            LocalServices(), local_services_of(config), on_restart=scheduler.sync_all, on_move=self._reconnect
         )
         token = _secret(config.serve.token, "serve.token")
         if not config.serve.token:
@@ -97,6 +97,7 @@ class Service:
 
 
 def _secret(configured: SecretStr | None, file_name: str) -> str:
+    """Return the configured secret, or else one that is generated once and kept in a private file."""
     if configured:
         return configured.get_secret_value()
     home = Home(home_path())

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 import structlog
 from pydantic import HttpUrl, SecretStr
 
-from connectors import Connector, Directory, NotSignedIn, registry
-from connectors.unavailable import Unavailable, UnavailableDirectory
-from docferry.config import Config, SourceConfig
+from docferry.config import Config
+from docferry.connect import connect
 from docferry.errors import UsageError
 from docferry.services.local import LocalServices
 from pipelines.extract import Extractor, Tika, TikaSettings
 from pipelines.index import Catalog, Cluster, SourceIndex
 from pipelines.index.kibana import Kibana, KibanaError
 from sync.custom.store import CustomStore
-from sync.errors import SourceRemoved, describe
+from sync.errors import SourceRemoved
+from sync.progress import Progress
+from sync.rebuild.migration import migrate
 from sync.source import Source
-from sync.store.source_state import SourceState
 
 if TYPE_CHECKING:
     from docferry.workers.queue import Queue
@@ -29,7 +29,7 @@ log = structlog.get_logger()
 
 
 def local_services_of(config: Config) -> list[str]:
-    """The keys of the services that the configuration leaves out."""
+    """Return the names of the services that the configuration leaves out, and that therefore run locally."""
     configured = {"elasticsearch": config.elasticsearch.names_a_cluster, "tika": config.tika}
     return [key for key, is_configured in configured.items() if not is_configured]
 
@@ -78,21 +78,20 @@ class Sources:
     """The named sources of a configuration, with the services that they share."""
 
     def __init__(self, config: Config, names: Sequence[str]) -> None:
-        self.connectors = {name: connect(name, config.sources[name]) for name in names if name not in config.custom}
+        self.connectors = {name: connect(name, config.sources[name]) for name in names}
         self._queue = open_queue(config)
-        self.config = with_local_services(config, elasticsearch=True, tika=True)  # Together, to start side by side.
+        self.config = with_local_services(config, elasticsearch=True, tika=True)  # In one call, they start in parallel.
         cluster = partial(Cluster, self.config.elasticsearch, is_local=not config.elasticsearch.names_a_cluster)
         self._cluster, self._interactive_cluster = cluster(), cluster(is_interactive=True)
         assert self.config.tika is not None
         self._tika = Tika(self.config.tika, is_local=not config.tika)
-        self.inboxes = {name: self._inbox(name) for name in names if name in config.custom}
         self._has_started = False
 
     def catalog(self) -> Catalog:
         return Catalog(self._cluster)
 
     def interactive_catalog(self) -> Catalog:
-        """For requests that a person waits for."""
+        """Return a catalog with short timeouts, for requests that a person waits for."""
         return Catalog(self._interactive_cluster)
 
     def start_up(self) -> dict[str, SourceIndex]:
@@ -101,40 +100,43 @@ class Sources:
         self._has_started = True
         return indexes
 
-    def extractor(self, name: str) -> Extractor:
-        return Extractor(self._tika, self.config.sources[name].extraction)
-
     def open(self, name: str) -> Source:
-        """Its index is created if it has none."""
+        """Make a source ready for a job, and create its index if it has none."""
         (catalog := self.catalog()).prepare()
         return self._source(catalog, name, catalog.index(name) or self.start_up()[name])
 
     def open_existing(self, name: str) -> Source:
-        """For work that began while the source had an index, and that must not undo a `remove`."""
+        """Like `open`, but raise `SourceRemoved` if the index has gone, so that running work undoes no `remove`."""
         catalog = self.catalog()
         if not (index := catalog.index(name)):
             raise SourceRemoved
         return self._source(catalog, name, index)
 
-    def _source(self, catalog: Catalog, name: str, index: SourceIndex) -> Source:
-        selection, state = self.config.sources[name].selection, SourceState(catalog, name)
-        return Source(name, self.connectors[name], selection, self.extractor(name), index, state, self._queue)
+    def migrate(self, name: str, progress: Progress) -> bool:
+        """Migrate a source's index if it has an older format, and return whether it had."""
+        return migrate(self.catalog(), name, self.config.sources[name].selection.must_find, progress)
 
-    def _inbox(self, name: str) -> CustomStore:
+    def custom_store(self, name: str) -> CustomStore:
+        """Return the store of a custom source, which makes no request until it is used."""
+
         def ready_catalog() -> Catalog:
             if self._has_started and (catalog := self.catalog()).index(name):
                 return catalog
             self.start_up()
             return self.catalog()
 
-        source = self.config.sources[name]
-        return CustomStore(
-            name, ready_catalog, source.selection.readers or frozenset(), source.extraction.max_text_size
-        )
+        return CustomStore(name, ready_catalog, self.config.sources[name].selection, self._extractor(name))
+
+    def _source(self, catalog: Catalog, name: str, index: SourceIndex) -> Source:
+        settings = self.config.sources[name].selection
+        return Source(name, self.connectors[name], settings, self._extractor(name), catalog, index, self._queue)
+
+    def _extractor(self, name: str) -> Extractor:
+        return Extractor(self._tika, self.config.sources[name].extraction)
 
 
 def set_up_kibana(config: Config) -> bool:
-    """Return whether nothing is left to do. A failure is only reported, since no job needs Kibana."""
+    """Install Kibana's saved objects, and return whether that is done. A failure is only logged."""
     if config.kibana:
         try:
             links = Kibana(config.kibana, config.elasticsearch).install()
@@ -144,12 +146,3 @@ def set_up_kibana(config: Config) -> bool:
         for name, link in links.items():
             log.info(f"{name} in Kibana", url=link)
     return True
-
-
-def connect(name: str, source: SourceConfig) -> Connector:
-    kind = registry.connector_type(source.type)
-    try:
-        return kind(source.settings, source.context)
-    except Exception as error:
-        cause = f"{error} Run `docferry auth {name}`." if isinstance(error, NotSignedIn) else describe(error)
-        return UnavailableDirectory(cause) if isinstance(kind, Directory) else Unavailable(cause)

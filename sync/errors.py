@@ -1,4 +1,4 @@
-"""The errors that stop a job, and how any error is put to people."""
+"""The errors that stop a job, and how any error is worded for the operator."""
 
 import traceback
 from pathlib import Path
@@ -26,10 +26,12 @@ class JobEnded(SyncError):
 
 
 class AlreadyRunning(SyncError):
-    pass
+    """Another process or thread holds the lease that this work needs."""
 
 
 class SourceRemoved(SyncError):
+    """`docferry remove` has deleted the source's index since this work began."""
+
     def __init__(self) -> None:
         super().__init__("The source's index was removed after this run began. To index it anew, run again.")
 
@@ -39,7 +41,7 @@ JOB_ERRORS = (SourceError, TikaError, SandboxError, ClusterError, SyncError)
 
 
 def describe(error: Exception, *also_expected: type[Exception]) -> str:
-    """A message for people. An unexpected error's own text may hold a secret, so it gives only its type and place."""
+    """Return a message for the operator. An unexpected error's text may hold a secret, so it is left out."""
     if isinstance(error, (*JOB_ERRORS, *also_expected)):
         return str(error)
     log.debug("An unexpected error", type=type(error).__name__, stack="".join(traceback.format_tb(error.__traceback__)))

@@ -1,4 +1,4 @@
-"""One job on one source."""
+"""Runs one job on one source, and records how it went."""
 
 import time
 from collections.abc import Iterator
@@ -6,34 +6,27 @@ from contextlib import contextmanager, suppress
 
 from pipelines.index import ClusterError
 from pipelines.index.store.state import State
-from sync.custom.store import CustomStore
 from sync.errors import AlreadyRunning, SourceRemoved, describe
-from sync.fill.run import fill
+from sync.kinds import kind_of
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest, reconcile
-from sync.report import Report, record
+from sync.report import Report
+from sync.request import JobRequest
 from sync.source import Source
-from sync.store.source_state import SourceState
+from sync.store.history import add_to_history
 
 
 def run_job(source: Source, request: JobRequest, progress: Progress) -> Report:
-    """Reconcile, then fill."""
+    """Reconcile, then fill. A failure is not raised, but told in the report."""
+    kind = kind_of(source)
     with job(source.name, source.state) as report:
-        reconcile(source, request, report, progress)
-        fill(source, report, progress)
-    return report
-
-
-def renew_readers(inbox: CustomStore) -> Report:
-    """All the job there is for a custom source."""
-    with job(inbox.name, SourceState(inbox.catalog(), inbox.name)) as report:
-        report.files["updated"] = inbox.renew_readers()
+        kind.reconcile(source, request, report, progress)
+        kind.fill(source, report, progress)
     return report
 
 
 @contextmanager
 def job(name: str, state: State) -> Iterator[Report]:
-    """Whatever stops the work goes into its report, and the report into the source's history."""
+    """Yield a job's report. Any error goes into the report, and the report into the source's history."""
     report = Report(source=name, error="The job was interrupted. The next one goes on from there.")
     started, is_worth_recording = time.monotonic(), True
     try:
@@ -42,11 +35,11 @@ def job(name: str, state: State) -> Iterator[Report]:
         report.completed = not report.hold
     except Exception as error:
         report.error = f"{describe(error)} {report.hold.message()}" if report.hold else describe(error)
-        # The job that is running will tell the story, but it knows nothing of our holds.
+        # The job that is already running will record its own outcome, but it knows nothing of our holds.
         is_worth_recording = bool(report.hold) or not isinstance(error, AlreadyRunning)
     finally:
         report.seconds = round(time.monotonic() - started, 2)
         if is_worth_recording:
-            # The report matters more than its record, and is often of this very outage.
+            # The caller must get the report even if it cannot be stored, as when it tells of the cluster's outage.
             with suppress(ClusterError, SourceRemoved):
-                record(state, report)
+                add_to_history(state, report)

@@ -10,12 +10,12 @@ from pydantic import AfterValidator, PlainValidator, TypeAdapter, ValidationErro
 
 from pipelines.settings import Duration, Settings
 
-NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+CRON_ALIASES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 DEFAULT_INTERVAL = timedelta(minutes=5)
 
 
 def _when(value: object) -> timedelta | str:
-    text = NICKNAMES.get(text := " ".join(str(value).split()), text)
+    text = CRON_ALIASES.get(text := " ".join(str(value).split()), text)
     try:
         if len(text.split()) != 5:
             return TypeAdapter[timedelta](Duration).validate_python(text)
@@ -42,7 +42,7 @@ When = Annotated[timedelta | str, PlainValidator(_when)]
 
 class ScheduleSettings(Settings, frozen=True):
     incremental: When | None = None
-    """Left out, it is the connector's `usual_interval`, or else ours."""
+    """Defaults to the connector's `usual_interval`, or else to `DEFAULT_INTERVAL`."""
     full: When = "0 3 * * *"
     watch: bool = True
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
@@ -50,11 +50,13 @@ class ScheduleSettings(Settings, frozen=True):
 
 @dataclass(frozen=True)
 class Schedule:
+    """An interval or a cron line, from which the time of the next job is worked out."""
+
     when: timedelta | str
     timezone: str
 
     def next_after(self, moment: datetime) -> datetime:
-        """By cronsim, since APScheduler's own cron differs from cron on weekdays and on the days that clocks change."""
+        """This uses cronsim, since APScheduler's cron differs from cron on weekdays and when the clocks change."""
         if isinstance(self.when, timedelta):
             return moment.astimezone(UTC) + self.when
         times = (time.astimezone(UTC) for time in CronSim(self.when, moment.astimezone(ZoneInfo(self.timezone))))

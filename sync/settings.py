@@ -1,25 +1,15 @@
-"""What any source can be told, whatever its connector."""
+"""The settings that every source has, whatever its connector."""
 
-import re
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from connectors import principals
 from pipelines.index.search.parse import QueryError, parse_query
 from pipelines.settings import Duration, Settings, one_or_many
 from sync.model.rules import Rules
-from sync.reconcile.brake import BrakeSettings
 from sync.schedule import ScheduleSettings
-
-EMAIL = r"[^@\s:]+@[^@\s:]+"
-PRINCIPAL = re.compile(rf"anyone|user:{EMAIL}|group:\S.*|domain:[\w.-]+|[ug]id:(0|[1-9]\d*)")
-
-
-def _principal(text: str) -> str:
-    if not PRINCIPAL.fullmatch(principal := re.sub(r":\s+", ":", text.strip().lower(), count=1)):
-        raise ValueError(f"should hold only user:EMAIL, group:ID, domain:NAME, uid:N, gid:N or anyone, not {text!r}")
-    return principal
 
 
 def _pattern(text: str) -> str:
@@ -38,8 +28,16 @@ def _query(text: str) -> str:
     return text
 
 
-Principals = Annotated[frozenset[Annotated[str, AfterValidator(_principal)]], one_or_many]
+Principals = Annotated[frozenset[Annotated[str, AfterValidator(principals.normalize)]], one_or_many]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], one_or_many]
+Percent = Annotated[float, BeforeValidator(lambda value: str(value).rstrip("% ")), Field(ge=0, le=100)]
+
+
+class BrakeSettings(Settings, frozen=True):
+    """A job's deletions are held if they exceed both of these limits."""
+
+    percent: Percent = 20
+    files: Annotated[int, Field(ge=0)] = 100
 
 
 class SourceSettings(Settings, frozen=True):
@@ -48,7 +46,7 @@ class SourceSettings(Settings, frozen=True):
     include: Patterns = ()
     exclude: Patterns = ()
     readers: Principals | None = None
-    """Set if they are fixed, and not taken from the source."""
+    """Fixed readers for every file. None takes each file's readers from the source."""
     max_outage: Duration = timedelta(days=1)
     """For how long every reconcile may fail before people stop finding the source's files."""
     must_find: Annotated[tuple[Annotated[str, AfterValidator(_query)], ...], one_or_many] = ()

@@ -1,4 +1,4 @@
-"""What passes between a job and its workers. They get ids, and take the rest from the index and their own settings."""
+"""The messages between a job and its workers. Workers get ids, and take the rest from the index and their settings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,40 +7,43 @@ from typing import Literal, Protocol
 from pydantic import BaseModel
 
 HEARTBEAT_INTERVAL = 3.0
-DEADLINE = 20.0
+BATCH_TIMEOUT = 20.0
+"""After this many seconds with no word about a batch, the job sends it again."""
 
 
 class Batch(BaseModel, frozen=True):
+    """Some files of one source, for a worker to read."""
+
     source: str
     ids: list[str]
     lease: str
-    """Names the fill's lease, without which a worker writes nothing."""
-    setup: str
+    """The token of the fill's lease, without which a worker writes nothing."""
+    fingerprint: str
     """A digest of the source's settings, which the worker's must match."""
-    aids: frozenset[str]
-    """The converters and OCR that the job has. A file that needs one is left to it by a worker that has not."""
+    tools: frozenset[str]
+    """The converters and OCR that the job has. A worker that lacks one leaves the files that need it to the job."""
 
 
 class BatchStatus(BaseModel):
-    """What a worker last said of a batch."""
+    """What a worker last reported about a batch."""
 
     worker: str
     state: Literal["reading", "done", "given_back"] = "reading"
-    beat: int = 0
+    heartbeat: int = 0
     error: str | None = None
     read: Counter[str] = Counter()
     downloaded: int = 0
     left: list[str] = []
-    """The cause for each file that it has left to the job."""
+    """For each file that the worker has left to the job, the cause."""
 
 
 class WorkersUnavailable(Exception):
-    pass
+    """The queue cannot be reached, or no worker answers."""
 
 
 class Workers(Protocol):
-    """Each method raises `WorkersAway` if they cannot be reached."""
+    """A job's view of its workers. Each method raises `WorkersUnavailable` if they cannot be reached."""
 
     def ping(self) -> None: ...
     def send(self, ticket: str, batch: Batch) -> None: ...
-    def news(self, tickets: Sequence[str]) -> list[BatchStatus | None]: ...
+    def statuses(self, tickets: Sequence[str]) -> list[BatchStatus | None]: ...

@@ -1,18 +1,18 @@
-"""Works out what a person may search just now, for the page and the commands alike."""
+"""Works out what a user may search just now. Every command and page that acts for a person goes through here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cached_property, partial
 
 from connectors import Person, SourceError
+from connectors.principals import GROUP
 from docferry.app.directories import Directories
-from docferry.app.identities import address_of
+from docferry.app.identities import principals_of
+from docferry.app.users import User
 from docferry.config import Config
 from pipelines.index import Catalog
-from pipelines.index.search.readers import ANY_GROUP, ANY_PRINCIPAL, WILDCARDS
-from pipelines.index.search.scope import Scope
-from sync.custom.permissions import granted
+from pipelines.index.schema.readers import ANY_GROUP, ANY_PRINCIPAL, OPERATOR, Viewer
+from sync.custom.identities import granted
 from sync.store.outage import outages
 
 DIRECTORY_IS_DOWN = "we cannot find out which groups you are in just now"
@@ -21,10 +21,9 @@ OUT_OF_DATE = "it has not been updated for too long, so who may read its files m
 
 @dataclass(frozen=True)
 class UserAccess:
-    principals: frozenset[str] | None = None
-    """None is the operator, who finds everything. Someone who is suspended has none."""
-    unconfirmed: frozenset[str] = frozenset()
-    """What else they may be, while a directory is down."""
+    """A user's principals, and the sources that they cannot search just now."""
+
+    viewer: Viewer
     failures: dict[str, str] = field(default_factory=dict)
     """For the operator: why each source's directory could not be asked."""
     left_out: dict[str, str] = field(default_factory=dict)
@@ -32,16 +31,12 @@ class UserAccess:
 
     @property
     def is_suspended(self) -> bool:
-        return self.principals == frozenset()
-
-    def may_be(self, principal: str) -> bool:
-        """Whether it is among the unconfirmed."""
-        return principal in self.unconfirmed or any(
-            fnmatchcase(principal, one) for one in self.unconfirmed.intersection(WILDCARDS)
-        )
+        return self.viewer.principals == frozenset()
 
 
 class AccessResolver:
+    """Turns a user into their access. It caches what the directories say, so keep one for many requests."""
+
     def __init__(self, config: Config, catalog: Callable[[], Catalog]) -> None:
         self._config = config
         self._catalog = catalog
@@ -50,32 +45,27 @@ class AccessResolver:
     def directories(self) -> Directories:
         return Directories(self._config, self._catalog)
 
-    def resolve(self, email: str | None) -> UserAccess:
-        """With no address, for the operator."""
-        if email is None:
-            return UserAccess()
-        self.directories.prefetch(email := address_of(email))
+    def resolve(self, user: User) -> UserAccess:
+        """While a directory is down, the person gets only the principals that hold whatever it would have said."""
+        if (email := user.email) is None:
+            return UserAccess(OPERATOR)
+        self.directories.prefetch(email)
         catalog, failures = self._catalog(), dict[str, str]()
         confirmed = possible = self._principals(catalog, email, failures, lambda _name, _email: Person())
         if failures:
             possible = self._principals(catalog, email, failures, self._last_known)
         if not (principals := confirmed & possible):
-            return UserAccess(frozenset())
+            return UserAccess(Viewer(frozenset()))
         by_groups = {ANY_GROUP, *self._config.identities.given_to_groups()} if failures else set()
         unconfirmed = (confirmed | possible | by_groups) - principals
-        left_out = dict.fromkeys(self._needing(failures, principals), DIRECTORY_IS_DOWN)
+        left_out = dict.fromkeys(self._sources_needing(failures, principals), DIRECTORY_IS_DOWN)
         left_out |= dict.fromkeys(out_of_date(self._config, catalog), OUT_OF_DATE)
-        return UserAccess(principals, unconfirmed, failures, left_out)
-
-    def scope(self, access: UserAccess, names: Sequence[str]) -> Scope:
-        catalog = self._catalog()
-        indexes = catalog.indexes(name for name in names if name not in access.left_out)
-        return Scope(catalog.cluster, indexes, access.principals, self._config.synonyms, access.unconfirmed)
+        return UserAccess(Viewer(principals, unconfirmed), failures, left_out)
 
     def _principals(
         self, catalog: Catalog, email: str, failures: dict[str, str], fallback: Callable[[str, str], Person]
     ) -> frozenset[str]:
-        """`fallback` answers for each directory that is in `failures`, or that fails and so joins them."""
+        """`fallback` answers for each directory that is in `failures`. One that fails now is added to them."""
 
         def ask(name: str, address: str) -> Person:
             if name not in failures:
@@ -86,28 +76,27 @@ class AccessResolver:
             return fallback(name, address)
 
         config = self._config
-        if not (held := config.identities.principals(email, [partial(ask, name) for name in self.directories.names])):
+        if not (held := principals_of(email, config.identities, [partial(ask, one) for one in self.directories.names])):
             return frozenset()
         return held.union(*(granted(catalog.identities, *source, held) for source in config.custom.items()))
 
     def _last_known(self, name: str, email: str) -> Person:
-        """Someone of whom the directory has never told may have any alias, and so be whomever a file denies."""
+        """Someone about whom the directory has never answered may have any alias, and so be whomever a file denies."""
         return self.directories.last_known(name, email) or Person(frozenset({ANY_PRINCIPAL}))
 
-    def _needing(self, failures: dict[str, str], principals: frozenset[str]) -> list[str]:
-        """The sources that this person can search only once these directories answer."""
+    def _sources_needing(self, failures: dict[str, str], principals: frozenset[str]) -> list[str]:
+        """Return the sources that this person cannot search until these directories answer."""
         by_groups = self._config.identities.given_to_groups()
 
         def needs_them(name: str) -> bool:
-            source = self._config.sources[name]
-            if (readers := source.selection.readers) is None or source.is_custom:
+            if (readers := self._config.sources[name].readers_of_every_file) is None:
                 return name in failures
-            return not readers & principals and any(one.startswith("group:") or one in by_groups for one in readers)
+            return not readers & principals and any(GROUP.matches(one) or one in by_groups for one in readers)
 
         return list(filter(needs_them, self._config.sources)) if failures else []
 
 
 def out_of_date(config: Config, catalog: Catalog) -> list[str]:
-    """The sources whose every reconcile has failed for longer than their `max_outage`."""
-    failing = outages(catalog.state, [name for name in config.sources if name not in config.custom])
+    """Return the sources whose every reconcile has failed for longer than their `max_outage`."""
+    failing = outages(catalog.state, list(config.sources))
     return [name for name, outage in failing.items() if outage.exceeds(config.sources[name].selection.max_outage)]

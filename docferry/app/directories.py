@@ -1,4 +1,4 @@
-"""Asks the sources' directories about people, with a cache, a deadline, and a memory for when one is down."""
+"""Asks the sources' directories about people, with a cache, a timeout, and stored answers for when one is down."""
 
 import hashlib
 import threading
@@ -6,17 +6,18 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import structlog
 from cachetools import TTLCache
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 
 from connectors import Directory, Person, SourceError
+from connectors.principals import USER
 from docferry.config import Config
-from docferry.wiring import connect
+from docferry.connect import connect
 from pipelines.index import Catalog, ClusterError
-from pipelines.index.cluster import Json
+from pipelines.index.schema.state_keys import person_key
 from pipelines.index.store.state import Conflict
 
 log = structlog.get_logger()
@@ -24,26 +25,41 @@ log = structlog.get_logger()
 CACHE_SECONDS = 60
 LOOKUP_TIMEOUT = 8
 NO_ONE = "nobody@example.invalid"
-PERSON = TypeAdapter(Person)
+
+
+class _LastKnown(BaseModel, frozen=True):
+    """What a directory last said about a person, apart from their groups."""
+
+    principals: list[str] = []
+    suspended: bool = False
+    lacks: list[str] = []
+
+
+class _NoDirectory(BaseModel, frozen=True):
+    """Records that a source has no directory with these credentials, and so never counts as one that is down."""
+
+    scope: str = ""
 
 
 @dataclass(frozen=True)
 class _Lookup:
+    """One request to a directory, which may still be under way."""
+
     answer: Future[Person]
     deadline: float
 
-    def is_spent(self) -> bool:
-        """It has failed, or is too old by the clock that cannot be set back. The cache goes by the other."""
+    def is_stale(self) -> bool:
+        """Whether it has failed, or is too old by the monotonic clock. The cache goes by the wall clock."""
         is_old = time.monotonic() > self.deadline - LOOKUP_TIMEOUT + CACHE_SECONDS
         return is_old or (self.answer.done() and self.answer.exception() is not None)
 
 
 class Directories:
-    """By the name of their source."""
+    """The directories of all sources that have one. Each goes by the name of its source."""
 
     def __init__(self, config: Config, catalog: Callable[[], Catalog]) -> None:
-        # Not the jobs' connectors: a rate limit pauses all of a connector's requests, and a person must not wait.
-        connectors = {name: connect(name, source) for name, source in config.sources.items() if not source.is_custom}
+        # These are not the jobs' connectors: a rate limit pauses all of a connector's requests, and a person must not wait.
+        connectors = {name: connect(name, source) for name, source in config.sources.items()}
         self._directories = {name: one for name, one in connectors.items() if isinstance(one, Directory)}
         self._scopes = {name: _digest(one.scope) for name, one in connectors.items()}
         self.names = list(self._directories)
@@ -53,7 +69,7 @@ class Directories:
         self._lock = threading.Lock()
 
     def prefetch(self, email: str) -> None:
-        """Begin to ask all of them, so that slow ones are waited for side by side."""
+        """Start asking every directory about this person, so that slow ones are waited for in parallel."""
         for name in self.names:
             self._lookup(name, email)
 
@@ -68,12 +84,13 @@ class Directories:
             raise
 
     def last_known(self, name: str, email: str) -> Person | None:
-        """What the directory last said to any process, apart from groups."""
-        facts = self._catalog().state.get(_key(name, email)).value
-        return None if facts is None else PERSON.validate_python(facts)
+        """Return what the directory last told any process about this person, apart from their groups."""
+        record = self._catalog().state.get(person_key(name, email), _LastKnown)
+        known = record.value or _LastKnown()  # A record can be empty, for someone with no alias.
+        return Person(frozenset(known.principals), known.suspended, frozenset(known.lacks)) if record.revision else None
 
     def failures(self) -> dict[str, str]:
-        """Why each fails that does: just now, or for someone in the last minute."""
+        """Return the cause for each directory that fails now, or has failed for someone in the last minute."""
         failures = {name: cause for name, (when, cause) in self._failures.copy().items() if _is_recent(when)}
         for name, lookup in {name: self._start(name, NO_ONE) for name in self.names}.items():
             try:
@@ -84,7 +101,7 @@ class Directories:
 
     def _lookup(self, name: str, email: str) -> _Lookup:
         with self._lock:
-            if not (lookup := self._lookups.get((name, email))) or lookup.is_spent():
+            if not (lookup := self._lookups.get((name, email))) or lookup.is_stale():
                 lookup = self._lookups[name, email] = self._start(name, email)
             return lookup
 
@@ -107,28 +124,23 @@ class Directories:
             raise SourceError(f"It gave no answer within {LOOKUP_TIMEOUT} seconds.") from None
 
     def _ask(self, name: str, email: str) -> Person:
-        # A source whose credentials have no directory must not count as one that is down, once we know that.
-        no_directory, credentials = _key(name, NO_ONE), {"scope": self._scopes[name]}
-        if self._catalog().state.get(no_directory).value == credentials:
+        marker_key, marker = person_key(name, NO_ONE), _NoDirectory(scope=self._scopes[name])
+        if self._catalog().state.get(marker_key, _NoDirectory).value == marker:
             return Person()
         if (person := self._directories[name].person(email)) is None:
-            self._remember(no_directory, credentials)
+            self._remember(marker_key, marker)
         elif email != NO_ONE:
             self._failures.pop(name, None)
-            aliases = {one for one in map(str.lower, person.principals) if one.startswith("user:")} - {f"user:{email}"}
-            facts = replace(person, principals=frozenset(aliases))
-            self._remember(_key(name, email), PERSON.dump_python(facts, mode="json", exclude_defaults=True))
+            aliases = set(filter(USER.matches, map(str.lower, person.principals))) - {USER.of(email)}
+            known = _LastKnown(principals=sorted(aliases), suspended=person.suspended, lacks=sorted(person.lacks))
+            self._remember(person_key(name, email), known)
         return person or Person()
 
-    def _remember(self, key: str, value: Json) -> None:
+    def _remember(self, key: str, value: BaseModel) -> None:
         with suppress(ClusterError, Conflict):  # A command's user may only be allowed to read.
             catalog = self._catalog()
-            if catalog.has_state and value != (record := catalog.state.get(key)).value:
+            if catalog.has_state and value != (record := catalog.state.get(key, type(value))).value:
                 catalog.state.replace(record, value)
-
-
-def _key(name: str, email: str) -> str:
-    return f"person:{name}:{_digest(email)}"
 
 
 def _digest(text: str) -> str:

@@ -10,21 +10,24 @@ from pydantic import BaseModel
 
 from connectors.folder import FolderSettings
 from docferry.app.access import UserAccess, out_of_date
+from docferry.app.search import SearchService
 from docferry.config import Config, SourceConfig
 from pipelines.depth import MAX_DEPTH, depth_of
 from pipelines.index import Catalog, SourceIndex
-from pipelines.index.cluster import Json
-from pipelines.index.search.readers import NOBODY
+from pipelines.index.schema.document import IndexedDocument
+from pipelines.index.schema.readers import NOBODY
 from pipelines.index.store import locate
-from sync.report import history
+from sync.store.history import history
 
 
 class Explanation(BaseModel):
+    """`docferry explain --json` prints these fields."""
+
     source: str
     path: str
     indexed: bool
     findable: bool = False
-    """By name at least, for the person asked about or else for an operator."""
+    """Whether the person asked about, or else an operator, finds it by its name at least."""
     why: str
     rule: str | None = None
     status: str | None = None
@@ -42,10 +45,11 @@ class Explainer:
         self._config = config
         self._catalog = catalog
         self._access = access
+        self._search = SearchService(config, lambda: catalog)
         self._out_of_date = out_of_date(config, catalog)
 
     def explain(self, target: str) -> list[Explanation]:
-        """The documents that are meant or, if there is none, why each source has none."""
+        """Explain each document that the target names or, if there is none, why each source has none."""
         found, missing = [], []
         for name, path in self._candidates(target):
             index = self._catalog.index(name)
@@ -56,7 +60,7 @@ class Explainer:
         return found or missing
 
     def _candidates(self, target: str) -> Iterator[tuple[str, str]]:
-        """A target is SOURCE:PATH, a link, a file on this machine, or a path in any source."""
+        """Yield each source and path that a target may mean: SOURCE:PATH, a link, a local file, or any path."""
         name, colon, path = target.partition(":")
         if colon and name in self._config.sources:
             yield name, path
@@ -67,60 +71,59 @@ class Explainer:
         }
         yield from (inside or dict.fromkeys(self._config.sources, target)).items()
 
-    def _documents(self, index: SourceIndex, path: str) -> list[Json]:
+    def _documents(self, index: SourceIndex, path: str) -> list[IndexedDocument]:
         if depth_of(path) > MAX_DEPTH:  # The cluster would refuse so long a pattern.
             return []
         find = locate.by_link if _is_link(path) else locate.by_path
-        return find(self._catalog.cluster, index, path)
+        return find(index, path)
 
-    def _present(self, name: str, document: Json) -> Explanation:
-        extraction, held_at = document.get("extraction", {}), document["sync"].get("held_at")
-        readers, denied = document.get("_allow_access_control", [NOBODY]), document.get("_deny_access_control", [])
-        findable, why = self._verdict(name, readers, denied, is_held=bool(held_at))
-        if document["type"] == "folder":
-            findable, why = False, "It is a folder, and a search shows only files."
-        elif extraction.get("status") == "excluded":
-            findable, why = False, "Its content keeps it out of every search."
+    def _present(self, name: str, document: IndexedDocument) -> Explanation:
         return Explanation(
             source=name,
+            path=document.path,
             indexed=True,
-            findable=findable,
-            why=why,
-            held_at=held_at,
-            readers=readers,
-            denied=denied,
-            **{key: document.get(key) for key in ("path", "url")},
-            **{key: extraction.get(key) for key in ("status", "reason", "retry_at")},
+            findable=self._search.can_find(self._access, name, document.id),
+            why=self._why(name, document),
+            status=document.extraction.status,
+            reason=document.extraction.reason,
+            retry_at=document.extraction.retry_at,
+            held_at=document.sync.held_at,
+            readers=document.readers or [NOBODY],
+            denied=document.denied or [],
+            url=document.url,
         )
 
-    def _verdict(self, name: str, readers: list[str], denied: list[str], *, is_held: bool) -> tuple[bool, str]:
-        held = self._access.principals
-        if is_held:
-            return held is None, "It has gone from the source, and its deletion is held. Only operators find it."
+    def _why(self, name: str, document: IndexedDocument) -> str:
+        """Put the deciding fact into words. Whether the file is found is never decided here, but by a real search."""
+        viewer, readers, denied = self._access.viewer, document.readers or [NOBODY], document.denied or []
+        if document.type == "folder":
+            return "It is a folder, and a search shows only files."
+        if document.extraction.status == "excluded":
+            return "Its content keeps it out of every search."
+        if document.sync.held_at:
+            return "It has gone from the source, and its deletion is held. Only operators find it."
         if name in self._out_of_date:
-            return held is None, "Its source has been failing for longer than `max_outage`. Only operators find it."
+            return "Its source has been failing for longer than `max_outage`. Only operators find it."
         if readers == [NOBODY]:
-            return held is None, "It has no known reader, so only operators find it."
-        if held is None:
-            return True, "It is in the index."
-        if not held:
-            return False, "This person is suspended."
-        if shut_out := held.intersection(denied):
-            return False, f"This person is shut out as {', '.join(sorted(shut_out))}."
-        if name in self._access.left_out or any(map(self._access.may_be, denied)):
-            return False, f"It depends on their groups, and the directory of {min(self._access.failures)} is down."
-        if let_in := held.intersection(readers):
-            return True, f"This person may read it as {', '.join(sorted(let_in))}."
-        return False, f"This person is none of its readers, but only {', '.join(sorted(held))}."
+            return "It has no known reader, so only operators find it."
+        if viewer.principals is None:
+            return "It is in the index."
+        if self._access.is_suspended:
+            return "This person is suspended."
+        if shut_out := viewer.principals.intersection(denied):
+            return f"This person is shut out as {', '.join(sorted(shut_out))}."
+        if name in self._access.left_out or any(map(viewer.may_have, denied)):
+            return f"It depends on their groups, and the directory of {min(self._access.failures)} is down."
+        if let_in := viewer.principals.intersection(readers):
+            return f"This person may read it as {', '.join(sorted(let_in))}."
+        return f"This person is none of its readers, but only {', '.join(sorted(viewer.principals))}."
 
     def _absent(self, name: str, index: SourceIndex | None, path: str) -> Explanation:
         source, rule = self._config.sources[name], None
-        if not (_is_link(path) or source.is_custom):
-            rule = source.selection.rules().objection(f"/{path.strip('/')}")
-        if rule:
-            why = f"It is left out by {rule}."
-        elif source.is_custom:
+        if source.is_custom:
             why = "No document with this title or address has been pushed to it."
+        elif not _is_link(path) and (rule := source.selection.rules().excluded_by(f"/{path.strip('/')}")):
+            why = f"It is left out by {rule}."
         elif not index:
             why = "This source has not been synced yet."
         else:
@@ -129,9 +132,9 @@ class Explainer:
 
     def _closed_folder(self, index: SourceIndex, path: str) -> str | None:
         for folder in () if _is_link(path) else list(Path(path).parents)[:-1]:
-            for document in locate.by_path(self._catalog.cluster, index, str(folder)):
-                if document["type"] == "folder" and "extraction" in document:
-                    return f"Its folder {document['path']} cannot be listed. {document['extraction']['reason']}"
+            for document in locate.by_path(index, str(folder)):
+                if document.type == "folder" and document.extraction.reason:
+                    return f"Its folder {document.path} cannot be listed. {document.extraction.reason}"
         return None
 
     def _as_of_last_job(self, name: str) -> str:
@@ -148,6 +151,7 @@ def _is_link(target: str) -> bool:
 
 
 def _below_root(source: SourceConfig, local: Path) -> str | None:
+    """Return a local file's path within a folder source, if it lies in that source."""
     if not (isinstance(source.settings, FolderSettings) and (local.is_absolute() or os.path.lexists(local))):
         return None
     for root in (source.settings.path, source.settings.path.resolve()):
@@ -157,6 +161,7 @@ def _below_root(source: SourceConfig, local: Path) -> str | None:
 
 
 def _on_this_machine(source: SourceConfig, path: str) -> str | None:
+    """Say why a folder source would pass over the local file at this path, if it would."""
     if not isinstance(source.settings, FolderSettings):
         return None
     root = source.settings.path.resolve()

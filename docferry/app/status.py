@@ -1,33 +1,41 @@
-"""How a source stands, for the command and the page."""
+"""Collects the status of a source, for `docferry status` and the status page."""
 
 from pydantic import BaseModel
 
 from docferry.app.access import out_of_date
 from docferry.config import Config
 from pipelines.index import Catalog
-from sync.fill.run import stall
-from sync.report import History, history
+from pipelines.index.store.statistics import Sample
+from sync.fill.stall import current_stall
+from sync.store.history import History, history
 from sync.store.lease import activity
 
 OUT_OF_DATE = "Its jobs have failed for longer than `max_outage`, so only operators find its files until one succeeds."
 CLOCK_WAS_AHEAD = "A job is dated in the future, so the age of the index is unknown. Check the machines' clocks."
-NO_FILES = "It has no files. Check its settings and rules, and what is shared with its account."
-NO_DOCUMENTS = "It has no documents. Check that its script runs, and has this source's address and token."
+NEEDS_MIGRATION = (
+    "Its index has an older format, which `docferry sync` and `docferry serve` migrate by themselves. "
+    "If this warning stays, run `docferry sync` to see why."
+)
+NO_SAMPLE = Sample(0, [])
 
 
 class UnreadFile(BaseModel):
+    """A file whose text is missing or cut."""
+
     path: str
-    status: str
-    reason: str
+    status: str | None
+    reason: str | None
 
 
 class SourceStatus(History):
+    """`docferry status --json` prints these fields."""
+
     source: str
     activity: str | None
     stalled: str | None
-    """Set while a running fill makes no progress."""
+    """A warning, while a running fill makes no progress."""
     stale_seconds: int | None
-    """Since the start of the last job that completed: the index is known to be right as of then."""
+    """The time since the last completed job began. The index is known to be right as of then."""
     out_of_date: bool
     """Every reconcile has failed for longer than `max_outage`, so only operators find its files."""
     warnings: list[str]
@@ -41,31 +49,35 @@ class SourceStatus(History):
 
 
 def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> SourceStatus:
+    """Each list of files has at most `limit` entries."""
     index, past = catalog.index(name), history(catalog.state, name)
     is_out_of_date = name in out_of_date(config, catalog)
-    statuses = index.count_files_by_status() if index else {}
-    held, held_paths = index.held_files(limit) if index else (0, [])
-    for_nobody, paths_for_nobody = index.files_for_nobody(limit) if index and not is_out_of_date else (0, [])
-    warnings = [OUT_OF_DATE] if is_out_of_date else []
-    if past.clock_was_ahead():
-        warnings.append(CLOCK_WAS_AHEAD)
-    if not statuses and (past.last_completed_at or (index and name in config.custom)):
-        warnings.append(NO_DOCUMENTS if name in config.custom else NO_FILES)
+    statuses = index.statistics.count_files_by_status() if index else {}
+    held = index.statistics.held_files(limit) if index else NO_SAMPLE
+    unread = index.statistics.unread_files(limit) if index else NO_SAMPLE
+    for_nobody = index.statistics.files_without_readers(limit) if index and not is_out_of_date else NO_SAMPLE
+    warnings = {
+        OUT_OF_DATE: is_out_of_date,
+        CLOCK_WAS_AHEAD: past.clock_was_ahead(),
+        NEEDS_MIGRATION: index and index.info.needs_migration,
+        config.sources[name].empty_warning: past.last_completed_at and not statuses,
+    }
     return SourceStatus(
         **dict(past),
         source=name,
         activity=activity(catalog.state, name),
-        stalled=stall(catalog.state, name),
+        stalled=current_stall(catalog.state, name),
         stale_seconds=None if (age := past.age()) is None else int(age),
         out_of_date=is_out_of_date,
-        warnings=[*warnings, *(past.jobs[0].warnings if past.jobs else [])],
+        warnings=[*filter(warnings.get, warnings), *(past.jobs[0].warnings if past.jobs else [])],
         files=sum(statuses.values()),
         statuses=statuses,
         unread=[
-            UnreadFile(path=file["path"], **file["extraction"]) for file in (index.unread_files(limit) if index else [])
+            UnreadFile(path=one.path, status=one.extraction.status, reason=one.extraction.reason)
+            for one in unread.files
         ],
-        held=held,
-        held_paths=held_paths,
-        files_for_nobody=for_nobody,
-        paths_for_nobody=paths_for_nobody,
+        held=held.total,
+        held_paths=held.paths,
+        files_for_nobody=for_nobody.total,
+        paths_for_nobody=for_nobody.paths,
     )

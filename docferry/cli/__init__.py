@@ -26,6 +26,23 @@ Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Log every file t
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"docferry {version('docferry')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def demo(
     folder: Annotated[Path | None, typer.Argument(help="A folder of your own, in place of the samples.")] = None,
@@ -88,7 +105,7 @@ def sync(
     """Bring the index up to date, with one job for each source."""
     from docferry.cli import outcome
     from docferry.cli.commands import sync as sync_command
-    from sync.reconcile.run import JobRequest
+    from sync.request import JobRequest
 
     run = sync_command.run_dry if dry_run else sync_command.run
     outcome.run(lambda: run(config, sources or [], JobRequest(full, allow_deletes), as_json=as_json), verbose=verbose)

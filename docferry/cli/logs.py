@@ -1,4 +1,4 @@
-"""Logs go to standard error, above the progress bar if there is one."""
+"""Sets up logging to standard error, above the progress bar if there is one."""
 
 import json
 import logging
@@ -17,7 +17,7 @@ STYLES = {"debug": "dim", "warning": "yellow", "error": "red"}
 
 
 def configure_logs(*, verbose: bool, is_service: bool) -> None:
-    """A service's lines have the time, and with no terminal to read them they are JSON."""
+    """A service's lines carry the time, and are JSON unless they go to a terminal."""
     # Libraries log addresses and headers, which can hold secrets. What matters of it reaches us as an exception.
     logging.disable()
     warnings.simplefilter("ignore")

@@ -21,7 +21,7 @@ INTERRUPTED = 130
 
 
 def run(command: Callable[[], bool | None], *, verbose: bool = False, is_service: bool = False) -> NoReturn:
-    """A command returns False when it has said for itself why it did not complete."""
+    """Run a command and exit. A command returns False when it has itself said why it did not complete."""
     configure_logs(verbose=verbose, is_service=is_service)
     deadlines.install()
     if isinstance(sys.stdout, TextIOWrapper):

@@ -1,3 +1,5 @@
+"""Draws a job's progress on the terminal."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 

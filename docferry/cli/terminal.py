@@ -1,4 +1,4 @@
-"""Output. Names and text come from other people's files, so they are never markup or control codes."""
+"""Prints to the terminal. Names and text come from other people's files, so they are never taken as markup."""
 
 import json
 import re
@@ -20,6 +20,7 @@ UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]
 
 
 def safe(value: object, style: str = "") -> Text:
+    """Return a value as text in which control characters are escaped."""
     return Text(UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(value)), style)
 
 
@@ -31,7 +32,7 @@ def print_json(value: object) -> None:
 
 
 def print_prose(text: Text, console: Console = out, *, hanging: int = 0) -> None:
-    """Wrapped between words on a terminal, and one line to a program."""
+    """Print text wrapped between words on a terminal, and as one line anywhere else."""
     lines = text.wrap(console, console.width - hanging) if console.is_terminal else [text]
     console.print(Text("\n" + " " * hanging).join(lines), soft_wrap=True)
 
@@ -42,7 +43,7 @@ def print_error(message: str) -> None:
 
 
 def print_table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
-    """Columns of whole numbers are set flush right."""
+    """Print a table, with columns of whole numbers aligned to the right."""
     cells = [list(row) for row in rows]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for position, header in enumerate(headers):

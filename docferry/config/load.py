@@ -10,8 +10,8 @@ from pydantic import Field
 
 from connectors import ConnectorSettings, Context, SignIn, registry
 from connectors.registry import ConnectorType
-from docferry.app.identities import Identities, Subject
 from docferry.config.document import ConfigFile, Location
+from docferry.config.identities import Identities, Subject
 from docferry.config.models import Config, SourceConfig
 from docferry.config.secrets import secrets_folder
 from docferry.config.serve import ServeSettings
@@ -21,13 +21,12 @@ from docferry.services.home import home_path
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
-from pipelines.index.search.parse import Synonyms
+from pipelines.index.search.synonyms import Synonyms
 from pipelines.index.settings import IndexName
 from pipelines.settings import Settings
 from sync.custom import settings as custom
-from sync.reconcile.brake import BrakeSettings
 from sync.schedule import ScheduleSettings
-from sync.settings import Principals, SourceSettings
+from sync.settings import BrakeSettings, Principals, SourceSettings
 
 
 class _Sections(Settings, frozen=True):

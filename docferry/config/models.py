@@ -5,20 +5,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from connectors import ConnectorSettings, Context
-from docferry.app.identities import Identities
+from docferry.config.identities import Identities
 from docferry.config.serve import ServeSettings
 from docferry.config.workers import WorkerSettings
 from docferry.errors import UsageError
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
-from pipelines.index.search.parse import Synonyms
+from pipelines.index.search.synonyms import Synonyms
 from sync.custom.settings import CustomSettings
+from sync.report import NO_FILES
 from sync.settings import SourceSettings
+
+NO_DOCUMENTS = "It has no documents. Check that its script runs, and has this source's address and token."
 
 
 @dataclass(frozen=True)
 class SourceConfig:
+    """One entry under `sources`. `settings` are its connector's, and `selection` those that every source has."""
+
     type: str
     settings: ConnectorSettings
     context: Context
@@ -27,8 +32,18 @@ class SourceConfig:
 
     @property
     def is_custom(self) -> bool:
-        """It has no connector: scripts push its documents."""
+        """Whether scripts push its documents. Jobs do not ask this, but go through `sync.kinds`."""
         return isinstance(self.settings, CustomSettings)
+
+    @property
+    def readers_of_every_file(self) -> frozenset[str] | None:
+        """The `readers` setting, unless files can have readers of their own, as pushed documents always can."""
+        return None if self.is_custom else self.selection.readers
+
+    @property
+    def empty_warning(self) -> str:
+        """What to tell the operator if the source turns out to have nothing in it."""
+        return NO_DOCUMENTS if self.is_custom else NO_FILES
 
 
 @dataclass(frozen=True)
@@ -43,14 +58,15 @@ class Config:
     synonyms: Synonyms = ()
     sources: dict[str, SourceConfig] = field(default_factory=dict)
     other_files: frozenset[Path] = frozenset()
-    """Those beside the configuration itself that it is made from, such as secrets. Some may not exist."""
+    """The other files that the configuration was read from, such as secrets. Some may not exist."""
 
     @property
     def custom(self) -> dict[str, CustomSettings]:
+        """The settings of the custom sources, by name."""
         return {name: one.settings for name, one in self.sources.items() if isinstance(one.settings, CustomSettings)}
 
     def select(self, names: Sequence[str]) -> list[str]:
-        """The sources with these names, or all of them."""
+        """Check that these sources exist and return their names, or all names if none is given."""
         for name in names:
             if name not in self.sources:
                 raise UsageError(f"There is no source named {name}. The configuration has {', '.join(self.sources)}.")

@@ -1,3 +1,5 @@
+"""The `serve` section of the configuration."""
+
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator
@@ -34,9 +36,9 @@ class ServeSettings(Settings, frozen=True):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=1, le=65535)] = 8700
     public_url: HttpUrl | None = None
-    """Where people reach it, if a proxy stands before it."""
+    """The address at which people reach the service, if that is a proxy's."""
     token: Token | None = None
-    """The operator's. Left out, one is generated and kept in a private file, and so is the next."""
+    """The operator's token. If this or `session_secret` is left out, one is generated and kept in a private file."""
     session_secret: SecretStr | None = None
     oidc: OidcSettings | None = None
 

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from docferry.config.document import ConfigFile, Location
 from pipelines.extract import ExtractionSettings
-from sync.reconcile.brake import BrakeSettings
+from sync.settings import BrakeSettings
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -1,3 +1,5 @@
+"""The `workers` section of the configuration."""
+
 import re
 from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit

@@ -1,4 +1,4 @@
-"""The service's HTTP application."""
+"""Puts the Flask application together: its routes, security headers and error pages."""
 
 from collections.abc import Callable
 
@@ -46,29 +46,29 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
     app.register_blueprint(pages.routes(sources, authenticator))
     app.register_blueprint(sign_in.routes(settings, authenticator))
     custom_api.register(app, sources)
-    app.before_request(_refuse_other_sites_forms)
+    app.before_request(_refuse_cross_site_forms)
     app.after_request(_with_headers)
-    app.register_error_handler(Exception, _explain)
+    app.register_error_handler(Exception, _error_response)
 
     registry = CollectorRegistry()
-    registry.register(SourceMetrics(sources.interactive_catalog, sources.config.sources, sources.config.custom))
+    registry.register(SourceMetrics(sources.interactive_catalog, sources.config.sources))
     ProcessCollector(registry=registry)
 
     @app.get("/healthz")
     def healthz() -> ResponseReturnValue:
-        """Of the process alone: restarting it mends no source and no cluster."""
+        """Report on this process alone, since restarting it would mend no source and no cluster."""
         return jsonify(service="docferry", ok=is_alive()), 200 if is_alive() else 503
 
     @app.get("/metrics")
     def scrape() -> ResponseReturnValue:
-        if not authenticator.is_operators(bearer_token()):
+        if not authenticator.is_operator_token(bearer_token()):
             return Response("Send serve.token as a bearer token.\n", 401, {"WWW-Authenticate": "Bearer"}, "text/plain")
         return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
     return app
 
 
-def _refuse_other_sites_forms() -> None:
+def _refuse_cross_site_forms() -> None:
     is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
     if is_foreign and request.blueprint == "sign_in" and request.method == "POST":
         abort(403, "This form was sent from another site.")
@@ -81,7 +81,7 @@ def _with_headers(response: Response) -> Response:
     return response
 
 
-def _explain(error: Exception) -> ResponseReturnValue:
+def _error_response(error: Exception) -> ResponseReturnValue:
     headers = {}
     if isinstance(error, HTTPException):
         status, message = error.code or 500, error.description or error.name

@@ -13,12 +13,12 @@ from flask import Flask
 
 from docferry.config.serve import ServeSettings
 from docferry.errors import ServiceError
-from docferry.web.custom_api import CALLS_AT_ONCE
+from docferry.web.custom_api import MAX_CONCURRENT_CALLS
 from docferry.web.http_server import HttpServer
 
 log = structlog.get_logger()
 
-THREADS = CALLS_AT_ONCE + 16
+THREADS = MAX_CONCURRENT_CALLS + 16
 
 
 class Listener:

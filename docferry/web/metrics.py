@@ -1,4 +1,4 @@
-"""Read from the cluster at each scrape, so every copy of the service tells the same."""
+"""The Prometheus metrics. They are read from the cluster at each scrape, so every copy of the service agrees."""
 
 import math
 from collections.abc import Callable, Collection, Iterator
@@ -7,13 +7,12 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from pipelines.index import Catalog, ClusterError
-from sync.fill.run import stall
-from sync.report import history
+from sync.fill.stall import current_stall
+from sync.store.history import history
 
 
 class SourceMetrics(Collector):
-    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str], custom: Collection[str]) -> None:
-        self._custom = custom
+    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str]) -> None:
         self._catalog = catalog
         self._names = names
 
@@ -33,12 +32,11 @@ class SourceMetrics(Collector):
         files = _gauge("files", "Files in the index.", "status")
         for name in self._names:
             index, seconds = catalog.index(name), history(catalog.state, name).age()
-            statuses = index.count_files_by_status() if index else {}
-            if name not in self._custom:  # Which has no schedule to fall behind.
-                age.add_metric([name], math.inf if seconds is None else seconds)
-            pending.add_metric([name], index.count_pending() if index else 0)
-            stalled.add_metric([name], stall(catalog.state, name) is not None)
-            held.add_metric([name], index.held_files(0)[0] if index else 0)
+            statuses = index.statistics.count_files_by_status() if index else {}
+            age.add_metric([name], math.inf if seconds is None else seconds)
+            pending.add_metric([name], index.queue.count_pending() if index else 0)
+            stalled.add_metric([name], current_stall(catalog.state, name) is not None)
+            held.add_metric([name], index.statistics.held_files().total if index else 0)
             for status, count in statuses.items():
                 files.add_metric([name, status], count)
         return [age, pending, stalled, held, files]

@@ -1,29 +1,31 @@
-"""The search page, its JSON, and the operator's status page."""
+"""The routes for the search page, its JSON, and the operator's status page."""
 
 from flask import Blueprint, abort, g, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from docferry.app.access import AccessResolver, UserAccess
+from docferry.app.search import SearchResponse, SearchService
 from docferry.app.status import status_of
+from docferry.app.users import User
 from docferry.errors import UsageError
 from docferry.web.auth.authenticator import Authenticator, bearer_token
 from docferry.web.auth.sign_in import sign_in_page
-from docferry.web.search_params import Question
+from docferry.web.search_params import SearchParams
 from docferry.wiring import Sources
-from pipelines.index.cluster import Json
-from pipelines.index.search.parse import written
-from pipelines.index.search.results import Entry, Listing, listing
-from pipelines.index.search.spelling import corrected
+from pipelines.index.search.results import Hit
 
 PATHS_SHOWN = 100
+JSON_FIELDS = (
+    *("name", "title", "author", "owner", "extension", "mime_type", "size", "updated_at", "thumbnail"),
+    *("source", "path", "url"),
+)
 
 
 def routes(sources: Sources, authenticator: Authenticator) -> Blueprint:
     blueprint, config = Blueprint("pages", __name__), sources.config
-    resolver = AccessResolver(config, sources.interactive_catalog)
+    service = SearchService(config, sources.interactive_catalog)
 
     @blueprint.before_request
-    def demand_sign_in() -> ResponseReturnValue | None:
+    def require_sign_in() -> ResponseReturnValue | None:
         if user := authenticator.current():
             g.user = user
             return None
@@ -34,42 +36,27 @@ def routes(sources: Sources, authenticator: Authenticator) -> Blueprint:
             return redirect(url_for("sign_in.start", next=here))
         return sign_in_page(config.serve, here)
 
-    def access_for(question: Question) -> UserAccess:
-        if g.user.email and question.as_email is not None:
-            abort(403, "Only the operator may search as someone else.")
-        try:
-            access = resolver.resolve(g.user.email or question.as_email)
-        except UsageError as error:
-            abort(400, f"`as` should name a person. {error}")
-        if access.is_suspended:
+    def run_search(params: SearchParams) -> SearchResponse:
+        response = service.search(_acting_user(params), params.to_request())
+        if response.access.is_suspended:
             abort(403, "Your account is suspended." if g.user.email else "This person is suspended.")
-        return access
-
-    def answer(question: Question, access: UserAccess) -> tuple[Listing, str | None]:
-        """With a query that may have been meant."""
-        scope, start = resolver.scope(access, list(config.sources)), (question.page - 1) * question.size
-        found = listing(scope, question.terms, question.filters, start, question.size)
-        better = corrected(scope, question.terms) if question.terms and scope.indexes and not found.total else None
-        return found, written(better) if better else None
+        return response
 
     @blueprint.get("/")
     def search() -> ResponseReturnValue:
-        question = Question.asked_by(request.args)
-        found, meant = answer(question, access := access_for(question))
-        return render_template(
-            "search.html", question=question, found=found, meant=meant, access=access, custom=config.custom
-        )
+        response = run_search(params := SearchParams.parse(request.args))
+        return render_template("search.html", params=params, results=response.results, access=response.access)
 
     @blueprint.get("/api/search")
     def search_as_json() -> ResponseReturnValue:
-        question = Question.asked_by(request.args)
-        found, meant = answer(question, access := access_for(question))
+        response = run_search(params := SearchParams.parse(request.args))
+        results, access = response.results, response.access
         return jsonify(
-            total=found.total,
-            page=question.page,
-            hits=list(map(_as_json, found.entries)),
-            filters=found.counts,
-            did_you_mean=meant,
+            total=results.total,
+            page=params.page,
+            hits=list(map(_as_json, results.hits)),
+            filters=results.facets,
+            did_you_mean=results.suggestion,
             left_out=[{"source": name, "reason": why} for name, why in access.left_out.items()],
             groups_unknown=bool(access.failures),
         )
@@ -82,7 +69,7 @@ def routes(sources: Sources, authenticator: Authenticator) -> Blueprint:
         return render_template(
             "status.html",
             sources=[status_of(config, catalog, name, PATHS_SHOWN) for name in config.sources],
-            directory_failures=resolver.directories.failures(),
+            directory_failures=service.resolver.directories.failures(),
             config=config,
             paths_shown=PATHS_SHOWN,
         )
@@ -90,15 +77,26 @@ def routes(sources: Sources, authenticator: Authenticator) -> Blueprint:
     return blueprint
 
 
-def _as_json(entry: Entry) -> Json:
-    fields = dict(entry.fields)
+def _acting_user(params: SearchParams) -> User:
+    """Return the user who is signed in, or the person whom the operator names with `as`."""
+    signed_in: User = g.user
+    if params.as_email is None:
+        return signed_in
+    if signed_in.email:
+        abort(403, "Only the operator may search as someone else.")
+    try:
+        return User.parse(params.as_email)
+    except UsageError as error:
+        abort(400, f"`as` should name a person. {error}")
+
+
+def _as_json(hit: Hit) -> dict[str, object]:
     return {
-        "type": fields.pop("kind"),
-        **fields,
-        **vars(entry.place),
-        "snippets": [vars(snippet) for snippet in entry.snippets],
-        "status": entry.status,
-        "held": entry.is_held,
-        "copies": entry.copies,
-        "other_places": [vars(place) for place in entry.other_places],
+        "type": hit.file.kind,
+        **{name: getattr(hit.file, name) for name in JSON_FIELDS},
+        "snippets": [vars(snippet) for snippet in hit.summary],
+        "status": hit.file.extraction.status,
+        "held": hit.is_held,
+        "copies": hit.copies,
+        "other_places": [vars(location) for location in hit.other_locations],
     }

@@ -1,4 +1,4 @@
-"""A search as its address spells it."""
+"""Reads a search from a URL's query string, and writes URLs for related searches."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -7,15 +7,16 @@ from typing import Self
 from flask import abort, url_for
 from werkzeug.datastructures import MultiDict
 
-from pipelines.index.search.parse import parse_query
-from pipelines.index.search.results import FACETS, MAX_RESULTS, PERIODS, Filters
+from pipelines.index.search.facets import FACETS, PERIODS, Filters
+from pipelines.index.search.request import SearchRequest
 
 PAGE_SIZE = 10
 MAX_PAGE_SIZE = 100
+MAX_RESULTS = 1000
 
 
 @dataclass(frozen=True)
-class Question:
+class SearchParams:
     query: str
     filters: Filters
     page: int
@@ -24,7 +25,7 @@ class Question:
     """The person as whom the operator searches."""
 
     @classmethod
-    def asked_by(cls, given: MultiDict[str, str]) -> Self:
+    def parse(cls, given: MultiDict[str, str]) -> Self:
         chosen = {facet: given[facet] for facet in (*FACETS, "updated") if given.get(facet)}
         if chosen.get("updated", "day") not in PERIODS:
             abort(400, f"`updated` should be one of {', '.join(PERIODS)}.")
@@ -39,19 +40,27 @@ class Question:
             abort(400, f"A page has up to {MAX_PAGE_SIZE} results, and pages end at the {MAX_RESULTS:,}th. Add a word.")
         return cls(given.get("q", "").strip(), Filters(chosen, since, until), page, size, given.get("as"))
 
-    @property
-    def terms(self) -> list[str]:
-        return parse_query(self.query) if self.query else []
+    def to_request(self) -> SearchRequest:
+        return SearchRequest(
+            query=self.query or None,
+            filters=self.filters,
+            start=(self.page - 1) * self.size,
+            size=self.size,
+            with_facets=True,
+            with_thumbnails=True,
+            with_suggestion=True,
+        )
 
     @property
-    def narrowing(self) -> dict[str, object]:
+    def active_filters(self) -> dict[str, object]:
+        """The parameters that narrow the results, by their names in the URL."""
         others = {"since": self.filters.since, "until": self.filters.until, "as": self.as_email}
         return {**self.filters.chosen, **{name: value for name, value in others.items() if value}}
 
     def last_page(self, total: int) -> int:
         return max(min(-(-total // self.size), MAX_RESULTS // self.size), 1)
 
-    def address(self, **changes: object) -> str:
-        """Of this search with some changes, from its first page. None removes."""
+    def url(self, **changes: object) -> str:
+        """Return the URL of this search's first page, with some parameters changed. None removes a parameter."""
         size = None if self.size == PAGE_SIZE else self.size
-        return url_for("pages.search", **{"q": self.query or None, **self.narrowing, "size": size, **changes})  # type: ignore[arg-type]
+        return url_for("pages.search", **{"q": self.query or None, **self.active_filters, "size": size, **changes})  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""The templates' filters."""
+"""The Jinja filters with which the templates word and format their values."""
 
 import re
 from contextlib import suppress
@@ -23,7 +23,7 @@ LABELS = {
     "month": "Past month",
     "year": "Past year",
 }
-# A reason can name programs and settings, which are the operator's business.
+# Staff see these in place of the stored reason, which can name programs and settings.
 WHY_NO_TEXT = {
     "pending": "Waiting to be read",
     "truncated": "Only part of it is searched",
@@ -31,7 +31,7 @@ WHY_NO_TEXT = {
     "too_large": "Too large to read, so only its name is searched",
     **dict.fromkeys(("unsupported", "restricted", "failed"), "Could not be read, so only its name is searched"),
 }
-# They could make a name read as another, such as a program's as a PDF's.
+# These characters reverse text, and could make a program's name read as a PDF's.
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 THUMBNAIL = re.compile(r"data:image/jpeg;base64,[\w+/=]+")
 
@@ -46,7 +46,7 @@ def day(moment: object) -> str:
 FILTERS = {
     "label": lambda key: LABELS.get(key, key),
     "why_no_text": WHY_NO_TEXT.get,
-    "in_order": lambda text: REORDERING.sub("", str(text)),
+    "no_bidi": lambda text: REORDERING.sub("", str(text)),
     "is_thumbnail": lambda address: bool(THUMBNAIL.fullmatch(str(address))),
     "day": day,
     "number": lambda number: f"{number:,}",

@@ -1,4 +1,4 @@
-"""The queue, as the holder of a fill and its workers both see it."""
+"""The queue between a job and its workers: Celery carries tickets, and Redis holds each batch and its status."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -40,40 +40,41 @@ class Queue:
         )
 
     def ping(self) -> None:
-        self.reach()
-        with self._talking(), self._sending:
+        self.check_redis()
+        with self._translating_errors(), self._sending:
             if not self.celery.control.ping(timeout=PING_TIMEOUT, limit=1):
                 raise WorkersUnavailable("No worker answers. Start one with `docferry worker`.")
 
-    def reach(self) -> None:
-        with self._talking():
+    def check_redis(self) -> None:
+        with self._translating_errors():
             self._redis.ping()
 
     def send(self, ticket: str, batch: Batch) -> None:
-        """The batch lapses as we give up on it, by Redis's clock. So no worker starts it late, and no path lingers."""
-        with self._talking():
-            self._redis.set(f"{self._prefix}batch:{ticket}", batch.model_dump_json(), ex=int(workers.DEADLINE))
+        """The batch expires in Redis when the job gives up on it, so no worker starts it late and no path lingers."""
+        with self._translating_errors():
+            self._redis.set(f"{self._prefix}batch:{ticket}", batch.model_dump_json(), ex=int(workers.BATCH_TIMEOUT))
             self.celery.send_task(TASK, [ticket])
 
     def claim(self, ticket: str) -> Batch | None:
+        """Take the batch for this ticket, unless it has expired or another worker has it."""
         key = f"{self._prefix}batch:{ticket}"
-        with self._talking(), self._redis.pipeline() as at_once:
+        with self._translating_errors(), self._redis.pipeline() as at_once:
             at_once.get(key)
             at_once.delete(key)
             batch, _ = at_once.execute()
         return Batch.model_validate_json(batch) if batch else None
 
-    def tell(self, ticket: str, news: BatchStatus) -> None:
-        with self._talking():
-            self._redis.set(self._prefix + ticket, news.model_dump_json(), ex=STATUS_TTL)
+    def report(self, ticket: str, status: BatchStatus) -> None:
+        with self._translating_errors():
+            self._redis.set(self._prefix + ticket, status.model_dump_json(), ex=STATUS_TTL)
 
-    def news(self, tickets: Sequence[str]) -> list[BatchStatus | None]:
-        with self._talking():
-            told = self._redis.mget([self._prefix + ticket for ticket in tickets])
-        return [BatchStatus.model_validate_json(news) if news else None for news in told]
+    def statuses(self, tickets: Sequence[str]) -> list[BatchStatus | None]:
+        with self._translating_errors():
+            stored = self._redis.mget([self._prefix + ticket for ticket in tickets])
+        return [BatchStatus.model_validate_json(status) if status else None for status in stored]
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (RedisError, KombuError, OSError) as error:

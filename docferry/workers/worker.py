@@ -21,7 +21,7 @@ from sync.workers import HEARTBEAT_INTERVAL, Batch, BatchStatus, WorkersUnavaila
 
 log = structlog.get_logger()
 
-BATCHES_AT_ONCE = 2  # So that the last slow file of one leaves nothing idle.
+CONCURRENT_BATCHES = 2  # So that the last slow file of one batch does not leave the worker idle.
 
 
 class Worker:
@@ -29,12 +29,12 @@ class Worker:
         self._sources, self._queue = sources, queue
         self._name = f"{os.getpid()}@{socket.gethostname()}"
         self._tickets: dict[str, IdleTimer] = {}
-        self._telling = threading.RLock()  # So that no beat comes after the last word on a batch.
+        self._reporting = threading.RLock()  # So that no heartbeat overwrites a batch's final status.
 
     def run(self) -> None:
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: self._stop())
-        threading.Thread(target=self._beat, daemon=True).start()
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
 
         def take(ticket: str) -> None:  # Celery would bind a method to its task.
             self._take(ticket)
@@ -43,7 +43,7 @@ class Worker:
         self._queue.celery.WorkController(
             hostname=self._name,
             pool_cls="threads",
-            concurrency=BATCHES_AT_ONCE,
+            concurrency=CONCURRENT_BATCHES,
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
@@ -51,15 +51,15 @@ class Worker:
         ).start()
 
     def _take(self, ticket: str) -> None:
-        with self._telling:
+        with self._reporting:
             if not (batch := self._queue.claim(ticket)):
                 return
-            self._queue.tell(ticket, BatchStatus(worker=self._name))
+            self._queue.report(ticket, BatchStatus(worker=self._name))
             idle = self._tickets[ticket] = IdleTimer()
-        news = self._fill(batch, idle)
-        with self._telling:
+        status = self._fill(batch, idle)
+        with self._reporting:
             del self._tickets[ticket]
-            self._queue.tell(ticket, news)
+            self._queue.report(ticket, status)
 
     def _fill(self, batch: Batch, idle: IdleTimer) -> BatchStatus:
         report, left = Report(source=batch.source), []
@@ -77,31 +77,33 @@ class Worker:
         done = report.model_dump(include={"error", "read", "downloaded"})
         return BatchStatus(worker=self._name, state="done", left=left, **done)
 
-    def _beat(self) -> None:
-        is_away = False
-        for beat in count(1):
+    def _send_heartbeats(self) -> None:
+        is_down = False
+        for heartbeat in count(1):
             time.sleep(HEARTBEAT_INTERVAL)
             try:
-                self._queue.reach()
-                self._tell_of_all(BatchStatus(worker=self._name, beat=beat))
+                self._queue.check_redis()
+                self._report_all(BatchStatus(worker=self._name, heartbeat=heartbeat))
             except WorkersUnavailable as error:
-                if not is_away:
+                if not is_down:
                     log.warning("Waiting for Redis", cause=str(error))
-                is_away = True
+                is_down = True
             else:
-                if is_away:
+                if is_down:
                     log.info("Redis is back")
-                is_away = False
+                is_down = False
 
     def _stop(self) -> None:
-        """At once, since whatever it has not written is still due."""
-        with self._telling:
+        """Give the batches back and exit at once. Whatever was not written is still due."""
+        with self._reporting:
             with suppress(WorkersUnavailable):
-                self._tell_of_all(BatchStatus(worker=self._name, state="given_back"))
+                self._report_all(BatchStatus(worker=self._name, state="given_back"))
             os._exit(0)
 
-    def _tell_of_all(self, news: BatchStatus) -> None:
-        with self._telling:
+    def _report_all(self, status: BatchStatus) -> None:
+        with self._reporting:
             for ticket, idle in self._tickets.items():
                 stall = stall_message(idle.seconds())
-                self._queue.tell(ticket, BatchStatus(worker=self._name, state="done", error=stall) if stall else news)
+                self._queue.report(
+                    ticket, BatchStatus(worker=self._name, state="done", error=stall) if stall else status
+                )

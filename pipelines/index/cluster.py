@@ -1,4 +1,4 @@
-"""The connection to Elasticsearch 8 or 9, or to OpenSearch, with its errors put into our words."""
+"""The connection to Elasticsearch 8 or 9, or to OpenSearch, with its errors turned into messages for the operator."""
 
 import re
 from collections.abc import Iterator
@@ -16,10 +16,9 @@ from elastic_transport import (
 from elasticsearch import ApiError, Elasticsearch
 
 from pipelines.causes import root_cause
+from pipelines.index.raw import Json
 from pipelines.index.settings import ElasticsearchSettings
 from pipelines.remedies import LOCAL_REMEDY
-
-Json = dict[str, Any]
 
 TIMEOUT = 60
 INTERACTIVE_TIMEOUT = 8
@@ -28,15 +27,15 @@ VENDOR_TYPE = re.compile(r"vnd\.elasticsearch\+([\w-]+); ?compatible-with=\d+")
 
 
 class ClusterError(Exception):
-    """The cluster cannot be used just now: stop the job."""
+    """The cluster cannot be used just now, so the job or request must stop."""
 
 
 class ClusterBusy(ClusterError):
-    """It may well answer in a moment."""
+    """The cluster is overloaded or unreachable, and may well answer in a moment."""
 
 
 class Revision(NamedTuple):
-    """Names one state of a document, so that a write can demand that it still holds."""
+    """The version of a stored document, with which a write demands that it has not changed since it was read."""
 
     if_seq_no: int
     if_primary_term: int
@@ -47,7 +46,10 @@ class Revision(NamedTuple):
 
 
 class _PlainNode(Urllib3HttpNode):
-    """The client asks for version 9's media types and demands a product header, which shuts out other clusters."""
+    """A connection that lets the version 9 client talk to Elasticsearch 8 and to OpenSearch.
+
+    The client asks for version 9's media types and demands a product header, which would shut those out.
+    """
 
     def perform_request(self, method: str, target: str, *args: Any, **options: Any) -> Any:
         options["headers"] = headers = HttpHeaders(options.get("headers"))
@@ -61,10 +63,12 @@ class _PlainNode(Urllib3HttpNode):
 
 
 class Cluster:
+    """A pool of connections to the configured cluster."""
+
     def __init__(
         self, settings: ElasticsearchSettings, *, is_local: bool = False, is_interactive: bool = False
     ) -> None:
-        """With `is_interactive`, a person is waiting, who would rather have an error soon."""
+        """Set `is_interactive` when a person is waiting, who would rather have an error soon than retries."""
         self._timeout = INTERACTIVE_TIMEOUT if is_interactive else TIMEOUT
         self.settings = settings
         self._is_local = is_local
@@ -92,8 +96,9 @@ class Cluster:
 
     @contextmanager
     def client(self, timeout: float | None = None) -> Iterator[Elasticsearch]:
+        """Lend out the client, and turn whatever it raises into a `ClusterError`."""
         try:
-            self._make_sure_of_cluster()
+            self._verify_cluster()
             yield self._client.options(request_timeout=min(timeout, self._timeout)) if timeout else self._client
         except ApiError as error:
             raise (ClusterBusy if error.status_code in BUSY else ClusterError)(self._explain(error)) from error
@@ -102,7 +107,7 @@ class Cluster:
                 f"Cannot make a secure connection to {self.name} ({root_cause(error)}). "
                 "Check `elasticsearch.url`, and set `elasticsearch.ca_certs` if the cluster has its own authority."
             ) from error
-        except (SerializationError, KeyError) as error:  # The second, where the caller reads a garbled answer.
+        except (SerializationError, KeyError) as error:  # A KeyError comes from reading a garbled answer.
             raise ClusterError(self._not_a_cluster()) from error
         except TransportError as error:
             remedy = LOCAL_REMEDY if self._is_local else "Start it or correct `elasticsearch.url`, then run again."
@@ -112,10 +117,10 @@ class Cluster:
 
     def search(self, index: str | list[str], **request: Any) -> Json:
         with self.client() as client:
-            return whole(client.search(index=index, allow_partial_search_results=False, **request).body)
+            return require_complete(client.search(index=index, allow_partial_search_results=False, **request).body)
 
-    def _make_sure_of_cluster(self) -> None:
-        """We vouch for the product header, so we must tell a cluster from a sign-in page. Only a cluster says this."""
+    def _verify_cluster(self) -> None:
+        """Tell a cluster from a proxy's sign-in page, which `_PlainNode` keeps the client from doing."""
         if not self._is_a_cluster:
             answer = self._client.options(ignore_status=404).indices.get(index=f"{self.settings.index_prefix}.absent")
             if "index_not_found_exception" not in str(answer.body):
@@ -137,7 +142,7 @@ class Cluster:
         return f"{self.name} does not answer as Elasticsearch does. {remedy}"
 
 
-def whole(result: Json) -> Json:
+def require_complete(result: Json) -> Json:
     """Refuse a partial search result, which would pass for a smaller index."""
     if result["timed_out"] or result["_shards"]["successful"] < result["_shards"]["total"]:
         raise ClusterError("Elasticsearch gave a partial result. Check the cluster's health, then run again.")
@@ -145,6 +150,7 @@ def whole(result: Json) -> Json:
 
 
 def reason(error: Json | str) -> str:
+    """Return the root cause in one of the cluster's errors, cut short."""
     if isinstance(error, str):
         return error[:300]
     cause = (error.get("root_cause") or [error])[0]

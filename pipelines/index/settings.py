@@ -1,3 +1,5 @@
+"""The `elasticsearch` section of the configuration."""
+
 import re
 from pathlib import Path
 from typing import Annotated, Self
@@ -19,7 +21,7 @@ IndexName = Annotated[str, AfterValidator(_index_name)]
 
 
 class Login(Settings, frozen=True):
-    """How Elasticsearch and Kibana are signed in to."""
+    """The credentials for Elasticsearch or for Kibana."""
 
     api_key: SecretStr | None = None
     username: str | None = None

@@ -1,3 +1,5 @@
+"""The settings of a source of the type `custom`."""
+
 from typing import Annotated
 
 from pydantic import Field
@@ -13,4 +15,4 @@ class CustomSettings(ConnectorSettings, frozen=True):
     old_id: Annotated[str, Field(pattern=r"^[a-z0-9_-]+$")] | None = None
     """Its id in Workplace Search, to which it answers as well as to its name."""
     username_domain: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
-    """Makes an address of each external identity's user name that is none."""
+    """Turns an external identity's user name into an email address, if it is not one already."""

@@ -1,54 +1,75 @@
-"""Writes what is pushed to one custom source."""
+"""Writes, reads and deletes the documents of one custom source."""
 
 import hashlib
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
+from pipelines.extract import Extractor
 from pipelines.extract.settings import MOST_FIELDS
 from pipelines.index import Catalog, SourceIndex
-from pipelines.index.cluster import Json
-from sync.custom import validation
+from pipelines.index.schema.fields import Field
+from pipelines.index.store.conditions import Combination, Condition, Prefix, Terms
+from sync.batching import batches_by_size
+from sync.custom.validation import validate
 from sync.errors import AlreadyRunning
-from sync.model.document import Document, ExtractionResult, stored_size
+from sync.model.document import Document, ExtractionResult
 from sync.model.placement import Placement, Placer
 from sync.model.pushed import Pushed, Upload
+from sync.settings import SourceSettings
 from sync.store.lease import Lease, is_held
-from sync.store.writer import Edit, Writer, batches_by_size, stored_in_batches
+from sync.store.loader import load, load_in_batches
+from sync.store.writer import Edit, Writer
 
-PATIENCE = 30.0
+LEASE_TIMEOUT = 30.0
+READERS_CONDITION = "readers="
+
+# This process's writers to one source queue up here, so that they need not poll for the lease.
+_write_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+@dataclass(frozen=True)
+class PushResult:
+    """The outcome for one pushed document. It was stored if there are no errors."""
+
+    id: str | None
+    errors: list[str]
 
 
 @dataclass(frozen=True)
 class CustomStore:
     name: str
     catalog: Callable[[], Catalog]
-    """Ready for writing."""
-    default_readers: frozenset[str]
-    max_text_size: int
-    _turn: threading.Lock = field(default_factory=threading.Lock)
+    """Returns a catalog that is ready for writing."""
+    settings: SourceSettings
+    extractor: Extractor
 
     def index(self) -> SourceIndex:
         return self.catalog().serving(self.name)
 
-    def push(self, documents: Sequence[object], upload: Upload | None = None) -> list[Json]:
-        """Each one's id and errors."""
-        results: list[Json] = []
+    def get(self, document_id: str) -> Pushed | None:
+        stored = load(self.index(), [document_id], with_body=False).get(document_id)
+        return stored.document.pushed if stored else None
+
+    def push(self, documents: Sequence[object], upload: Upload | None = None) -> list[PushResult]:
+        """Validate and store documents as a script sent them. One that is refused does not stop the others."""
+        results: list[PushResult] = []
         accepted: dict[str, Pushed] = {}
         refusals: dict[str, str] = {}
         with self._writing() as (index, writer):
             known = set(index.info.fields)
-            for document_id, fields, errors in map(validation.checked, documents):
+            for document_id, fields, errors in map(validate, documents):
                 if document_id and not errors:
                     pushed = Pushed(
                         id=document_id,
                         sent=fields,
                         pushed_at=datetime.now(UTC),
-                        max_text_size=self.max_text_size,
+                        max_text_size=self.extractor.settings.max_text_size,
                         upload=upload,
                     )
                     if earlier := accepted.get(document_id):
@@ -57,66 +78,52 @@ class CustomStore:
                         errors = [f"A source can have {MOST_FIELDS} fields, and this would give it {len(names)}."]
                     else:
                         known, accepted[document_id] = names, pushed
-                results.append({"id": document_id, "errors": errors})
-            sizes = {own["ref"]: stored_size(own) for own in index.with_any("sync.ref", list(accepted))}
+                results.append(PushResult(document_id, errors))
+            sizes = {own.ref: own.document_size for own in index.scan(Terms(Field.REF, list(accepted)))}
             for batch in batches_by_size(accepted.values(), lambda one: one.size() + sizes.get(one.id, 0)):
-                stored = index.get([one.id for one in batch], with_body=False)
-                writer.commit([Edit(one.id, stored.get(one.id), partial(self._over, one)) for one in batch], refusals)
+                stored = load(index, [one.id for one in batch], with_body=False)
+                edits = [Edit(one.id, stored.get(one.id), partial(self._updated, one)) for one in batch]
+                writer.commit(edits, refusals)
         for result in results:
-            if result["id"] in refusals:
-                result["errors"].append(f"Elasticsearch refused it: {refusals[result['id']]}.")
+            if result.id in refusals:
+                result.errors.append(f"Elasticsearch refused it: {refusals[result.id]}.")
         return results
 
-    def destroy(self, ids: Sequence[str]) -> set[str]:
-        """Return those that there were."""
-        with self._writing() as (index, writer):
-            return set(self._delete(index, writer, {"terms": {"sync.ref": ids}}))
+    def delete(self, ids: Sequence[str]) -> set[str]:
+        """Delete documents by their ids, and return the ids of those that existed."""
+        return set(self._edit_all(Terms(Field.REF, ids), lambda _: None))
 
-    def destroy_matching(self, query: Json) -> int:
-        with self._writing() as (index, writer):
-            return sum(1 for _ in self._delete(index, writer, query))
+    def delete_matching(self, condition: Condition) -> int:
+        return sum(1 for _ in self._edit_all(condition, lambda _: None))
 
     def renew_readers(self) -> int:
-        """Bring documents with no readers of their own in line with the source's. Return how many there were."""
-        query = {
-            "bool": {
-                "filter": {"prefix": {"extraction.conditions": "readers="}},
-                "must_not": {"term": {"extraction.conditions": self._readers_condition()}},
-            }
-        }
-        renewed = 0
+        """Give the source's current `readers` to the documents that name none. Return how many there were."""
+        return sum(1 for _ in self._edit_all(with_outdated_readers(self.settings), self._renewed))
+
+    def _edit_all(self, condition: Condition, revise: Callable[[Document | None], Document | None]) -> Iterator[str]:
+        """Revise every document that meets the condition, and yield the id of each once that is done."""
         with self._writing() as (index, writer):
             index.refresh()
-            for stored in stored_in_batches(index, index.matching(query), with_body=False):
-                renewed += len(writer.commit([Edit(id_, one, self._renewed) for id_, one in stored.items()]))
-        return renewed
+            for batch in load_in_batches(index, index.scan(condition), with_body=False):
+                writer.commit([Edit(item_id, stored, revise) for item_id, stored in batch.items()])
+                yield from batch
 
-    def _delete(self, index: SourceIndex, writer: Writer, query: Json) -> Iterator[str]:
-        """Yield the id of each document once it is deleted."""
-        index.refresh()
-        for stored in stored_in_batches(index, index.matching(query), with_body=False):
-            writer.commit([Edit(id_, one, lambda _: None) for id_, one in stored.items()])
-            yield from stored
-
-    def _over(self, pushed: Pushed, current: Document | None) -> Document:
+    def _updated(self, pushed: Pushed, current: Document | None) -> Document:
         return self._document(pushed.replacing(current.pushed) if current and current.pushed else pushed)
 
     def _renewed(self, current: Document | None) -> Document | None:
         return self._document(current.pushed) if current and current.pushed else current
 
     def _document(self, pushed: Pushed) -> Document:
-        item, content = pushed.item(self.name, self.default_readers), pushed.content()
-        content.conditions.extend([] if pushed.has_own_readers() else [self._readers_condition()])
+        item, content = pushed.item(self.name, self.settings.readers or frozenset()), pushed.content()
+        content.conditions.extend([] if pushed.has_own_readers() else [_readers_condition(self.settings)])
         return Document(item, Placer().place(item) or Placement(), ExtractionResult(content), pushed=pushed)
-
-    def _readers_condition(self) -> str:
-        return f"readers={hashlib.sha256(repr(sorted(self.default_readers)).encode()).hexdigest()[:16]}"
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[SourceIndex, Writer]]:
-        """Under the lease that a rebuild needs for its last step, so that no write falls between two indexes."""
-        deadline = time.monotonic() + PATIENCE
-        with self._turn:
+        """Hold the lease that a rebuild needs for its last step, so that no write falls between two indexes."""
+        deadline = time.monotonic() + LEASE_TIMEOUT
+        with _write_locks[self.name]:
             catalog = self.catalog()
             with self._lease(catalog, deadline).held() as lease:
                 index = catalog.serving(self.name)
@@ -131,6 +138,16 @@ class CustomStore:
                     return Lease(catalog.state, self.name, "reconcile")
             if time.monotonic() > deadline:
                 raise AlreadyRunning(
-                    "Another process is writing to this source, as a rebuild does. Send it again later."
+                    "Another process, such as a rebuild, is writing to this source. Send the request again later."
                 )
             time.sleep(0.1)
+
+
+def with_outdated_readers(settings: SourceSettings) -> Condition:
+    """Select the documents that took their readers from the source's `readers` when that was set otherwise."""
+    is_current = Terms(Field.CONDITIONS, [_readers_condition(settings)])
+    return Combination("all", [Prefix(Field.CONDITIONS, READERS_CONDITION), Combination("none", [is_current])])
+
+
+def _readers_condition(settings: SourceSettings) -> str:
+    return READERS_CONDITION + hashlib.sha256(repr(sorted(settings.readers or ())).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""The files whose text is due. The index is the queue: this is a job's ordered copy of it."""
+"""A fill's ordered list of the files that are due. The index is the real queue, and this is refilled from it."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 
 from connectors import Item
 from pipelines.extract import TikaInterrupted
-from pipelines.index.store.documents import Stored
 from sync.fill.stall import IdleTimer
-from sync.report import history
+from sync.model.codec import decode_item
 from sync.source import Source
-from sync.store.scratch import batched
+from sync.store.history import history
+from sync.store.loader import Stored, load_each
 
 SCHEMA = """
-    CREATE TABLE due (id, facts, updated_at, is_taken DEFAULT 0, UNIQUE (id, facts));
+    CREATE TABLE due (id, item_hash, updated_at, is_taken DEFAULT 0, UNIQUE (id, item_hash));
     CREATE INDEX due_next ON due (is_taken, updated_at DESC);
 """
 PAGE_SIZE = 200
@@ -21,6 +21,8 @@ END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Backlog:
+    """Each version of a file is taken only once, so a fill ends even if some files stay due."""
+
     def __init__(self, source: Source, db: sqlite3.Connection, idle: IdleTimer) -> None:
         self._source = source
         self._db = db
@@ -30,41 +32,40 @@ class Backlog:
         self._retries_before = END_OF_TIME if clock_was_ahead else datetime.now(UTC)
 
     def refill(self) -> int:
-        """Return how many files are newly due. A file is taken once for each state it is in, so a fill always ends."""
+        """Add the files that have become due, and return how many there are."""
         rows = ((item.id, hash(item), item.updated_at and item.updated_at.timestamp()) for item in self._due())
-        return self._db.executemany("INSERT OR IGNORE INTO due (id, facts, updated_at) VALUES (?, ?, ?)", rows).rowcount
+        insert = "INSERT OR IGNORE INTO due (id, item_hash, updated_at) VALUES (?, ?, ?)"
+        return self._db.executemany(insert, rows).rowcount
 
-    def among(self, ids: Sequence[str]) -> list[str]:
-        """Those that are still due."""
+    def still_due(self, ids: Sequence[str]) -> list[str]:
         return [item.id for item in self._due(ids)]
-
-    def _due(self, among: Sequence[str] | None = None) -> Iterator[Item]:
-        index = self._source.index
-        index.refresh()
-        for record in index.due(self._retries_before, list(filter(self._is_outdated, index.conditions())), among):
-            self._idle.reset()
-            yield Item.model_validate_json(record["item"])
-
-    def _is_outdated(self, condition: str) -> bool:
-        try:
-            return bool(self._source.extractor.circumstances.changed([condition]))
-        except TikaInterrupted:  # A job with nothing to read does not need it.
-            return False
 
     def has_untaken(self) -> bool:
         return self._db.execute("SELECT 1 FROM due WHERE is_taken = 0").fetchone() is not None
 
-    def forget(self) -> None:
-        """So that whatever is still due can be taken again."""
+    def clear(self) -> None:
+        """Forget what was taken, so that whatever is still due can be taken again."""
         self._db.execute("DELETE FROM due")
 
-    def ids(self) -> Iterator[str]:
-        """Newest first, since that is what people look for."""
+    def take_ids(self) -> Iterator[str]:
+        """Take the newest files first, since those are what people look for."""
         newest = f"SELECT rowid, id FROM due WHERE is_taken = 0 ORDER BY updated_at DESC LIMIT {PAGE_SIZE}"
         while page := self._db.execute(newest).fetchall():
             self._db.executemany("UPDATE due SET is_taken = 1 WHERE rowid = ?", [(rowid,) for rowid, _ in page])
             yield from (item_id for _, item_id in page)
 
     def __iter__(self) -> Iterator[Stored]:
-        for ids in batched(self.ids(), PAGE_SIZE):
-            yield from self._source.index.each(ids)
+        return load_each(self._source.index, self.take_ids())
+
+    def _due(self, among: Sequence[str] | None = None) -> Iterator[Item]:
+        self._source.index.refresh()
+        queue = self._source.index.queue
+        for own in queue.due(self._retries_before, list(filter(self._is_outdated, queue.conditions())), among):
+            self._idle.reset()
+            yield decode_item(own)
+
+    def _is_outdated(self, condition: str) -> bool:
+        try:
+            return bool(self._source.extractor.circumstances.changed([condition]))
+        except TikaInterrupted:  # A job with nothing to read must not fail for want of Tika.
+            return False

@@ -1,4 +1,4 @@
-"""Extracts the same bytes only once."""
+"""Keeps the same bytes from being extracted twice."""
 
 import sqlite3
 import threading
@@ -6,14 +6,16 @@ from collections.abc import Callable
 from weakref import WeakValueDictionary
 
 from pipelines.extract import Content
+from sync.model.codec import decode
 from sync.model.document import Document, ExtractionResult, same_bytes
 from sync.source import Source
+from sync.store.loader import load
 
 SCHEMA = "CREATE TABLE written (key PRIMARY KEY, id) WITHOUT ROWID;"
 
 
 class ContentCache:
-    """Content by its `extraction.key`: on its way to the index, written by this job, or written by an earlier one."""
+    """Finds content by its `extraction.key`: on its way to the index, or written by this job or an earlier one."""
 
     def __init__(self, source: Source, db: sqlite3.Connection) -> None:
         self._index, self._extractor = source.index, source.extractor
@@ -24,34 +26,40 @@ class ContentCache:
         self._lock = threading.Lock()
 
     def get(self, key: str, extract: Callable[[], Content]) -> Content:
+        """Return the content for this key, and call `extract` only if there is none. Other threads wait for that."""
         with self._lock:
             key_lock = self._key_locks.setdefault(key, threading.Lock())
         with key_lock:
             content = self._unwritten[key] = self._unwritten.get(key) or self._stored(key) or extract()
         return content
 
-    def own(self, document: Document) -> ExtractionResult | None:
-        """A file's reading with its text, if only settings have changed since."""
-        if document.pending or not document.reading or document.reading.retry_at:
+    def own_result(self, document: Document) -> ExtractionResult | None:
+        """Return a file's own stored result with its text, if it is due only because settings have changed."""
+        if document.pending or not document.result or document.result.retry_at:
             return None
-        for stored in self._index.get([document.item.id], with_body=True).values():
-            current = Document.from_json(stored.source)
-            if not current.pending and same_bytes(document.item, current.item):
-                return current.reading if current.reading and not current.reading.has_lost_body else None
-        return None
+        current = self._load(document.item.id)
+        if not current or current.pending or not same_bytes(document.item, current.item):
+            return None
+        return current.result if current.result and not current.result.has_lost_body else None
 
-    def was_written(self, key: str, item_id: str) -> None:
+    def mark_written(self, key: str, item_id: str) -> None:
+        """Note the document that now holds this content, and free the memory that it took."""
         with self._lock:
             self._db.execute("INSERT OR REPLACE INTO written VALUES (?, ?)", (key, item_id))
         self._unwritten.pop(key, None)
 
     def _stored(self, key: str) -> Content | None:
         with self._lock:
-            ids = self._db.execute("SELECT id FROM written WHERE key = ?", (key,)).fetchone()
-        if ids:  # By id, since a search would miss it until the next refresh.
-            source = next((stored.source for stored in self._index.get(ids, with_body=True).values()), None)
-        else:
-            source = self._index.extracted_as(key) if self._has_earlier else None
-        reading = Document.from_json(source).reading if source else None
-        is_of_use = reading and reading.key == key and not reading.has_lost_body
-        return self._extractor.revised(reading.content) if reading and is_of_use else None
+            written = self._db.execute("SELECT id FROM written WHERE key = ?", (key,)).fetchone()
+        document = None
+        if written:  # It is loaded by its id, since a search would miss it until the next refresh.
+            document = self._load(written["id"])
+        elif self._has_earlier and (found := self._index.with_extraction_key(key)):
+            document = decode(found)
+        if not (document and (result := document.result)) or result.key != key or result.has_lost_body:
+            return None
+        return self._extractor.revised(result.content)
+
+    def _load(self, item_id: str) -> Document | None:
+        stored = load(self._index, [item_id], with_body=True).get(item_id)
+        return stored.document if stored else None

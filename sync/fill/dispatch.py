@@ -6,83 +6,93 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from sync import workers
+from sync import workers as protocol
+from sync.batching import batched
 from sync.errors import SyncError
 from sync.fill.backlog import Backlog
+from sync.fill.stall import IdleTimer
 from sync.progress import Progress
 from sync.report import Report
-from sync.store.scratch import batched
 from sync.workers import Batch, BatchStatus, Workers
 
 log = structlog.get_logger()
 
 BATCH_FILES = 100
-QUEUED = 4  # Batches that wait, so that no worker has to. More go out as these are taken.
+QUEUED_BATCHES = 4  # So that no worker has to wait. More are sent as these are taken.
 MAX_LOSSES = 3
-POLL = 0.05
+POLL_INTERVAL = 0.05
 
 
 @dataclass
-class _Out:
+class _SentBatch:
     ids: list[str]
     losses: int
-    news: BatchStatus | None = None
-    heard_at: float = field(default_factory=time.monotonic)
+    """How many workers have gone silent while they read these files."""
+    status: BatchStatus | None = None
+    updated_at: float = field(default_factory=time.monotonic)
 
 
 class Dispatcher:
-    """The queue's own redelivery takes an hour, so we watch for silence ourselves."""
+    """Sends out the backlog in batches, and sends a batch again if its worker goes silent.
 
-    def __init__(self, workers: Workers, template: Batch, due: Backlog, report: Report, progress: Progress) -> None:
+    The queue's own redelivery would take an hour.
+    """
+
+    def __init__(
+        self, workers: Workers, template: Batch, due: Backlog, report: Report, progress: Progress, idle: IdleTimer
+    ) -> None:
         self._workers, self._template, self._due = workers, template, due
-        self._report, self._progress = report, progress
-        self._out: dict[str, _Out] = {}
+        self._report, self._progress, self._idle = report, progress, idle
+        self._sent: dict[str, _SentBatch] = {}
         self._have_left_files: set[str] = set()
 
     def run(self) -> None:
         """Return once a worker has been through every file of the backlog."""
         self._workers.ping()
-        unsent = batched(self._due.ids(), BATCH_FILES)
+        unsent = batched(self._due.take_ids(), BATCH_FILES)
         while True:
-            while sum(not out.news for out in self._out.values()) < QUEUED and (ids := next(unsent, None)):
+            while sum(not sent.status for sent in self._sent.values()) < QUEUED_BATCHES and (ids := next(unsent, None)):
                 self._send(ids, losses=0)
-            if not (tickets := list(self._out)):
+            if not (tickets := list(self._sent)):
                 return
-            time.sleep(POLL)
+            time.sleep(POLL_INTERVAL)
             self._progress.advance(0)
-            for ticket, news in zip(tickets, self._workers.news(tickets), strict=True):
-                self._hear(ticket, news)
+            if any(statuses := self._workers.statuses(tickets)):
+                self._idle.reset()  # Any status is progress, since a worker gives up a batch that has stalled.
+            for ticket, status in zip(tickets, statuses, strict=True):
+                self._update(ticket, status)
 
     def _send(self, ids: list[str], losses: int) -> None:
         self._workers.send(ticket := uuid.uuid4().hex, self._template.model_copy(update={"ids": ids}))
-        self._out[ticket] = _Out(ids, losses)
+        self._sent[ticket] = _SentBatch(ids, losses)
 
-    def _hear(self, ticket: str, news: BatchStatus | None) -> None:
-        out = self._out[ticket]
-        if news and news != out.news:
-            out.news, out.heard_at = news, time.monotonic()
-        if out.news and out.news.state == "done":
-            self._settle(self._out.pop(ticket).ids, out.news)
-        elif (out.news and out.news.state == "given_back") or time.monotonic() - out.heard_at > workers.DEADLINE:
-            self._send_again(self._out.pop(ticket))
+    def _update(self, ticket: str, status: BatchStatus | None) -> None:
+        sent = self._sent[ticket]
+        if status and status != sent.status:
+            sent.status, sent.updated_at = status, time.monotonic()
+        is_silent = time.monotonic() - sent.updated_at > protocol.BATCH_TIMEOUT
+        if sent.status and sent.status.state == "done":
+            self._finish(self._sent.pop(ticket).ids, sent.status)
+        elif is_silent or (sent.status and sent.status.state == "given_back"):
+            self._send_again(self._sent.pop(ticket))
 
-    def _settle(self, ids: list[str], news: BatchStatus) -> None:
-        self._report.downloaded += news.downloaded
-        self._report.read += news.read
+    def _finish(self, ids: list[str], status: BatchStatus) -> None:
+        self._report.downloaded += status.downloaded
+        self._report.read += status.read
         self._progress.advance(len(ids))
-        if news.error:
-            raise SyncError(f"The worker {news.worker} stopped: {news.error}")
-        if news.left and news.worker not in self._have_left_files:
-            self._have_left_files.add(news.worker)
-            log.info("A worker leaves some files for this job to read", worker=news.worker, cause=news.left[0])
+        if status.error:
+            raise SyncError(f"The worker {status.worker} stopped: {status.error}")
+        if status.left and status.worker not in self._have_left_files:
+            self._have_left_files.add(status.worker)
+            log.info("A worker leaves some files for this job to read", worker=status.worker, cause=status.left[0])
 
-    def _send_again(self, out: _Out) -> None:
-        if out.news and out.news.state == "reading":
-            log.warning("A worker has gone silent, so a batch goes to another", worker=out.news.worker)
-            out.losses += 1
-        if out.losses == MAX_LOSSES:
-            raise SyncError(f"Workers died {out.losses} times over the same files. See their logs and memory.")
+    def _send_again(self, sent: _SentBatch) -> None:
+        if sent.status and sent.status.state == "reading":
+            log.warning("A worker has gone silent, so a batch goes to another", worker=sent.status.worker)
+            sent.losses += 1
+        if sent.losses == MAX_LOSSES:
+            raise SyncError(f"Workers died {sent.losses} times over the same files. See their logs and memory.")
         self._workers.ping()
-        ids = self._due.among(out.ids) if out.news else out.ids
-        self._progress.advance(len(out.ids) - len(ids))
-        self._send(ids, out.losses)
+        ids = self._due.still_due(sent.ids) if sent.status else sent.ids
+        self._progress.advance(len(sent.ids) - len(ids))
+        self._send(ids, sent.losses)

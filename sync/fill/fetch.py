@@ -1,4 +1,4 @@
-"""Gets one file's content: from what is known already, or else from the source and Tika."""
+"""Gets one file's content: from text that is stored already, or else from the source and Tika."""
 
 import tempfile
 import threading
@@ -14,17 +14,18 @@ from sync.fill import temporary_folder
 from sync.fill.cache import ContentCache
 from sync.fill.pool import ByteSemaphore
 from sync.fill.stall import IdleTimer
+from sync.model.codec import decode_item
 from sync.model.document import Document, ExtractionResult
 from sync.model.retries import schedule_retry
 from sync.source import Source
 
 ASSUMED_EXPORT_SIZE = 10_000_000
-IN_MEMORY = 1_000_000  # Making and removing a file on disk takes longer than reading one as small as this.
-TRIALS = 2
+MAX_IN_MEMORY = 1_000_000  # Making and removing a file on disk takes longer than reading one this small.
+MAX_TRIES = 2
 
 
-class _NotWhole(Exception):
-    """The outcome for a file that is empty or too large. No hash vouches for it, so no other file may reuse it."""
+class _NotFetched(Exception):
+    """Carries the outcome for a file that is empty or too large. It has no hash, so no other file may reuse it."""
 
     def __init__(self, content: Content) -> None:
         self.content = content
@@ -40,21 +41,23 @@ def unexpected_failure(document: Document, error: Exception) -> ExtractionResult
 
 
 class Fetcher:
-    def __init__(self, source: Source, known: ContentCache, idle: IdleTimer) -> None:
+    """Downloads and extracts files, from several threads at once."""
+
+    def __init__(self, source: Source, cache: ContentCache, idle: IdleTimer) -> None:
         self._source = source
         self._extractor = source.extractor
-        self._known = known
+        self._cache = cache
         self._disk = ByteSemaphore(temporary_folder.download_budget())
         self._idle = idle
         self._counting = threading.Lock()
         self.downloads = 0
 
     def read(self, document: Document) -> ExtractionResult:
-        """After an error that `may_be_the_files_fault`, `read_alone` finds out whether it is."""
+        """Get a file's content. After an error that `may_be_the_files_fault`, call `read_alone` to find out."""
         item = document.item
         if content := self._extractor.without_reading(item.size_to_fetch):
             return ExtractionResult(content)
-        own = self._known.own(document)
+        own = self._cache.own_result(document)
         if own and (content := self._extractor.revised(own.content, item.size_to_fetch)):
             return ExtractionResult(content, own.key)
 
@@ -64,11 +67,11 @@ class Fetcher:
 
         try:
             if item.hash and not self._extractor.is_too_large(item.size_to_fetch):
-                return ExtractionResult(self._known.get(item.hash, lambda: self._fetch_and(extract, item)), item.hash)
+                return ExtractionResult(self._cache.get(item.hash, lambda: self._fetch_and(extract, item)), item.hash)
             with self._fetch(item) as file:
                 key = f"fetched:{(digest := digest_of(file))}"
-                return ExtractionResult(self._known.get(key, lambda: extract(file, digest)), key)
-        except _NotWhole as outcome:
+                return ExtractionResult(self._cache.get(key, lambda: extract(file, digest)), key)
+        except _NotFetched as outcome:
             return ExtractionResult(outcome.content)
         except FileRefused as refusal:
             status, reason = refusal.barrier.status, refusal.barrier.reason
@@ -76,7 +79,7 @@ class Fetcher:
 
     def read_alone(self, document: Document) -> ExtractionResult:
         """Try again with nothing else in flight. A file is blamed only if it fails while the service works."""
-        for _ in range(TRIALS):
+        for _ in range(MAX_TRIES):
             try:
                 return self._read_once_tika_is_there(document)
             except TikaInterrupted as error:
@@ -95,7 +98,7 @@ class Fetcher:
 
     def _read_once_tika_is_there(self, document: Document) -> ExtractionResult:
         """A try that never reached Tika does not count against the file."""
-        for _ in range(TRIALS):
+        for _ in range(MAX_TRIES):
             with suppress(TikaAbsent):
                 return self.read(document)
             self._extractor.tika.wait_until_ready()
@@ -113,12 +116,13 @@ class Fetcher:
             self._extractor.extract(sample)
         return unexpected_failure(document, error)
 
-    def _confirm_downloads_work(self, doubt: Interrupted) -> None:
+    def _confirm_downloads_work(self, error: Interrupted) -> None:
+        """Download a file that was read before, and raise if that fails too or there is none."""
         self._source.index.refresh()
-        if not (witness := self._source.index.smallest_read_file()):
-            raise doubt
+        if not (readable := self._source.index.smallest_read_file()):
+            raise error
         with suppress(FileRefused):
-            for _ in self._download(Document.from_json(witness).item.locator):
+            for _ in self._download(decode_item(readable.sync).locator):
                 pass
 
     def _fetch_and(self, extract: Callable[[IO[bytes]], Content], item: Item) -> Content:
@@ -129,24 +133,24 @@ class Fetcher:
     def _fetch(self, item: Item) -> Iterator[IO[bytes]]:
         extractor, limit = self._extractor, self._extractor.settings.max_file_size
         size = min(item.size or ASSUMED_EXPORT_SIZE, limit)
-        with self._disk.borrow(size), tempfile.SpooledTemporaryFile(IN_MEMORY) as file:
-            if IN_MEMORY < (item.size_to_fetch or 0) <= limit:
+        with self._disk.reserve(size), tempfile.SpooledTemporaryFile(MAX_IN_MEMORY) as file:
+            if MAX_IN_MEMORY < (item.size_to_fetch or 0) <= limit:
                 temporary_folder.require_room(size)
             with self._counting:
                 self.downloads += 1
             with closing(self._download(item.locator)) as chunks:
                 if extractor.is_too_large(item.size_to_fetch):
-                    raise _NotWhole(self._extract_beginning(chunks))
+                    raise _NotFetched(self._extract_beginning(chunks))
                 for chunk in chunks:
                     file.write(chunk)
                     if file.tell() > limit:
-                        raise _NotWhole(self._extract_beginning(chunks_of(file)))
+                        raise _NotFetched(self._extract_beginning(chunks_of(file)))
             if content := extractor.without_reading(file.tell()):
-                raise _NotWhole(content)
+                raise _NotFetched(content)
             yield file
 
     def _download(self, locator: str) -> Generator[bytes, None, None]:
-        """Whatever goes wrong in the connector is the source's error, and never this machine's."""
+        """Yield a file's bytes. Any error in the connector counts as the source's, and never as this machine's."""
         on_pause.set(self._idle.pause)
         try:
             with closing(self._source.connector.read(locator)) as chunks:

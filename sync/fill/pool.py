@@ -1,4 +1,4 @@
-"""Threads that work ahead of their consumer, within bounds in bytes."""
+"""A thread pool and a semaphore that bound, in bytes, how far work may run ahead of its consumer."""
 
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -12,24 +12,24 @@ BATCH_TIMEOUT = 1.0  # Seconds for which a result waits for its batch to fill.
 
 
 class ByteSemaphore:
-    """Bytes that threads borrow. A loan larger than the whole budget is granted alone."""
+    """Limits the bytes that threads hold together. A request for more than the limit is granted when it is alone."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._lent = 0
-        self._returned = threading.Condition()
+        self._reserved = 0
+        self._released = threading.Condition()
 
     @contextmanager
-    def borrow(self, size: int) -> Iterator[None]:
-        with self._returned:
-            self._returned.wait_for(lambda: not self._lent or self._lent + size <= self._size)
-            self._lent += size
+    def reserve(self, size: int) -> Iterator[None]:
+        with self._released:
+            self._released.wait_for(lambda: not self._reserved or self._reserved + size <= self._size)
+            self._reserved += size
         try:
             yield
         finally:
-            with self._returned:
-                self._lent -= size
-                self._returned.notify_all()
+            with self._released:
+                self._reserved -= size
+                self._released.notify_all()
 
 
 class WorkerPool(Generic[Task, Result]):
@@ -48,7 +48,7 @@ class WorkerPool(Generic[Task, Result]):
         self._error: BaseException | None = None
 
     def batches(self, threads: int) -> Generator[list[Result], None, None]:
-        """If a task raises, what the others have finished is still yielded before its error is raised here."""
+        """Yield the results in batches. If a task raises, the finished ones are still yielded before its error."""
         self._running = threads
         for _ in range(threads):
             threading.Thread(target=self._run, daemon=True).start()  # Daemons, so that Ctrl-C waits for no download.

@@ -5,6 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pipelines.index.store.state import State
+from sync.store import lease
+
 STALL_TIMEOUT = 180
 MIN_BYTES = 64 * 1024  # Fewer in all that time are a trickle, and no progress.
 
@@ -50,10 +53,15 @@ class IdleTimer:
 
 
 def stall_message(idle_seconds: int) -> str | None:
-    """What to tell the operator, if a fill that has been idle for this long has stalled."""
+    """Return a warning for the operator if a fill that has been idle for this long counts as stalled."""
     if idle_seconds < STALL_TIMEOUT:
         return None
     return (
         f"The fill has made no progress for {idle_seconds // 60} minutes, so new text does not arrive. "
         "Check that the source, Tika and any workers answer."
     )
+
+
+def current_stall(state: State, source: str) -> str | None:
+    """Return a warning for the operator if any process is running a fill of this source that has stalled."""
+    return stall_message(lease.idle_seconds(state, source, "fill"))

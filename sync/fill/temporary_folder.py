@@ -1,4 +1,4 @@
-"""How much room the temporary folder has for downloads, and whether it or a file is at fault when that runs out."""
+"""Measures the room for downloads in the temporary folder, and tells a full disk from a file that is too large."""
 
 import errno
 import os
@@ -15,7 +15,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def download_budget() -> int:
-    """The bytes that downloads may hold together. Extraction and the job's own tables need the rest."""
+    """Return the bytes that downloads may hold together. Extraction and the job's own tables need the rest."""
     with _stopping_the_job():
         return min(MAX_DOWNLOAD_BYTES, shutil.disk_usage(tempfile.gettempdir()).free // 2)
 
@@ -27,12 +27,13 @@ def require_room(size: int) -> None:
 
 
 def confirm_usable() -> None:
+    """Raise unless a small file can be written there."""
     with _stopping_the_job(), tempfile.TemporaryFile() as probe:
         probe.write(bytes(PROBE_SIZE))
 
 
 def explain_no_room(size: int | None) -> str:
-    """Why a file of this size did not fit, with nothing else in flight. Raises if the disk is simply full."""
+    """Say why a file did not fit with nothing else in flight, or raise if the disk is simply full."""
     with _stopping_the_job():
         disk = shutil.disk_usage(tempfile.gettempdir())
         if disk.free < min(MAX_DOWNLOAD_BYTES, disk.total // 2) and (size or 0) <= disk.total:

@@ -22,7 +22,7 @@ class Pattern:
         self.last_name = self.glob.rstrip("/").rpartition("/")[2]
         literal = re.sub(r" $", r"\\ ", GitIgnoreSpecPattern.escape(exact))
         self.lines = [line for line in dict.fromkeys((_as_a_line(self.glob), literal)) if _regex(line)]
-        """In gitignore's syntax, without any `!`."""
+        """The pattern and its literal reading as lines of a gitignore file, without any `!`."""
         self._regexes = list(filter(None, map(_regex, self.lines)))
 
     def matches(self, subject: str) -> bool:
@@ -42,7 +42,7 @@ class Pattern:
 
 
 def subject_of(path: str, is_folder: bool) -> str:
-    """A path as patterns see it. They would stop at a line break."""
+    """Return a path in the form that patterns are matched against. They would stop at a line break."""
     return _fold(path).removeprefix("/").replace("\n", " ") + ("/" if is_folder else "")
 
 
@@ -54,7 +54,7 @@ def _as_a_line(glob: str) -> str:
     glob = re.sub(r"^#", r"\\#", glob)  # YAML has its own comments, and NAS boxes have #recycle.
     glob = re.sub(r"(^|/)\*\*$", r"\1**/*", glob)  # Or pathspec, unlike git, would match the folder itself.
     glob = re.sub(r"^/?\*\*/$", "*/", glob)
-    return re.sub(r"(^|/)\*(/?)$", r"\1?*\2", glob)  # The same names, but pathspec then matches all of one.
+    return re.sub(r"(^|/)\*(/?)$", r"\1?*\2", glob)  # `?*` means the same, but makes pathspec match a whole name.
 
 
 def _regex(line: str) -> re.Pattern[str] | None:

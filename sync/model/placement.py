@@ -1,4 +1,4 @@
-"""What an item gets from the folders above it, and from the source's rules."""
+"""Derives an item's path and readers from the folders above it, and from the source's rules."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,15 +9,14 @@ from pydantic import AfterValidator, BaseModel
 
 from connectors import Access, Item
 from connectors.items import OrderedSet
+from connectors.principals import ANYONE
 from pipelines.depth import MAX_DEPTH, depth_of
 from sync.model.rules import Rules
-
-ANYONE = "anyone"
 
 
 @lru_cache(16)
 def _interned(principals: frozenset[str]) -> frozenset[str]:
-    """The files of a folder have equal readers, and one set of thousands takes a megabyte."""
+    """Return a shared copy, since a folder's files have equal readers and a set of thousands takes a megabyte."""
     return principals
 
 
@@ -25,30 +24,34 @@ Principals = Annotated[OrderedSet[str], AfterValidator(_interned)]
 
 
 class EffectiveAcl(BaseModel, frozen=True):
+    """Who may read an item, with inherited and expiring grants worked out."""
+
     readers: Principals = frozenset()
     denied: Principals = frozenset()
     until: datetime | None = None
-    """When the first of the readers' grants ends."""
+    """When the first of the readers' expiring grants ends."""
 
     def exceeds(self, other: "EffectiveAcl") -> bool:
-        """Whether someone might be in this audience and not in the other."""
+        """Whether someone might be let in by this list and not by the other."""
         return bool(self.readers - other.readers or (self.readers and other.denied - self.denied))
 
     def within(self, other: "EffectiveAcl") -> "EffectiveAcl":
-        """Those who are sure to be in both."""
+        """Return the list of those who are sure to be let in by both."""
         readers = self.readers if ANYONE in other.readers else self.readers & other.readers
         readers = other.readers if ANYONE in self.readers else readers
         return EffectiveAcl(readers=readers, denied=self.denied | other.denied, until=self.until)
 
 
 class Placement(BaseModel, frozen=True):
+    """Where an item is and who may read it. The names of these fields are part of the stored format."""
+
     path: str = ""
     alias: str | None = None
     """The path as it reads with each folder's alias, if any has one."""
     ancestors: tuple[str, ...] = ()
     audience: EffectiveAcl = EffectiveAcl()
     held_at: datetime | None = None
-    """It has left the source, and since then its deletion has waited for approval."""
+    """Since when its deletion has been waiting for approval, if it has left the source."""
     shut: bool = False
     """It is in or below a folder that we cannot list, so who may read it now is unknown."""
     withdrawn: bool = False
@@ -59,12 +62,14 @@ class Placement(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Placer:
+    """Places items under one source's settings."""
+
     rules: Rules | None = None
     fixed_readers: frozenset[str] | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def place(self, item: Item, folder_ref: str | None = None, folder: Placement | None = None) -> Placement | None:
-        """An item's place in a folder or at the top, or None if it is too deep or the rules leave it out."""
+        """Return an item's placement in a folder or at the top, or None if it is too deep or a rule excludes it."""
         folder = folder or Placement()
         path = f"{folder.path}/{item.name}"
         alias = f"{folder.alias or folder.path}/{item.alias or item.name}" if folder.alias or item.alias else None
@@ -92,6 +97,6 @@ class Placer:
 
 
 def has_same_inheritance(a: Item, b: Item) -> bool:
-    """Whether children get the same from both, as they do when only a folder's time has changed."""
+    """Whether two versions of a folder give their children the same, as when only its time has changed."""
     facts = ("ref", "name", "alias", "parent", "fallback", "access", "barrier", "version")
     return all(getattr(a, fact) == getattr(b, fact) for fact in facts)

@@ -1,10 +1,11 @@
-"""A document of a custom source, from which all that is indexed of it can be made again."""
+"""A document of a custom source as it was sent, from which everything that is indexed for it can be derived."""
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
-from typing import Self
+from datetime import UTC, datetime
+from typing import Any, Self
 
 from pydantic import BaseModel
 
@@ -14,25 +15,33 @@ from pipelines.extract import Content
 from pipelines.extract.content import MappedField
 from pipelines.extract.properties import LONGEST_COMMON
 from pipelines.extract.text import cut, one_line, printable, squeezed_if_over
-from pipelines.index.cluster import Json
-from sync.custom.permissions import as_readers
-from sync.custom.validation import ALLOW, DENY, LAST_UPDATED, LASTING, count_values, moment
+from sync.model.permissions import as_readers
 
+SentFields = dict[str, Any]
+"""A document's fields as a script sent them. Their names and values are the script's own."""
+
+ALLOW, DENY, LAST_UPDATED = "_allow_permissions", "_deny_permissions", "last_updated"
+KEPT_ON_UPDATE = (ALLOW, DENY, LAST_UPDATED)
+"""An update that leaves one of these out keeps its value."""
 AS_PROPERTIES = ("title", "author", "subject", "description", "keywords")
-IN_OUR_FIELDS = {*AS_PROPERTIES, *LASTING, "body", "url", "created_at", "created_by", "updated_by", "mime_type"}
+IN_OUR_FIELDS = {*AS_PROPERTIES, *KEPT_ON_UPDATE, "body", "url", "created_at", "created_by", "updated_by", "mime_type"}
 SENT = "sent:"
 VALUE_SIZE = 200  # A value costs the cluster about as much as this many bytes of text.
 
 
 class Upload(BaseModel, frozen=True):
+    """A file that came with a pushed document, and what was extracted from it."""
+
     name: str
     size: int
     content: Content
 
 
 class Pushed(BaseModel, frozen=True):
+    """One version of a pushed document. The names of these fields are part of the stored format."""
+
     id: str
-    sent: Json
+    sent: SentFields
     pushed_at: datetime
     max_text_size: int
     upload: Upload | None = None
@@ -40,16 +49,14 @@ class Pushed(BaseModel, frozen=True):
     """An earlier version named readers, so an empty list now means nobody, and not the source's readers."""
 
     def replacing(self, earlier: Self) -> Self:
-        """This version, with all that an update keeps of the one before it."""
-        lasting = {name: earlier.sent[name] for name in LASTING if name in earlier.sent}
+        """Return this version, with all that an update keeps of the one before it."""
+        kept = {name: earlier.sent[name] for name in KEPT_ON_UPDATE if name in earlier.sent}
         upload = self.upload or (None if "body" in self.sent else earlier.upload)
         had_own_readers = self.had_own_readers or earlier.has_own_readers()
-        return self.model_copy(
-            update={"sent": lasting | self.sent, "upload": upload, "had_own_readers": had_own_readers}
-        )
+        return self.model_copy(update={"sent": kept | self.sent, "upload": upload, "had_own_readers": had_own_readers})
 
-    def own_fields(self) -> Json:
-        """Those that go under `fields`. The cluster takes a number for text, but not `true` for a number."""
+    def own_fields(self) -> SentFields:
+        """Return the values that go under `fields`. Booleans become text, since a number's subfield refuses them."""
         return {
             name: self._texts(name) if any(isinstance(one, bool) for one in self._values(name)) else value
             for name, value in self.sent.items()
@@ -57,7 +64,7 @@ class Pushed(BaseModel, frozen=True):
         }
 
     def size(self) -> int:
-        """Roughly how many bytes it takes to write. It is stored as it was sent, and again as it is indexed."""
+        """Estimate the bytes that it takes to write. It is stored as it was sent, and again as it is indexed."""
         return 2 * len(self.model_dump_json()) + VALUE_SIZE * count_values(self.sent)
 
     def has_own_readers(self) -> bool:
@@ -74,8 +81,8 @@ class Pushed(BaseModel, frozen=True):
             access=Access(grants=grants, denies=as_readers(source, self.sent.get(DENY, []))),
             size=self.upload.size if self.upload else None,
             exported=not self.upload,  # A title has no extension.
-            created_at=moment(self.sent.get("created_at")),
-            updated_at=moment(self.sent.get(LAST_UPDATED)) or self.pushed_at,
+            created_at=parse_time(self.sent.get("created_at")),
+            updated_at=parse_time(self.sent.get(LAST_UPDATED)) or self.pushed_at,
             url=(url := self._line("url", 8000)) and url.replace("{path}", "%7Bpath%7D"),
             mime_type=self._line("mime_type"),
             created_by=self._line("created_by"),
@@ -107,5 +114,19 @@ class Pushed(BaseModel, frozen=True):
     def _texts(self, name: str) -> list[str]:
         return [one if isinstance(one, str) else json.dumps(one) for one in self._values(name)]
 
-    def _line(self, name: str, longest: int = LONGEST_COMMON) -> str | None:
-        return one_line(", ".join(self._texts(name)))[:longest] or None
+    def _line(self, name: str, max_length: int = LONGEST_COMMON) -> str | None:
+        return one_line(", ".join(self._texts(name)))[:max_length] or None
+
+
+def count_values(fields: SentFields) -> int:
+    """Count a document's values, apart from its permissions, which have a limit of their own."""
+    values = (value for name, value in fields.items() if name not in (ALLOW, DENY))
+    return sum(max(len(value), 1) if isinstance(value, list) else 1 for value in values)
+
+
+def parse_time(value: object) -> datetime | None:
+    """Parse a time in ISO 8601, which is in UTC if it names no zone. Returns None for anything else."""
+    with suppress(TypeError, ValueError, OverflowError):
+        parsed = datetime.fromisoformat(value)  # type: ignore[arg-type]
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    return None

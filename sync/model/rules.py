@@ -1,4 +1,4 @@
-"""Which paths a source indexes, by its `include` and `exclude` and by the default excludes."""
+"""Decides which paths a source indexes, by its `include` and `exclude` and by the default excludes."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from sync.model.patterns import Pattern, subject_of
 
 
 class Rules:
-    """As in git, the last pattern that matches decides, and an excluded folder takes all below it.
+    """A source's patterns. As in git, the last that matches decides, and an excluded folder takes all below it.
 
     An `alias` is a second path of the same item, with as many parts. A pattern matches the item if it matches either.
     """
@@ -19,7 +19,7 @@ class Rules:
     def __init__(self, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
         self._include, self._exclude = list(map(Pattern, include)), list(map(Pattern, exclude))
         self.patterns = [*self._include, *self._exclude]
-        """The source's own, without the defaults."""
+        """The source's own patterns, without the defaults."""
         self._included = GitIgnoreSpec.from_lines(
             f"!{line}" if pattern.is_exception else line for pattern in self._include for line in pattern.lines
         )
@@ -27,7 +27,7 @@ class Rules:
 
     def admit(self, path: str, is_folder: bool, alias: str | None = None) -> bool:
         """Whether an item is indexed, given that the folder that holds it is."""
-        return self._against(path, is_folder, alias) is None
+        return self._rule_against(path, is_folder, alias) is None
 
     def brings_back(self, path: str, is_folder: bool = False, alias: str | None = None) -> bool:
         """Whether an exception names this item, so that it is indexed though it is left out by default."""
@@ -39,13 +39,15 @@ class Rules:
         is_undoing = not all(pattern.is_exception for pattern in matches)
         return any(not (is_undoing and "*" in name) for name in names)
 
-    def objection(self, path: str, is_folder: bool = False, alias: str | None = None) -> str | None:
-        """The rule that leaves out the item at this path or a folder above it, if any does."""
+    def excluded_by(self, path: str, is_folder: bool = False, alias: str | None = None) -> str | None:
+        """Name the rule that leaves out the item at this path or a folder above it, if any does."""
         depths = range(1, depth_of(path))
-        above = (self._against(_cut(path, depth), True, alias and _cut(alias, depth)) for depth in depths)
-        return next(filter(None, above), None) or self._against(path, is_folder, alias)
+        above = (
+            self._rule_against(_ancestor(path, depth), True, alias and _ancestor(alias, depth)) for depth in depths
+        )
+        return next(filter(None, above), None) or self._rule_against(path, is_folder, alias)
 
-    def _against(self, path: str, is_folder: bool, alias: str | None) -> str | None:
+    def _rule_against(self, path: str, is_folder: bool, alias: str | None) -> str | None:
         if depth_of(path) > MAX_DEPTH:
             return f"the limit of {MAX_DEPTH} levels of folders: it lies too deep"
         if (default := default_exclude(path.rpartition("/")[2])) and not self.brings_back(path, is_folder, alias):
@@ -76,5 +78,5 @@ def _subjects(path: str, is_folder: bool, alias: str | None) -> list[str]:
     return [subject_of(one, is_folder) for one in (path, alias) if one is not None]
 
 
-def _cut(path: str, depth: int) -> str:
+def _ancestor(path: str, depth: int) -> str:
     return "/".join(path.split("/")[: depth + 1])

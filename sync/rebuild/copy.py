@@ -1,16 +1,17 @@
-"""Makes one of a source's indexes equal to another, through today's pipeline."""
+"""Makes one of a source's indexes equal to another, by writing the differences through today's pipeline."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
 from pipelines.index import SourceIndex
-from pipelines.index.store.documents import Stored
-from sync.model.document import Document, same_bytes, stored_size
+from sync.batching import batches_by_size
+from sync.model.codec import decode_item
+from sync.model.document import Document, same_bytes
 from sync.progress import Progress
+from sync.store.loader import Stored, load
 from sync.store.scratch import scratch
-from sync.store.writer import Edit, Writer, batches_by_size
+from sync.store.writer import Edit, Writer
 
 SCHEMA = """
     CREATE TABLE original (id PRIMARY KEY, digest, size) WITHOUT ROWID;
@@ -19,63 +20,60 @@ SCHEMA = """
 DIFFERENCES = """SELECT id, size FROM copy WHERE id NOT IN (SELECT id FROM original)
     UNION ALL SELECT id, o.size + coalesce(c.size, 0)
     FROM original o LEFT JOIN copy c USING (id) WHERE c.digest IS NOT o.digest"""
+# The other fields of `sync` are derived from these, and can differ between formats and pipelines.
+COMPARED = {"item", "place", "text_audience", "content"}
 
 
-def mirror(original: SourceIndex, copy: SourceIndex, writer: Writer, progress: Progress) -> None:
-    """A document that says the same of its file in both is left as it is, whatever pipeline it once went through."""
+def copy_index(original: SourceIndex, copy: SourceIndex, writer: Writer, progress: Progress) -> None:
+    """A document that says the same about its file in both is left as it is, whatever pipeline it went through."""
     with scratch(SCHEMA) as db:
         progress.begin("comparing")
         for table, index in (("original", original), ("copy", copy)):
-            db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?)", _outline(index))
+            db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?)", _digests(index, progress))
         progress.begin("copying", db.execute(f"SELECT count(*) FROM ({DIFFERENCES})").fetchone()[0])
-        for rows in batches_by_size(db.execute(DIFFERENCES), lambda row: row[1]):
-            ids = [row[0] for row in rows]
-            wanted, present = original.get(ids, with_body=True), copy.get(ids, with_body=True)
+        for rows in batches_by_size(db.execute(DIFFERENCES), lambda row: row["size"]):
+            ids = [row["id"] for row in rows]
+            wanted, present = load(original, ids, with_body=True), load(copy, ids, with_body=True)
             writer.commit([_copying(id_, wanted.get(id_), present.get(id_)) for id_ in ids])
             progress.advance(len(ids))
     copy.refresh()
 
 
-def forget_extractions(index: SourceIndex, writer: Writer, progress: Progress) -> None:
-    """Make every file due for reading, with no text to reuse. Its text stays searchable until the new arrives."""
-
-    def due_again(document: Document | None) -> Document | None:
-        if not (document and document.reading) or document.item.barrier or document.pushed:
-            return document
-        return replace(document, reading=replace(document.reading, key=None, attempts=0, retry_at=None), pending=True)
-
+def mark_all_due(index: SourceIndex, writer: Writer, progress: Progress) -> None:
+    """Make the next fill download and extract every file again."""
     with scratch(SCHEMA) as db:
-        db.executemany("INSERT INTO original VALUES (?, ?, ?)", _outline(index))
+        progress.begin("listing")
+        db.executemany("INSERT INTO original VALUES (?, ?, ?)", _digests(index, progress))
         progress.begin("marking", db.execute("SELECT count(*) FROM original").fetchone()[0])
-        for rows in batches_by_size(db.execute("SELECT id, size FROM original"), lambda row: row[1]):
-            stored = index.get([row[0] for row in rows], with_body=True)
-            writer.commit([Edit(id_, document, due_again) for id_, document in stored.items()])
+        for rows in batches_by_size(db.execute("SELECT id, size FROM original"), lambda row: row["size"]):
+            batch = load(index, [row["id"] for row in rows], with_body=True)
+            writer.commit([Edit(id_, stored, lambda one: one and one.due_again()) for id_, stored in batch.items()])
             progress.advance(len(rows))
 
 
-def _outline(index: SourceIndex) -> Iterator[tuple[str, bytes, int]]:
+def _digests(index: SourceIndex, progress: Progress) -> Iterator[tuple[str, bytes, int]]:
+    """Yield each document's id, a digest of what it says about its file, and its size."""
     index.refresh()
-    for fields in index.outlines():
-        own = fields["sync"]
-        # The sizes can differ through the pipeline alone.
-        facts = json.dumps([own | {"text_length": None, "size": None}, fields.get("extraction")], sort_keys=True)
-        yield json.loads(own["item"])["id"], hashlib.sha256(facts.encode()).digest(), stored_size(own)
+    for found in index.scan_for_comparison():
+        facts = found.sync.model_dump_json(include=COMPARED) + found.extraction.model_dump_json()
+        yield decode_item(found.sync).id, hashlib.sha256(facts.encode()).digest(), found.sync.document_size
+        progress.advance()
 
 
 def _copying(item_id: str, wanted: Stored | None, present: Stored | None) -> Edit:
-    document = Document.from_json(wanted.source) if wanted else None
-    if document and document.reading and document.reading.has_lost_body:
-        document = replace(document, reading=None, pending=True)
+    document = wanted.document if wanted else None
+    if document and document.result and document.result.has_lost_body:
+        document = replace(document, result=None, pending=True)
 
     def revise(current: Document | None) -> Document | None:
-        """If only its place has changed, the copy keeps its own text: the original's may be what we are undoing."""
-        if document and document.reading and current and current.reading:
-            theirs, ours = document.reading, current.reading
+        """Keep the copy's own text if it is of the same bytes, since a rollback may be meant to undo the original's."""
+        if document and document.result and current and current.result:
+            theirs, ours = document.result, current.result
             is_same_text = (theirs.key, theirs.content.conditions) == (ours.key, ours.content.conditions)
             failed_on_the_same_bytes = theirs.content.status == "failed" and same_bytes(current.item, document.item)
             is_sound = ours.key and not ours.has_lost_body
             if is_sound and (is_same_text or (failed_on_the_same_bytes and not current.pending)):
-                return replace(document, reading=ours)
+                return replace(document, result=ours)
         return document
 
     return Edit(item_id, present, revise)

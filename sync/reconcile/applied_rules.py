@@ -5,6 +5,7 @@ import hashlib
 from pydantic import BaseModel
 
 from connectors import Item
+from pipelines.index.schema.state_keys import SourceRecord
 from pipelines.index.store.state import Conflict, State
 from sync.errors import SyncError
 from sync.model.placement import EffectiveAcl, Placement
@@ -16,21 +17,21 @@ class _Record(BaseModel, frozen=True):
     """A digest of the patterns and `readers`. None if that is unknown, as when applying them broke off."""
     has_fixed_readers: bool = False
     has_readers_to_add: bool = False
-    """Readers that `readers` has gained wait for a listing, or for one to fail."""
+    """`readers` has gained some, who are added only after the next listing has succeeded or failed."""
     withdrawn: bool = False
     connector: str | None = None
     """A digest of the connector's scope, if every document is known to have come from it."""
 
 
 class AppliedRules:
-    """The record of one source, beside its settings of today. Writing needs the reconcile's lease."""
+    """Compares the rules that were last applied with today's settings. Writing needs the reconcile's lease."""
 
-    def __init__(self, origin: SourceSpec, state: State) -> None:
+    def __init__(self, spec: SourceSpec, state: State) -> None:
         self._state = state
-        self._stored = state.get(f"rules:{origin.name}")
-        self._record = _Record.model_validate(self._stored.value or {})
-        self._rules, self._readers = origin.selection.rules(), origin.selection.readers
-        self._rules_digest, self._connector_digest = _digest(origin.rules_scope), _digest(origin.connector.scope)
+        self._stored = state.get(SourceRecord.RULES.key(spec.name), _Record)
+        self._record = self._stored.value or _Record()
+        self._rules, self._readers = spec.settings.rules(), spec.settings.readers
+        self._rules_digest, self._connector_digest = _digest(spec.rules_scope), _digest(spec.connector.scope)
 
     @property
     def match_settings(self) -> bool:
@@ -48,12 +49,12 @@ class AppliedRules:
 
     @property
     def can_add_readers(self) -> bool:
-        """Not if they may be meant for a new `path` or account, and the documents be of the old one."""
+        """False if the new readers may be meant for a new `path` or account, and the documents are of the old one."""
         return self._record.has_readers_to_add and self._record.connector == self._connector_digest
 
     def place(self, item: Item, before: Placement, *, add_readers: bool) -> Placement | None:
-        """A stored document's place under today's rules, or None if they leave it out."""
-        if self._rules.objection(before.path, item.is_folder, before.alias):
+        """Return a stored document's placement under today's rules, or None if they leave it out."""
+        if self._rules.excluded_by(before.path, item.is_folder, before.alias):
             return None
         may_be_a_key = not item.is_folder and self._rules.brings_back(before.path, alias=before.alias)
         audience = self._audience(item, before, add_readers)
@@ -89,7 +90,7 @@ class AppliedRules:
     def _save(self, **changes: object) -> None:
         if (record := self._record.model_copy(update=changes)) != self._record:
             try:
-                self._stored, self._record = self._state.replace(self._stored, record.model_dump()), record
+                self._stored, self._record = self._state.replace(self._stored, record), record
             except Conflict:
                 raise SyncError("Another job has changed this source's rules. Run again.") from None
 

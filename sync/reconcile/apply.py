@@ -1,4 +1,4 @@
-"""Carries out a plan."""
+"""Carries out a plan, one phase after another."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -6,28 +6,30 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 
 from pipelines.index import SourceIndex
-from pipelines.index.cluster import Json
-from pipelines.index.store.documents import Stored
+from sync.batching import batches_by_size
 from sync.model.document import Document
 from sync.progress import Progress
 from sync.reconcile.plan import Phase, Step
-from sync.store.writer import Edit, Writer, batches_by_size
+from sync.store.loader import Stored, load
+from sync.store.writer import Edit, Writer
 
 REQUESTS_AT_ONCE = 3  # The cluster writes two batches while we prepare the third.
 
+BeforeDelete = Callable[[list[Document]], None]
+"""A hook that is given documents, with their text, just before they are deleted."""
 
-Keep = Callable[[list[Json]], None]
-"""Is given whole documents just before they are deleted."""
 
-
-def apply(plan: Iterable[Step], index: SourceIndex, writer: Writer, progress: Progress, keep: Keep | None) -> None:
+def apply(
+    plan: Iterable[Step], index: SourceIndex, writer: Writer, progress: Progress, before_delete: BeforeDelete | None
+) -> None:
     def carry_out(steps: list[Step]) -> int:
-        to_keep = {step.id for step in steps if keep and step.action == "deleted" and step.phase != Phase.FINISH_MOVES}
-        with_text = to_keep | {step.text_from for step in steps if step.text_from}
-        stored = index.get(with_text, with_body=True)
-        stored |= index.get({step.id for step in steps if step.action != "added"} - with_text, with_body=False)
-        if keep and to_keep:
-            keep([stored[id_].source for id_ in to_keep & stored.keys()])
+        deletions = (step for step in steps if step.action == "deleted" and step.phase != Phase.FINISH_MOVES)
+        to_pass_on = {step.id for step in deletions} if before_delete else set()
+        with_text = to_pass_on | {step.text_from for step in steps if step.text_from}
+        stored = load(index, with_text, with_body=True)
+        stored |= load(index, {step.id for step in steps if step.action != "added"} - with_text, with_body=False)
+        if before_delete and to_pass_on:
+            before_delete([stored[id_].document for id_ in to_pass_on & stored.keys()])
         writer.commit([_edit(step, stored) for step in steps])
         return len(steps)
 
@@ -43,10 +45,11 @@ def apply(plan: Iterable[Step], index: SourceIndex, writer: Writer, progress: Pr
 
 
 def _edit(step: Step, stored: dict[str, Stored]) -> Edit:
-    origin = stored.get(step.text_from) if step.text_from and step.text_from != step.id else None
+    moved_from = stored.get(step.text_from) if step.text_from and step.text_from != step.id else None
 
     def revise(current: Document | None) -> Document | None:
-        before = Document.from_json(origin.source) if origin else current
-        return Document.reconciled(*step.target, before) if step.target else None
+        return (
+            Document.reconciled(*step.target, moved_from.document if moved_from else current) if step.target else None
+        )
 
     return Edit(step.id, stored.get(step.id), revise)

@@ -10,11 +10,13 @@ from connectors.http import REQUESTS_AT_ONCE
 from connectors.naming import some_of
 from pipelines.depth import MAX_DEPTH
 from pipelines.index import SourceIndex
+from pipelines.index.schema.fields import Field
+from pipelines.index.store.conditions import Terms
+from sync.batching import batched
 from sync.errors import SyncError
 from sync.progress import Progress
 from sync.reconcile.lookups import PendingLookups
 from sync.reconcile.tree import Tree
-from sync.store.scratch import batched
 
 T = TypeVar("T")
 
@@ -22,6 +24,8 @@ TERMS_PER_QUERY = 2000
 
 
 class Gatherer:
+    """Runs one listing, and then looks up whatever else the tree needs in the index and the source."""
+
     def __init__(self, tree: Tree, connector: Connector, progress: Progress) -> None:
         self._tree = tree
         self._connector = connector
@@ -29,36 +33,36 @@ class Gatherer:
         self.lost: list[str] = []
         self.notices: list[str] = []
 
-    def everything(self, index: SourceIndex | None) -> str:
+    def full(self, index: SourceIndex | None) -> str:
         """Scan the source, and read the whole index if there is one. Return the cursor."""
         tree, lookups = self._tree, PendingLookups(self._tree)
-        cursor = self._hear_to_checkpoint(self._connector.scan())
+        cursor = self._add_until_checkpoint(self._connector.scan())
         if index:
             index.refresh()
-            tree.remember(index.everything())
-        tree.find_live(everything_was_seen=True)
+            tree.add_stored(index.scan())
+        tree.find_live(after_full_scan=True)
         if isinstance(feed := self._connector, ChangeFeed):
             asked = not self.lost and self._ask(lookups.missed_by_the_full_scan(), partial(_confirm, feed))
             while self._ask(lookups.missing_parents(by_path_only=True), feed.lookup) or asked:
-                tree.find_live(everything_was_seen=True)
+                tree.find_live(after_full_scan=True)
                 asked = False
         tree.place_live()
-        self._note_what_is_too_deep()
+        self._warn_of_deep_folders()
         return cursor
 
-    def changes(self, index: SourceIndex, feed: ChangeFeed, since: str, *, last_job_finished: bool) -> str:
+    def incremental(self, index: SourceIndex, feed: ChangeFeed, since: str, *, last_job_finished: bool) -> str:
         """Read the feed, and as much of the index as it touches. Return the new cursor."""
         lookups = PendingLookups(self._tree, trust_folders=last_job_finished)
-        cursor = self._hear_to_checkpoint(feed.changes(since))
+        cursor = self._add_until_checkpoint(feed.changes(since))
         index.refresh()
-        self._tree.remember(index.needing_attention(self._tree.placer.now))
-        # Each step relies on the answers of those before it, and can raise new questions for them.
+        self._tree.add_stored(index.scan_for_recheck(self._tree.placer.now))
+        # Each step relies on the answers of those before it, and can give them more to look up.
         while self._load(index, lookups) or self._look_up(feed, lookups) or self._scan(lookups):
             pass
-        self._note_what_is_too_deep()
+        self._warn_of_deep_folders()
         return cursor
 
-    def _note_what_is_too_deep(self) -> None:
+    def _warn_of_deep_folders(self) -> None:
         if paths := {_shortened(path) for path in self._tree.deepest_folders()}:
             self.notices.append(
                 f"Folders are indexed {MAX_DEPTH} levels deep, so what is in {some_of(paths)} is too deep "
@@ -66,23 +70,24 @@ class Gatherer:
             )
 
     def _load(self, index: SourceIndex, lookups: PendingLookups) -> bool:
+        """Load the first kind of stored item that the tree lacks. Returns whether there was any."""
         for field, subjects in (
-            ("id", lookups.ids_to_load),
-            ("sync.ref", lookups.refs_to_load),
-            ("sync.ancestors", lookups.subtrees_to_load),
+            (Field.ID, lookups.ids_to_load),
+            (Field.REF, lookups.refs_to_load),
+            (Field.ANCESTORS, lookups.subtrees_to_load),
         ):
             asked = False
             for batch in batched(subjects(), TERMS_PER_QUERY):
                 asked = True
-                self._tree.remember(index.with_any(field, batch))
+                self._tree.add_stored(index.scan(Terms(field, batch)))
             if asked:
                 return True
         return False
 
     def _look_up(self, feed: ChangeFeed, lookups: PendingLookups) -> bool:
-        self._tree.find_live(everything_was_seen=False)
+        self._tree.find_live(after_full_scan=False)
         return (
-            self._ask(lookups.doubtful_items(), lambda ref: feed.lookup(ref) or Gone(ref))
+            self._ask(lookups.refs_to_look_up(), lambda ref: feed.lookup(ref) or Gone(ref))
             or self._ask(lookups.missing_parents(by_path_only=False), feed.lookup)
             or self._ask(lookups.missed_by_a_scan(), partial(_confirm, feed))
             or (isinstance(feed, Rechecking) and self._ask(lookups.items_to_recheck(), feed.recheck))
@@ -95,21 +100,22 @@ class Gatherer:
             asked = True
             for event in self._connector.scan(folder.locator):
                 if isinstance(event, Item) and event.is_folder:
-                    lookups.was_scanned(event)
+                    lookups.mark_scanned(event)
                 if isinstance(event, Item | Gone):
-                    self._hear(event)
+                    self._add(event)
         return asked
 
     def _ask(self, subjects: Iterator[T], ask: Callable[[T], Item | Gone | None]) -> bool:
+        """Ask the source about each subject, and add its answers to the tree. Returns whether there were any."""
         asked = False
         with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
             for batch in batched(subjects, 8 * REQUESTS_AT_ONCE):
                 asked = True
                 for answer in filter(None, pool.map(ask, batch)):
-                    self._hear(answer)
+                    self._add(answer)
         return asked
 
-    def _hear_to_checkpoint(self, events: Iterator[Event]) -> str:
+    def _add_until_checkpoint(self, events: Iterator[Event]) -> str:
         for event in events:
             if isinstance(event, Checkpoint):
                 self._tree.merge_feeds()
@@ -119,10 +125,10 @@ class Gatherer:
             elif isinstance(event, Notice):
                 self.notices.append(str(event))
             else:
-                self._hear(event)
+                self._add(event)
         raise SyncError("The source's listing ended with no checkpoint, so it may be incomplete. Run again.")
 
-    def _hear(self, event: Item | Gone) -> None:
+    def _add(self, event: Item | Gone) -> None:
         self._tree.add_event(event)
         self._progress.advance()
 
@@ -133,4 +139,5 @@ def _shortened(path: str) -> str:
 
 
 def _confirm(feed: ChangeFeed, item: Item) -> Item | Gone:
+    """Look up an item that a scan did not list, in case the scan merely skipped it."""
     return feed.lookup(item.ref, item.log) or Gone(item.ref, item.log)

@@ -1,4 +1,4 @@
-"""Makes a change feed of what a watch has heard, so that one change in a large folder costs no scan."""
+"""Turns the paths that a watch has reported into a change feed, so that one change costs no full scan."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The writes that make the index equal to the tree, in a safe order."""
+"""Works out the writes that make the index equal to the tree, and a safe order for them."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal
-
-from pydantic import BaseModel
 
 from connectors import Item
-from sync.model.document import metadata_size, same_bytes
+from pipelines.index.schema.document import metadata_size
+from sync.model.document import same_bytes
 from sync.model.placement import Placement
-
-MAX_PATHS = 20
-
-Action = Literal["added", "changed", "moved", "updated", "deleted", "held"]
+from sync.report import Action, Tally
 
 
 class Phase(IntEnum):
@@ -33,6 +28,8 @@ IS_DELETION = f"action = 'deleted' AND phase != {Phase.FINISH_MOVES:d}"
 
 @dataclass(frozen=True)
 class Step:
+    """One write: a document that gets this item and placement or, with no `target`, is deleted."""
+
     phase: int
     action: Action
     id: str
@@ -44,23 +41,9 @@ class Step:
     """Roughly how many bytes it reads and writes."""
 
 
-class Tally(BaseModel):
-    files: int = 0
-    bytes: int = 0
-    paths: list[str] = []
-    """The first few."""
-
-    def add(self, path: str, size: int | None) -> None:
-        self.files += 1
-        self.bytes += size or 0
-        if self.files <= MAX_PATHS:
-            self.paths.append(path)
-
-    def examples(self) -> str:
-        return ", ".join(self.paths[:3]) + (" and more" if self.files > 3 else "")
-
-
 class Plan:
+    """The steps of one reconcile. Iterating gives them in the order of their phases."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         """Compare the tables of a placed tree."""
         self._db = db
@@ -100,7 +83,7 @@ class Plan:
 
     @cached_property
     def tallies(self) -> dict[Action, Tally]:
-        """Of files, with a move counted once."""
+        """The files that each action applies to. A move counts once, and folders not at all."""
         tallies: dict[Action, Tally] = {}
         for action, size, path in self._db.execute(
             """SELECT action, json_extract(coalesce(n.item, s.item), '$.size'),
@@ -122,7 +105,7 @@ class Plan:
         return bool(all_go)
 
     def hold_deletions(self, now: datetime) -> None:
-        """Keep what would be deleted, with its text, but for nobody."""
+        """Turn the deletions into holds: the documents stay, with their text, but nobody may read them."""
         self._held_at = now
         self._db.execute(f"DELETE FROM step WHERE {IS_DELETION} AND id IN (SELECT id FROM stored WHERE held)")
         self._db.execute(f"UPDATE step SET action = 'held', text_from = id WHERE {IS_DELETION}")
@@ -140,21 +123,21 @@ class Plan:
             id_, is_new = row["id"], row["old_item"] is None
             if row["is_folder"]:
                 yield Phase.FOLDERS + deepest - row["depth"], "added" if is_new else "updated", id_, True, None
-            elif row["version"] != row["old_version"] and (origin := self._origin(row["version"])):
+            elif row["version"] != row["old_version"] and (origin := self._moved_from(row["version"])):
                 yield Phase.REVOKE, "moved", id_, False, origin["id"]
             elif is_new:
                 yield Phase.FILES, "added", id_, False, None
             else:
-                yield *_revision(row), id_, False, id_
+                yield *_kind_of_change(row), id_, False, id_
 
-    def _origin(self, version: str) -> sqlite3.Row | None:
-        """A file that leaves the index with this version: a deletion and an addition of the same bytes are a move."""
+    def _moved_from(self, version: str) -> sqlite3.Row | None:
+        """Find a file with this version that leaves the index. A deletion and an addition of one file are a move."""
         found = "SELECT id FROM leaving WHERE version = ? AND version != '' AND NOT barred LIMIT 1"
         origin: sqlite3.Row | None = self._db.execute(found, (version,)).fetchone()
         return origin
 
 
-def _revision(row: sqlite3.Row) -> tuple[Phase, Action]:
+def _kind_of_change(row: sqlite3.Row) -> tuple[Phase, Action]:
     before, now = Placement.model_validate_json(row["old_place"]), Placement.model_validate_json(row["place"])
     phase = Phase.REVOKE if before.audience.exceeds(now.audience) else Phase.FILES
     if not same_bytes(Item.model_validate_json(row["old_item"]), Item.model_validate_json(row["item"])):

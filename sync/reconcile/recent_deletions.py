@@ -15,15 +15,17 @@ from functools import partial
 import structlog
 from pydantic import BaseModel
 
-from pipelines.index.cluster import Json
+from pipelines.index.schema.state_keys import SourceRecord
 from pipelines.index.store.state import Conflict
 from pipelines.index.store.trash import PAGE_SIZE, Trash, TrashError
+from sync.batching import batched
 from sync.errors import SyncError
+from sync.model.codec import decode, encode
 from sync.model.document import Document
-from sync.reconcile.apply import Keep
-from sync.reconcile.plan import Plan, Tally
+from sync.reconcile.apply import BeforeDelete
+from sync.reconcile.plan import Plan
+from sync.report import Tally
 from sync.source import Source
-from sync.store.scratch import batched
 from sync.store.writer import Edit, Writer
 
 log = structlog.get_logger()
@@ -43,22 +45,27 @@ class _Job(BaseModel):
         return abs(time.time() - self.at) < seconds
 
 
+class _Record(BaseModel):
+    jobs: list[_Job] = []
+
+
 class RecentDeletions:
-    """Of one source. The caller holds the reconcile's lease."""
+    """One source's recent deletions. The caller holds the reconcile's lease."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._trash = Trash(source.state.cluster, source.name)
-        self._record = source.state.get(f"deletions:{source.name}")
-        self._jobs = [_Job.model_validate(job) for job in (self._record.value or {}).get("jobs", [])]
+        self._record = source.state.get(SourceRecord.DELETIONS.key(source.name), _Record)
+        self._jobs = self._record.value.jobs if self._record.value else []
         self._trash_has_failed = False
 
     @property
     def count(self) -> int:
+        """By how many files the source has shrunk in the last `COUNT_SECONDS`."""
         return max(sum(job.shrinkage for job in self._jobs if job.is_within(COUNT_SECONDS)), 0)
 
     def expire(self) -> None:
-        """Documents outlast the count for as long as deletions go on, since the brake may yet hold."""
+        """Forget old deletions. Their documents are kept while deletions go on, since the brake may yet hold."""
         goes_on = any(job.is_within(COUNT_SECONDS) for job in self._jobs)
         kept = [job for job in self._jobs if goes_on and job.is_within(MAX_KEEP_SECONDS)]
         if kept != self._jobs:
@@ -66,30 +73,30 @@ class RecentDeletions:
                 self._forget_all_but(kept)
 
     @contextmanager
-    def keeping(self, plan: Plan) -> Iterator[Keep]:
-        """Around the applying of a plan. Yields the function that takes documents just before they are deleted."""
+    def recording(self, plan: Plan) -> Iterator[BeforeDelete]:
+        """Record the deletions of a plan that is applied inside this block, which must call the yielded hook."""
         deleted, added = (plan.tallies.get(action, Tally()).files for action in ("deleted", "added"))
         earlier, job = self._jobs, _Job(batch=uuid.uuid4().hex, at=time.time())
 
-        def keep(documents: list[Json]) -> None:
+        def keep(documents: list[Document]) -> None:
             if deleted and not self._trash_has_failed:
                 with self._surviving_trash_errors():
-                    self._trash.put(job.batch, documents)
+                    self._trash.put(job.batch, (encode(one, self._source.name) for one in documents))
 
         if deleted:
             self._save([*earlier, job])
         yield keep
-        if deleted or (added and self.count):  # Only now, or every failed try would count again.
+        if deleted or (added and self.count):  # Counted only now, or every failed try would count again.
             self._save([*earlier, job.model_copy(update={"shrinkage": deleted - added})])
 
     def restore_as_held(self, writer: Writer) -> Iterator[Document]:
-        """Yield each file that comes back. From here on the hold itself stops deletions, so the count starts anew."""
+        """Bring the deleted files back as held ones, and yield each. The count then starts anew."""
         if not self._jobs:
             return
-        rules, now = self._source.selection.rules(), datetime.now(UTC)
+        rules, now = self._source.settings.rules(), datetime.now(UTC)
         # Of a file that was deleted twice, the later document wins.
-        deleted = (Document.from_json(one) for job in reversed(self._jobs) for one in self._trash.documents(job.batch))
-        wanted = (one for one in deleted if not rules.objection(one.place.path, one.item.is_folder, one.place.alias))
+        deleted = (decode(one) for job in reversed(self._jobs) for one in self._trash.documents(job.batch))
+        wanted = (one for one in deleted if not rules.excluded_by(one.place.path, one.item.is_folder, one.place.alias))
         with self._surviving_trash_errors():
             for batch in batched(wanted, PAGE_SIZE):
                 written = writer.commit([Edit(one.item.id, None, partial(_held, one, now)) for one in batch])
@@ -110,7 +117,7 @@ class RecentDeletions:
 
     def _save(self, jobs: list[_Job]) -> None:
         try:
-            self._record = self._source.state.replace(self._record, {"jobs": [job.model_dump() for job in jobs]})
+            self._record = self._source.state.replace(self._record, _Record(jobs=jobs))
         except Conflict:
             raise SyncError("Another job has deleted from this source. Run again.") from None
         self._jobs = jobs

@@ -1,38 +1,49 @@
-"""How far into its change feed a source's index has got."""
+"""The position in a source's change feed up to which its index is right."""
 
 import hashlib
 
+from pydantic import BaseModel
+
 from pipelines.index import SourceIndex
-from pipelines.index.cluster import Json
+from pipelines.index.schema.state_keys import SourceRecord
 from pipelines.index.store.state import Conflict, State
 from sync.errors import SyncError
-from sync.source import SourceSpec
+
+
+class _Saved(BaseModel, frozen=True):
+    index: str | None
+    scope: str
+    position: str | None
+    settled: bool = True
 
 
 class Cursor:
-    """It belongs to one concrete index and one scope. With any other it has no position: the job is a full one."""
+    """A saved position belongs to one index and one scope. With any other there is none, and the job is a full one."""
 
-    def __init__(self, origin: SourceSpec, index: SourceIndex | None, state: State) -> None:
+    def __init__(self, state: State, source: str, scope: str, index: SourceIndex | None) -> None:
         self._state = state
-        scope = hashlib.sha256(origin.scope.encode()).hexdigest()
-        self._owner = {"index": index.info.id if index else None, "scope": scope}
-        self._record = state.get(_key(origin.name))
-        saved = self._record.value or {}
-        self.position: str | None = saved["position"] if self._owner.items() <= saved.items() else None
-        self.settled: bool = saved.get("settled", True)
-        """The index holds nothing from beyond the position."""
-        self.had_other_scope = saved.get("scope", scope) != scope
+        self._index, self._scope = index.info.id if index else None, hashlib.sha256(scope.encode()).hexdigest()
+        self._record = state.get(SourceRecord.CURSOR.key(source), _Saved)
+        saved = self._record.value or _Saved(index=self._index, scope=self._scope, position=None)
+        self.had_other_scope = saved.scope != self._scope
+        self.position = saved.position if saved.index == self._index and not self.had_other_scope else None
+        self.settled = saved.settled
+        """False if a job broke off, so that the index may hold some of the changes that follow the position."""
 
     def save(self, position: str | None, *, settled: bool) -> None:
-        self._write(self._owner | {"position": position, "settled": settled})
+        self._write(_Saved(index=self._index, scope=self._scope, position=position, settled=settled))
 
     def rewind(self) -> None:
         """Make the next job a full one, whichever scope it has."""
         self.position = None
         if saved := self._record.value:
-            self._write(saved | {"position": None})
+            self._write(saved.model_copy(update={"position": None}))
 
-    def _write(self, value: Json) -> None:
+    def discard(self) -> None:
+        """Delete the record, even if another job has written it since."""
+        self._state.delete(self._record.key)
+
+    def _write(self, value: _Saved) -> None:
         if value == self._record.value:
             return
         try:
@@ -40,16 +51,14 @@ class Cursor:
         except Conflict:
             raise SyncError("Another job has moved this source's cursor. Run again.") from None
 
-    def discard(self) -> None:
-        self._state.delete(self._record.key)
+
+def hand_over_cursor(state: State, source: str, old: SourceIndex, new: SourceIndex) -> None:
+    """Move the cursor to an index that has been made equal to its own. The caller holds the source's leases."""
+    record = state.get(SourceRecord.CURSOR.key(source), _Saved)
+    if record.value and record.value.index == old.info.id != new.info.id:
+        state.replace(record, record.value.model_copy(update={"index": new.info.id}))
 
 
-def hand_over(state: State, source: str, old: SourceIndex, new: SourceIndex) -> None:
-    """To an index that has been made equal to the cursor's own. The caller holds the source's leases."""
-    record = state.get(_key(source))
-    if record.value and record.value["index"] == old.info.id:
-        state.replace(record, record.value | {"index": new.info.id})
-
-
-def _key(source: str) -> str:
-    return f"cursor:{source}"
+def rewind_cursor(state: State, source: str) -> None:
+    """Make the source's next job a full one. The caller holds the source's leases."""
+    Cursor(state, source, scope="", index=None).rewind()

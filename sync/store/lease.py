@@ -1,4 +1,4 @@
-"""Keeps two processes from doing the same part of a job on one source."""
+"""Leases, which keep two processes from running the same stage of a job on one source."""
 
 import os
 import socket
@@ -7,51 +7,91 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Self
 
 import psutil
+from pydantic import BaseModel
 
 from pipelines.index import ClusterError
-from pipelines.index.cluster import Json
+from pipelines.index.schema.state_keys import LeaseName, lease_key
 from pipelines.index.store.state import Conflict, Record, State
 from sync.errors import AlreadyRunning, JobEnded, SyncError
 
 TERM = 60.0
 RENEW_INTERVAL = 15.0
+ACTIVITIES: dict[LeaseName, str] = {
+    "reconcile": "updating names and readers",
+    "fill": "reading files",
+    "rebuild": "copying the index",
+    "schedule": "running the schedule",
+}
 
 _held_here: dict[str, "Lease"] = {}
 
 
+class _Holder(BaseModel, frozen=True):
+    """The record of a lease that has not been released."""
+
+    host: str = ""
+    namespace: str | None = None
+    pid: int = 0
+    token: str = ""
+    expires: float = 0
+    idle_seconds: int = 0
+
+    @classmethod
+    def this_process(cls) -> Self:
+        # Containers can share a host's name and still not see each other's processes.
+        namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else None
+        return cls(host=socket.gethostname(), namespace=namespace, pid=os.getpid(), token=uuid.uuid4().hex)
+
+    def __str__(self) -> str:
+        return f"Process {self.pid} on {self.host}"
+
+    def is_alive(self) -> bool:
+        """Whether the lease has not expired, and its process is not known to have died."""
+        if self.expires <= time.time():
+            return False
+        here = self.this_process()
+        if (self.host, self.namespace) != (here.host, here.namespace):
+            return True
+        if self.pid == here.pid:  # It may be a lease that we could not release, or a restarted container's.
+            return self.token in _held_here
+        try:
+            return psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+
 class Lease:
-    def __init__(self, state: State, source: str, part: str, idle_seconds: Callable[[], int] = lambda: 0) -> None:
+    """The right to run one stage on one source. Creating it takes the lease, or raises `AlreadyRunning`."""
+
+    def __init__(self, state: State, source: str, name: LeaseName, idle_seconds: Callable[[], int] = lambda: 0) -> None:
         """Each renewal stores `idle_seconds`, by which other processes can tell that the holder is stuck."""
         self._state, self._idle_seconds = state, idle_seconds
-        self._record = _read_within_term(state, f"{part}-lease:{source}")
-        self.token = uuid.uuid4().hex
-        self._holder = _this_process() | {"token": self.token}
+        self._record = _read_within_term(state, source, name)
+        self._holder = _Holder.this_process()
+        self.token = self._holder.token
         self._renewing = threading.Lock()
         self._is_lost = False
 
         earlier = self._record.value
-        self.taken_over = bool(earlier)
-        """The last holder never released it, so one of its writes may still be on the way."""
-        if earlier and _still_holds(earlier):
-            raise AlreadyRunning(
-                f"Process {earlier['pid']} on {earlier['host']} is already running the {part}. "
-                "Wait for it to finish, or stop it."
-            )
+        self.taken_over = earlier is not None
+        """The last holder never released the lease, so one of its writes may still be on the way."""
+        if earlier and earlier.is_alive():
+            raise AlreadyRunning(f"{earlier} is already {ACTIVITIES[name]}. Wait for it to finish, or stop it.")
         try:
             self._renew()
         except Conflict:
-            raise AlreadyRunning(
-                f"Another process has just begun this source's {part}. Wait for it to finish."
-            ) from None
+            raise AlreadyRunning(f"Another process has just begun {ACTIVITIES[name]}. Wait for it to finish.") from None
 
         _held_here[self.token] = self
 
     @contextmanager
     def held(self) -> Iterator["Lease"]:
+        """Renew the lease in the background, and release it at the end."""
         done = threading.Event()
-        heartbeat = threading.Thread(target=self._beat, args=(done,), daemon=True)
+        heartbeat = threading.Thread(target=self._renew_until, args=(done,), daemon=True)
         heartbeat.start()
         try:
             yield self
@@ -60,10 +100,10 @@ class Lease:
             heartbeat.join()
             _held_here.pop(self.token, None)
             with suppress(Conflict, ClusterError):  # Then it expires, or the next job sees that we have gone.
-                self._write({})
+                self._write(None)
 
-    def is_good(self) -> bool:
-        """By two clocks, since the monotonic one stands still while a machine sleeps, and the other can be set back."""
+    def is_valid(self) -> bool:
+        """Check both clocks, since the monotonic one stops while a machine sleeps, and the other can be set back."""
         if self._is_lost or time.monotonic() >= self._monotonic_expiry:
             return False
         if time.time() >= self._expiry:  # After a sleep or a jump, only the cluster knows if it is still ours.
@@ -71,17 +111,17 @@ class Lease:
         return time.time() < self._expiry
 
     def confirm(self) -> None:
-        """Call before each write."""
-        if not self.is_good():
+        """Raise unless the lease is still ours. Call it before each write."""
+        if not self.is_valid():
             raise SyncError("This job lost its lease on the source, and has stopped writing. Run again.")
 
     def abandon(self) -> None:
-        """Let it run out at once. Unlike a release, that tells the next holder that a write may be on the way."""
+        """Make the lease expire now. Unlike a release, that tells the next holder that a write may be on the way."""
         self._is_lost = True
         with suppress(Conflict, ClusterError):
-            self._write(self._holder | {"expires": 0})
+            self._write(self._holder.model_copy(update={"expires": 0}))
 
-    def _beat(self, done: threading.Event) -> None:
+    def _renew_until(self, done: threading.Event) -> None:
         while not done.wait(RENEW_INTERVAL) and not self._is_lost:
             self._try_to_renew()
 
@@ -94,88 +134,69 @@ class Lease:
 
     def _renew(self) -> None:
         expiry, monotonic_expiry = time.time() + TERM, time.monotonic() + TERM
-        self._record = self._write(self._holder | {"expires": expiry, "idle_seconds": self._idle_seconds()})
+        renewed = self._holder.model_copy(update={"expires": expiry, "idle_seconds": self._idle_seconds()})
+        self._record = self._write(renewed)
         self._expiry, self._monotonic_expiry = expiry, monotonic_expiry
 
-    def _write(self, value: Json) -> Record:
+    def _write(self, value: _Holder | None) -> Record[_Holder]:
         """A record that has changed may still be ours, as after a renewal that landed but whose answer was lost."""
         record = self._record
         while True:
             try:
                 return self._state.replace(record, value)
             except Conflict:
-                holder = (record := self._state.get(record.key)).value or {}
-                if holder.get("token") != self.token or not holder["expires"]:
+                holder = (record := self._state.get(record.key, _Holder)).value
+                if not (holder and holder.token == self.token and holder.expires):
                     raise
 
 
 class BorrowedLease:
-    """Another process's lease, under which we write for as long as it holds it."""
+    """A job's lease as its workers see it. They may write for as long as the job holds it."""
 
-    def __init__(self, state: State, source: str, part: str, token: str) -> None:
-        self._state, self._key, self._token = state, f"{part}-lease:{source}", token
+    def __init__(self, state: State, source: str, name: LeaseName, token: str) -> None:
+        self._state, self._key, self._token = state, lease_key(source, name), token
 
-    def is_good(self) -> bool:
-        holder = self._state.get(self._key).value or {}
-        return holder.get("token") == self._token and holder["expires"] > time.time()
+    def is_valid(self) -> bool:
+        holder = self._state.get(self._key, _Holder).value
+        return holder is not None and holder.token == self._token and holder.expires > time.time()
 
     def confirm(self) -> None:
-        if not self.is_good():
+        if not self.is_valid():
             raise JobEnded("The job that handed out these files has ended, or uses another cluster.")
 
 
 def abandon_all() -> list[threading.Thread]:
-    """For a process that must end now. Returns the threads that tell the cluster."""
+    """Abandon every lease of this process, which must end now. Returns the threads that tell the cluster."""
     threads = [threading.Thread(target=lease.abandon, daemon=True) for lease in list(_held_here.values())]
     for thread in threads:
         thread.start()
     return threads
 
 
-def is_held(state: State, source: str, part: str) -> bool:
-    holder = _read_within_term(state, f"{part}-lease:{source}").value
-    return _still_holds(holder) if holder else False
+def is_held(state: State, source: str, name: LeaseName) -> bool:
+    holder = _read_within_term(state, source, name).value
+    return holder is not None and holder.is_alive()
 
 
-def idle_seconds(state: State, source: str, part: str) -> int:
-    """For how long the holder had made no progress when it last renewed its lease. 0 if nobody holds it."""
-    holder = state.get(f"{part}-lease:{source}").value
-    return holder.get("idle_seconds", 0) if holder and _still_holds(holder) else 0
+def idle_seconds(state: State, source: str, name: LeaseName) -> int:
+    """Return for how long the holder had made no progress when it last renewed the lease, or 0 if there is none."""
+    holder = state.get(lease_key(source, name), _Holder).value
+    return holder.idle_seconds if holder and holder.is_alive() else 0
 
 
 def activity(state: State, source: str) -> str | None:
-    """What is being done to a source just now, or was when its process died."""
-    for part in ("reconcile", "fill", "rebuild"):
-        if holder := state.get(f"{part}-lease:{source}").value:
-            who = f"Process {holder['pid']} on {holder['host']}"
-            return f"{who} is running its {part}." if _still_holds(holder) else f"{who} died during its {part}."
+    """Say what some process is doing to a source just now, or was doing when it died."""
+    holders = state.values([lease_key(source, name) for name in ACTIVITIES], _Holder)
+    for holder, doing in zip(holders, ACTIVITIES.values(), strict=True):
+        if holder:
+            return f"{holder} is {doing}." if holder.is_alive() else f"{holder} died while it was {doing}."
     return None
 
 
-def _read_within_term(state: State, key: str) -> Record:
-    """Cut short a lease that a clock which was ahead made too long. If its holder is alive, it renews it as usual."""
-    record = state.get(key)
-    if record.value and record.value["expires"] > time.time() + 2 * TERM:
+def _read_within_term(state: State, source: str, name: LeaseName) -> Record[_Holder]:
+    """Read a lease, and cut it to one term if a fast clock made it longer. A live holder renews it as usual."""
+    record = state.get(lease_key(source, name), _Holder)
+    if record.value and record.value.expires > time.time() + 2 * TERM:
         with suppress(Conflict):
-            return state.replace(record, record.value | {"expires": time.time() + TERM})
+            return state.replace(record, record.value.model_copy(update={"expires": time.time() + TERM}))
     return record
-
-
-def _this_process() -> Json:
-    # Containers can share a host's name and still not see each other's processes.
-    namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else None
-    return {"host": socket.gethostname(), "namespace": namespace, "pid": os.getpid()}
-
-
-def _still_holds(holder: Json) -> bool:
-    if holder["expires"] <= time.time():
-        return False
-    here = _this_process()
-    if (holder["host"], holder["namespace"]) != (here["host"], here["namespace"]):
-        return True
-    if holder["pid"] == here["pid"]:  # One that we could not release, or a restarted container's, has our own id.
-        return holder["token"] in _held_here
-    try:
-        return psutil.Process(holder["pid"]).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

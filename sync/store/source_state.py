@@ -1,8 +1,7 @@
 """Keeps a job from bringing back the records of a source that has been removed since the job began."""
 
 from pipelines.index import Catalog
-from pipelines.index.cluster import Json
-from pipelines.index.store.state import Record, State
+from pipelines.index.store.state import Record, State, T
 from sync.errors import SourceRemoved
 
 
@@ -13,7 +12,7 @@ class SourceState(State):
         super().__init__(catalog.cluster, catalog.state.index)
         self._catalog, self._source = catalog, source
 
-    def replace(self, record: Record, value: Json) -> Record:
+    def replace(self, record: Record[T], value: T | None) -> Record[T]:
         if record.revision:
             return super().replace(record, value)
         if self._catalog.index(self._source):

@@ -10,7 +10,7 @@ from docferry.web.application import create_app
 from docferry.wiring import Sources
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest
+from sync.request import JobRequest
 from tests.support.google_accounts import ADMIN, drive_error
 from tests.support.server import Reply
 

@@ -4,6 +4,7 @@ import pytest
 
 from docferry.app.access import AccessResolver
 from docferry.app.explain import Explainer
+from docferry.app.users import User
 from docferry.cli.commands.demo import SAMPLES
 from docferry.config import load_config
 from docferry.wiring import open_catalog
@@ -15,7 +16,8 @@ ANN, BOB = "ann@example.com", "bob@example.com"
 def explain(rig, target, email=None):
     config = load_config(rig.config_file)
     catalog = open_catalog(config)
-    (explanation,) = Explainer(config, catalog, AccessResolver(config, lambda: catalog).resolve(email)).explain(target)
+    access = AccessResolver(config, lambda: catalog).resolve(User(email))
+    (explanation,) = Explainer(config, catalog, access).explain(target)
     return explanation
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from connectors import Person
-from docferry.app.identities import Identities
+from docferry.config.identities import Identities
 from docferry.errors import UsageError
 
 CONFIGURED = {

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pipelines.index.search.readers import reader_filter
+from pipelines.index.schema.readers import reader_filter
 
 ANN = "ann@example.com"
 

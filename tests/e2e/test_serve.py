@@ -15,7 +15,7 @@ import requests
 from docferry import scheduler
 from docferry.config.watcher import ConfigWatcher
 from docferry.wiring import Sources
-from sync.report import history
+from sync.store.history import history
 from sync.store.lease import Lease
 from tests.support.server import Reply
 from tests.support.service import eventually
@@ -323,7 +323,7 @@ def test_a_fill_that_ends_after_a_later_job_has_failed_does_not_hide_the_failure
     state, running = rig.source().state, schedule()
     eventually(lambda: rig.extractions)
     drive.fail("", Reply(400))
-    running.ask_all()
+    running.sync_all()
     eventually(lambda: any(job.error for job in history(state, "files").jobs))
 
     gate.set()

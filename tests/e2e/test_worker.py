@@ -11,8 +11,8 @@ from sync.workers import Batch, BatchStatus
 
 def test_a_worker_without_the_key_file_says_so(rig, tmp_path):
     rig.config["sources"]["drive"] = {"type": "google_drive", "credentials_file": str(tmp_path / "missing.json")}
-    batch, told = Batch(source="drive", ids=[], lease="", setup="", aids=[]), {}
-    queue = SimpleNamespace(claim=lambda _: batch, tell=told.__setitem__)
+    batch, told = Batch(source="drive", ids=[], lease="", fingerprint="", tools=[]), {}
+    queue = SimpleNamespace(claim=lambda _: batch, report=told.__setitem__)
 
     Worker(Sources(load_config(rig.config_file), ["drive"]), queue)._take("ticket")
 
@@ -20,14 +20,14 @@ def test_a_worker_without_the_key_file_says_so(rig, tmp_path):
 
 
 def test_a_worker_gives_up_only_a_batch_that_has_stalled():
-    told, beat = {}, BatchStatus(worker="one", beat=1)
-    worker = Worker(None, SimpleNamespace(tell=told.__setitem__))
+    told, beat = {}, BatchStatus(worker="one", heartbeat=1)
+    worker = Worker(None, SimpleNamespace(report=told.__setitem__))
     worker._tickets = {
         "busy": SimpleNamespace(seconds=lambda: STALL_TIMEOUT - 1),
         "stuck": SimpleNamespace(seconds=lambda: STALL_TIMEOUT),
     }
 
-    worker._tell_of_all(beat)
+    worker._report_all(beat)
 
     assert told["busy"] == beat
     assert (told["stuck"].state, "no progress" in told["stuck"].error) == ("done", True)

@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
 from docferry.app.access import AccessResolver
+from docferry.app.users import User
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from pipelines.index.search.readers import reader_filter
+from pipelines.index.schema.readers import reader_filter
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest
+from sync.request import JobRequest
 from tests.support.acl import set_acl
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
@@ -125,7 +126,7 @@ class Machine(RuleBasedStateMachine):
         assert {path: text for path, text in documents.items() if path not in (*self.tops, f"/{ADMIN}")} == expected
         config = load_config(self.rig.config_file)
         for email in PEOPLE:
-            principals = AccessResolver(config, lambda: open_catalog(config)).resolve(email).principals
+            principals = AccessResolver(config, lambda: open_catalog(config)).resolve(User(email)).viewer.principals
             hits = self.rig.request("POST", "/{}-files/_search?size=1000", {"query": reader_filter(principals)})
             found = {hit["_source"]["path"] for hit in hits["hits"]["hits"] if hit["_source"]["type"] == "file"}
             readable = {path for path, text in expected.items() if text and self.may_read(email, path)}

@@ -18,10 +18,9 @@ from docferry.web.auth.sessions import Sessions
 from docferry.wiring import Sources
 from pipelines.extract.tika_server import BLANK_PICTURE
 from pipelines.index import Catalog, Cluster
-from pipelines.index.search.parse import parse_query
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest
+from sync.request import JobRequest
 from tests.support.server import Proxy
 
 
@@ -95,9 +94,7 @@ class Rig:
         return docferry(*arguments, "-c", self.config_file, **options)
 
     def search(self, query, email=None):
-        return [
-            hit.fields["path"] for hit in find(load_config(self.config_file), parse_query(query), [], 200, email).hits
-        ]
+        return [hit.file.path for hit in find(load_config(self.config_file), query, [], 200, email).hits]
 
     def browser(self, email=None, token="the-token"):
         """On the service's routes, with no socket and no schedule behind them."""

@@ -1,3 +1,5 @@
+"""`docferry auth`: signs in to a source's account, and stores the secret."""
+
 import sys
 from pathlib import Path
 
@@ -35,11 +37,11 @@ def run(config_file: Path, name: str, *, team: bool) -> None:
         raise UsageError(f"{name} has the type {type_name}, which has no sign-in.")
     key, is_file = kind.secret_setting, names_a_file(kind, kind.secret_setting)
 
-    def is_beside_the_point(location: Location) -> bool:
-        """The secret itself is not there yet, and nor may those of other sections be."""
+    def is_irrelevant(location: Location) -> bool:
+        """Ignore errors in other sections, and the lack of the very secret that is about to be made."""
         return location[:2] != ("sources", name)[: len(location)] or (location[2:] == (key,) and not is_file)
 
-    settings = load_part(config_file, is_beside_the_point).sources[name].settings
+    settings = load_part(config_file, is_irrelevant).sources[name].settings
     secret = kind.sign_in(settings, _Terminal(), team=team)
     path = (is_file and getattr(settings, key)) or secrets_folder(config_file) / name
     write_private(path, secret)

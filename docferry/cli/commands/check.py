@@ -1,3 +1,5 @@
+"""`docferry check`: tests every service, credential and rule."""
+
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,19 +9,21 @@ from pathlib import Path
 from rich.text import Text
 
 from connectors import Context, Notice
-from docferry.app.status import NO_FILES
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
+from docferry.connect import connect
 from docferry.errors import ServiceError, UsageError
 from docferry.web.auth import oidc
-from docferry.wiring import connect, open_catalog, open_queue, open_tika
+from docferry.wiring import open_catalog, open_queue, open_tika
 from pipelines.extract import converters
 from pipelines.index.admin import privileges
 from pipelines.index.admin.licence import enforcement
 from pipelines.index.kibana import Kibana, KibanaError
 from sync.errors import describe
-from sync.reconcile.survey import has_files, idle_patterns
+from sync.kinds import kind_of
+from sync.reconcile.survey import unused_patterns
+from sync.source import SourceSpec
 from sync.workers import WorkersUnavailable
 
 
@@ -86,21 +90,15 @@ def _converters(config: Config) -> Iterator[str]:
 
 def _source(config: Config, name: str) -> Iterator[str]:
     source = config.sources[name]
-    if source.is_custom:
-        yield f"`docferry serve` takes its documents at /api/ws/v1/sources/{name}/documents/bulk_create"
-        if not source.selection.readers:
-            yield Notice("It has no `readers`, so only operators find a document that is sent with no permissions")
-        return
-    yield from (connector := connect(name, source)).check()
-    if not has_files(connector):
-        yield Notice(NO_FILES)
+    spec = SourceSpec(name, connect(name, source), source.selection)
+    yield from kind_of(spec).check(spec)
     if (rules := source.selection.rules()).patterns:
         # With no rules and no permissions, to see all that a pattern could match, at the least cost.
         unfiltered = replace(source, context=Context(needs_access=False, private_paths=source.context.private_paths))
         with progress_bar(name) as progress:
-            idle = idle_patterns(connect(name, unfiltered), rules, progress)
-        yield from (Notice(f"The rule {pattern} matches nothing") for pattern in idle)
-        if not idle:
+            unused = unused_patterns(connect(name, unfiltered), rules, progress)
+        yield from (Notice(f"The rule {pattern} matches nothing") for pattern in unused)
+        if not unused:
             yield "Every rule matches something"
 
 

@@ -1,3 +1,5 @@
+"""`docferry demo`: syncs the samples or a folder, and searches them, with no configuration."""
+
 import os
 import re
 import shlex
@@ -16,8 +18,7 @@ from docferry.config.serve import ServeSettings
 from docferry.errors import UsageError
 from docferry.services.home import Home, home_path
 from docferry.wiring import open_catalog
-from pipelines.index.search.parse import parse_query
-from sync.reconcile.run import JobRequest
+from sync.request import JobRequest
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 SAMPLE_QUERY = "repairing"
@@ -42,14 +43,14 @@ def run(folder: Path | None, query: str | None, services_from: Path | None) -> b
     if query := query or (_a_word_from(config) if folder else SAMPLE_QUERY):
         out.print()
         out.print(safe(f"Searching for: {query}", "bold green"), end="\n\n")
-        search_command.print_results(search_command.find(config, parse_query(query), [], limit=5))
+        search_command.print_results(search_command.find(config, query, [], limit=5))
     if not services_from:
         _print_next_steps(config_file)
     return True
 
 
 def _write_config(folder: Path) -> Path:
-    """A real file, so that the other commands can go on from here."""
+    """Write a real configuration file, so that the other commands can go on from the demo."""
     home = Home(home_path())
     source = {"type": "folder", "path": str(folder).replace("${", "$${")}
     with home.in_use():
@@ -59,9 +60,10 @@ def _write_config(folder: Path) -> Path:
 
 
 def _a_word_from(config: Config) -> str | None:
+    """Pick a word that the synced folder is sure to contain."""
     index = open_catalog(config).index("demo")
     file = index and index.smallest_read_file()
-    words: list[str] = re.findall(r"[^\W\d_]{1,30}", file.get("body", "")[:1000]) if file else []
+    words: list[str] = re.findall(r"[^\W\d_]{1,30}", file.body[:1000]) if file and file.body else []
     return max(words, key=len, default=None)
 
 

@@ -1,3 +1,5 @@
+"""`docferry explain`: says why a file is or is not found."""
+
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -6,14 +8,15 @@ from rich.text import Text
 
 from docferry.app.access import AccessResolver
 from docferry.app.explain import Explainer, Explanation
-from docferry.cli.person import access_of
+from docferry.app.users import User
+from docferry.cli.access_warnings import warn_about
 from docferry.cli.terminal import local_time, out, print_json, safe
 from docferry.config import load_config
 from docferry.errors import UsageError
 from docferry.wiring import open_catalog
 from pipelines.depth import MAX_DEPTH, depth_of
 
-MAX_TARGET_LENGTH = 900  # A cluster takes no longer a pattern.
+MAX_TARGET_LENGTH = 900  # The cluster refuses a longer pattern.
 
 
 def run(config_file: Path, target: str, email: str | None, *, as_json: bool) -> None:
@@ -25,7 +28,8 @@ def run(config_file: Path, target: str, email: str | None, *, as_json: bool) -> 
         raise UsageError(f"{target} is not a whole link.") from None
     config = load_config(config_file)
     catalog = open_catalog(config)
-    access = access_of(AccessResolver(config, lambda: catalog), email)
+    access = AccessResolver(config, lambda: catalog).resolve(user := User.parse(email))
+    warn_about(user, access)
     target = target.encode(errors="surrogateescape").decode(errors="backslashreplace")
     explanations = Explainer(config, catalog, access).explain(target)
     if as_json:

@@ -1,3 +1,6 @@
+"""`docferry extract`: shows the document that a local file would give."""
+
+from dataclasses import replace
 from pathlib import Path
 
 from connectors import Context
@@ -10,10 +13,10 @@ from pipelines.extract import Extractor, chunks_of
 from pipelines.extract.private_keys import without_keys
 from pipelines.extract.properties import COMMON
 from pipelines.index.schema import ingest
+from sync.model.codec import encode
 from sync.model.document import Document, ExtractionResult
 from sync.model.placement import Placement, Placer
 
-PRIVATE_FIELDS = ("sync", "name_parts")
 SHOWN = ("name", "mime_type", "size", *COMMON)
 
 
@@ -34,16 +37,14 @@ def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
         raise UsageError(f"Cannot read {file} ({error.strerror}).") from error
 
     content = without_keys(content)
-    fields = Document(item, Placer().place(item) or Placement(), ExtractionResult(content)).to_json("local")
-    fields["extraction"] = {"status": content.status, "reason": content.reason}
-    fields = {name: value for name, value in fields.items() if name not in PRIVATE_FIELDS}
-    if content.body:
-        fields["body"] = ingest.preview(content.body)
+    document = encode(Document(item, Placer().place(item) or Placement(), ExtractionResult(content)), "local")
+    document = replace(document, body=content.body and ingest.preview(content.body))
+    fields = document.public_fields()
     if as_json:
         print_json(fields)
         return
     rows = [(name, str(fields[name])) for name in SHOWN if name in fields]
-    rows += [(f"fields.{name}", str(value)) for name, value in fields.get("fields", {}).items()]
+    rows += [(f"fields.{name}", str(value)) for name, value in (document.fields or {}).items()]
     rows += [("thumbnail", f"{len(content.thumbnail):,} bytes")] if content.thumbnail else []
     print_table(["Field", "Value"], [*rows, ("status", content.status), ("reason", content.reason)])
     if others := [(name, "; ".join(values)[:200]) for name, values in content.properties.items() if name not in COMMON]:
@@ -51,4 +52,4 @@ def run(config_file: Path | None, file: Path, *, as_json: bool) -> None:
         print_table(["Property", "Value"], sorted(others))
     if content.body:
         out.print()
-        out.print(safe(fields["body"]), soft_wrap=True)
+        out.print(safe(document.body), soft_wrap=True)

@@ -1,3 +1,5 @@
+"""`docferry init`: writes a configuration to start from."""
+
 import os
 from importlib.resources import files
 from pathlib import Path

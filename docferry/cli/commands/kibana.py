@@ -1,3 +1,5 @@
+"""`docferry kibana export`: prints Kibana's saved objects."""
+
 import sys
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""rebuild, rollback and remove."""
+"""`docferry rebuild`, `rollback` and `remove`."""
 
 import sys
 from pathlib import Path
@@ -17,8 +17,8 @@ from docferry.wiring import open_catalog
 from pipelines.index import Catalog
 from pipelines.index.settings import IndexName
 from sync.rebuild import run as rebuild
-from sync.reconcile.run import JobRequest
-from sync.report import history
+from sync.request import JobRequest
+from sync.store.history import history
 
 
 def run_rebuild(config_file: Path, name: str, *, extract: bool) -> bool:
@@ -55,7 +55,7 @@ def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
     if not (catalog.indexes_of(name) or history(catalog.state, name).jobs or secret.exists()):
         raise UsageError(f"Nothing is stored for a source named {name}.")
 
-    files = counted(index.count_files() if index else 0, "indexed file")
+    files = counted(index.statistics.count_files() if index else 0, "indexed file")
     what = f"{name}: {files}{', its stored sign-in' if secret.exists() else ''} and its history"
     if not yes and not _is_confirmed(f"Remove {what}?"):
         out.print("Nothing was removed. To go ahead without being asked, add --yes.")
@@ -79,5 +79,7 @@ def _is_confirmed(question: str) -> bool:
 
 def _print_serving(catalog: Catalog, name: str) -> None:
     if index := catalog.index(name):
-        out.print(f"{name} is now served by {index.info.name}, with {counted(index.count_files(), 'file')}.")
+        out.print(f"{name} is now served by {index.info.name}, with {counted(index.statistics.count_files(), 'file')}.")
         out.print(f"`docferry rollback {name}` returns to the index before it.")
+        if index.info.needs_migration:
+            out.print("This index has an older format, so the next `docferry sync` or `docferry serve` migrates it.")

@@ -1,10 +1,13 @@
+"""`docferry role`: prints one person's Elasticsearch role."""
+
 from pathlib import Path
 
 import structlog
 
 from connectors import SourceError
 from docferry.app.access import AccessResolver
-from docferry.cli.person import access_of
+from docferry.app.users import User
+from docferry.cli.access_warnings import warn_about
 from docferry.cli.terminal import print_error, print_json
 from docferry.config import load_config
 from docferry.wiring import open_catalog
@@ -18,10 +21,11 @@ log = structlog.get_logger()
 def run(config_file: Path, email: str) -> bool:
     config = load_config(config_file)
     catalog = open_catalog(config)
-    access, cluster = access_of(AccessResolver(config, lambda: catalog), email), catalog.cluster
+    access, cluster = AccessResolver(config, lambda: catalog).resolve(user := User.parse(email)), catalog.cluster
+    warn_about(user, access)
     for name, cause in access.failures.items():  # A role lasts, so it is never made from a part of someone's groups.
         raise SourceError(f"The directory of {name} cannot be asked. {cause}")
-    principals = access.principals or frozenset()
+    principals = access.viewer.principals or frozenset()
     if (licence := enforcement(cluster)).is_possible is False:
         print_error(f"{cluster.name} cannot enforce a role. {licence.explanation}.")
         return False

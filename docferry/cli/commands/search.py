@@ -1,34 +1,41 @@
+"""`docferry search`: finds files, and prints one row for each with its true path."""
+
 from collections.abc import Sequence
 from pathlib import Path
 
 from rich.padding import Padding
 from rich.text import Text
 
-from docferry.app.access import AccessResolver
-from docferry.cli.person import access_of
+from docferry.app.search import SearchService
+from docferry.app.users import User
+from docferry.cli.access_warnings import warn_about
 from docferry.cli.terminal import counted, err, out, print_json, safe
 from docferry.config import Config, load_config
 from docferry.wiring import open_catalog
-from pipelines.index.search.highlights import Hit, Results, Snippet, search
-from pipelines.index.search.parse import parse_query
+from pipelines.index.search.highlights import Snippet
+from pipelines.index.search.request import SearchRequest
+from pipelines.index.search.results import Hit, Results
+
+JSON_FIELDS = ("source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at")
 
 
 def run(config_file: Path, query: str, names: Sequence[str], *, email: str | None, limit: int, as_json: bool) -> None:
-    results = find(load_config(config_file), parse_query(query), names, limit, email)
+    results = find(load_config(config_file), query, names, limit, email)
     if as_json:
-        print_json([hit.fields | {"snippets": [vars(snippet) for snippet in hit.snippets]} for hit in results.hits])
+        print_json(list(map(_as_json, results.hits)))
     else:
         print_results(results)
 
 
-def find(config: Config, terms: Sequence[str], names: Sequence[str], limit: int, email: str | None = None) -> Results:
-    names = config.select(names)
-    catalog = open_catalog(config, is_interactive=True)
-    resolver = AccessResolver(config, lambda: catalog)
-    access = access_of(resolver, email)
-    if unsynced := [name for name in names if not catalog.index(name)]:
-        err.print(f"Not synced yet: {', '.join(unsynced)}. Run `docferry sync`.", style="yellow")
-    return search(resolver.scope(access, names), terms, limit)
+def find(config: Config, query: str, names: Sequence[str], limit: int, email: str | None = None) -> Results:
+    """Search, and warn of any source that was left out. Paths are not masked, since an operator reads the output."""
+    user, catalog = User.parse(email), open_catalog(config, is_interactive=True)
+    request = SearchRequest(query=query, sources=names, size=limit, merge_copies=False, mask_folders=False)
+    response = SearchService(config, lambda: catalog).search(user, request)
+    warn_about(user, response.access)
+    if response.unsynced:
+        err.print(f"Not synced yet: {', '.join(response.unsynced)}. Run `docferry sync`.", style="yellow")
+    return response.results
 
 
 def print_results(results: Results) -> None:
@@ -42,16 +49,25 @@ def print_results(results: Results) -> None:
         out.print(counted(results.total, "file"), style="dim")
 
 
+def _as_json(hit: Hit) -> dict[str, object]:
+    return {
+        **{name: getattr(hit.file, name) for name in JSON_FIELDS},
+        "extraction": hit.file.extraction.model_dump(include={"status", "reason"}),
+        "held": hit.is_held,
+        "snippets": [vars(snippet) for snippet in hit.snippets],
+    }
+
+
 def _print_hit(hit: Hit) -> None:
-    fields = hit.fields
-    out.print(safe(fields["title"], "bold"))
-    out.print(Text.assemble("  ", safe(f"{fields['source']}:{fields['path']}", "cyan")), soft_wrap=True)
-    if fields["held"]:
+    file = hit.file
+    out.print(safe(file.title, "bold"))
+    out.print(Text.assemble("  ", safe(f"{file.source}:{file.path}", "cyan")), soft_wrap=True)
+    if hit.is_held:
         out.print("  It has gone from the source, and its deletion is held.", style="yellow")
     if hit.snippets:
         out.print(Padding.indent(Text(" … ").join(map(_highlighted, hit.snippets)), 2))
-    elif extraction := fields.get("extraction"):
-        out.print(Padding.indent(safe(extraction["reason"], "dim"), 2))
+    elif file.extraction.reason:
+        out.print(Padding.indent(safe(file.extraction.reason, "dim"), 2))
     out.print()
 
 

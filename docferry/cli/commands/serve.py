@@ -1,3 +1,5 @@
+"""`docferry serve`: runs the service until it gets a signal."""
+
 import os
 import signal
 import sys

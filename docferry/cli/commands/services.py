@@ -1,3 +1,5 @@
+"""`docferry services`: starts, stops or shows the local search node and Tika."""
+
 from pathlib import Path
 
 from docferry.cli.terminal import out, print_json, print_table, safe

@@ -1,3 +1,5 @@
+"""`docferry status`: shows each source's age, totals and problems."""
+
 from pathlib import Path
 
 from humanize import naturaldelta
@@ -22,9 +24,7 @@ def run(config_file: Path, *, as_json: bool) -> None:
     if as_json:
         print_json([source.model_dump(mode="json") for source in sources])
         return
-    print_table(
-        ["Source", "Right as of", "Files", "By status"], (_summary(one, one.source in config.custom) for one in sources)
-    )
+    print_table(["Source", "Right as of", "Files", "By status"], map(_summary, sources))
     if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
         out.print()
         rows = (
@@ -40,11 +40,11 @@ def run(config_file: Path, *, as_json: bool) -> None:
         _note(f"{catalog.cluster.name}: {licence.explanation}.", "yellow")
 
 
-def _summary(source: SourceStatus, is_custom: bool) -> list[object]:
+def _summary(source: SourceStatus) -> list[object]:
     age = "never" if source.stale_seconds is None else f"{naturaldelta(source.stale_seconds)} ago"
     is_fine = source.jobs and source.jobs[0].completed and source.stale_seconds is not None and not source.stalled
     counts = ", ".join(f"{number:,} {status}" for status, number in source.statuses.items())
-    return [source.source, "its last push" if is_custom else Text(age, "" if is_fine else "red"), source.files, counts]
+    return [source.source, Text(age, "" if is_fine else "red"), source.files, counts]
 
 
 def _print_notes(source: SourceStatus) -> None:

@@ -1,3 +1,5 @@
+"""`docferry sync`: runs or previews one job for each source."""
+
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,13 +13,14 @@ from structlog.contextvars import bound_contextvars
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_error, print_json, print_table, safe
 from docferry.config import Config, load_config
-from docferry.wiring import Sources, connect, open_catalog, set_up_kibana
-from sync.errors import SourceRemoved, describe
-from sync.job import renew_readers, run_job
+from docferry.connect import connect
+from docferry.wiring import Sources, open_catalog, set_up_kibana
+from sync.errors import AlreadyRunning, describe
+from sync.job import run_job
+from sync.kinds import kind_of
 from sync.progress import Progress
-from sync.reconcile.plan import Action, Tally
-from sync.reconcile.run import JobRequest, dry_run
-from sync.report import Report
+from sync.report import Action, Report, Tally
+from sync.request import JobRequest
 from sync.source import SourceSpec
 
 log = structlog.get_logger()
@@ -34,18 +37,19 @@ def run(config_file: Path, names: Sequence[str], request: JobRequest, *, as_json
 
 def run_dry(config_file: Path, names: Sequence[str], request: JobRequest, *, as_json: bool) -> bool:
     config = load_config(config_file)
-    sources = {name: config.sources[name] for name in config.select(names) if name not in config.custom}
-    origins = [SourceSpec(name, connect(name, source), source.selection) for name, source in sources.items()]
-    catalog, request, results = open_catalog(config), _meant(request, config, names), []
-    for origin in origins:
-        report, plan, pending = Report(source=origin.name), {}, 0
+    sources = {name: config.sources[name] for name in config.select(names)}
+    catalog, request, results = open_catalog(config), _with_approval_limited(request, config, names), []
+    for name, source in sources.items():
+        spec, report = SourceSpec(name, connect(name, source), source.selection), Report(source=name)
+        plan, pending = {}, 0
         try:
-            with bound_contextvars(source=origin.name), progress_bar(origin.name) as progress:
-                plan = dry_run(origin, index := catalog.index(origin.name), catalog.state, request, report, progress)
-            pending = index.count_pending() if index else 0
+            with bound_contextvars(source=name), progress_bar(name) as progress:
+                index = catalog.index(name)
+                plan = kind_of(spec).dry_run(spec, index, catalog.state, request, report, progress)
+            pending = index.queue.count_pending() if index else 0
         except Exception as error:
             report.error = describe(error)
-            print_error(f"{origin.name}: {report.error}")
+            print_error(f"{name}: {report.error}")
         tallies = {action: tally.model_dump() for action, tally in plan.items()}
         results.append(
             report.model_dump(include={"source", "kind", "error", "hold"}) | {"plan": tallies, "pending": pending}
@@ -60,32 +64,46 @@ def run_dry(config_file: Path, names: Sequence[str], request: JobRequest, *, as_
 
 
 def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[Report]:
+    """Run a job on each source in turn. Migrations come after all of them, so that no revocation waits for one."""
     reports, sources = [], Sources(config, config.select(names))
     sources.start_up()
     set_up_kibana(config)
     for name in config.select(names):
         with bound_contextvars(source=name), progress_bar(name) as progress:
-            reports.append(report := _run_one(sources, name, _meant(request, config, names), progress))
+            reports.append(report := _run_one(sources, name, _with_approval_limited(request, config, names), progress))
             for warning in report.warnings:
                 log.warning(warning)
         if report.error:
             print_error(f"{name}: {report.error}")
+    for report in reports:
+        _migrate(sources, report)
     return reports
 
 
 def _run_one(sources: Sources, name: str, request: JobRequest, progress: Progress) -> Report:
     """A job that cannot even begin has a report too, so that the sources after it still run."""
     try:
-        if name not in sources.inboxes:
-            return run_job(sources.open_existing(name), request, progress)
-        if not sources.catalog().index(name):
-            raise SourceRemoved
-        return renew_readers(sources.inboxes[name])
+        return run_job(sources.open_existing(name), request, progress)
     except Exception as error:
         return Report(source=name, error=describe(error))
 
 
-def _meant(request: JobRequest, config: Config, names: Sequence[str]) -> JobRequest:
+def _migrate(sources: Sources, report: Report) -> None:
+    """Migrate a source's index if it needs that. A failure goes into its job's report."""
+    try:
+        with progress_bar(report.source) as progress:
+            sources.migrate(report.source, progress)
+    except AlreadyRunning as error:
+        log.info("The migration is left to a later run", source=report.source, cause=str(error))
+    except Exception as error:
+        if (cause := describe(error)) != report.error:  # An outage that has stopped the job is told only once.
+            problem = f"Its index could not be migrated to the new format, and stays in use as it is. {cause}"
+            print_error(f"{report.source}: {problem}")
+            report.completed, report.error = False, report.error or problem
+
+
+def _with_approval_limited(request: JobRequest, config: Config, names: Sequence[str]) -> JobRequest:
+    """With several sources and none named, `--allow-deletes` applies only to deletions that are held already."""
     return replace(request, only_if_held=not names and len(config.sources) > 1)
 
 

@@ -1,3 +1,5 @@
+"""`docferry worker`: reads files for jobs that run elsewhere."""
+
 from pathlib import Path
 
 from docferry.config import load_config
@@ -13,7 +15,7 @@ def run(config_file: Path) -> None:
     from docferry.workers.worker import Worker  # Only now is Celery known to be there.
 
     try:
-        queue.reach()
+        queue.check_redis()
     except WorkersUnavailable as error:
         raise ServiceError(str(error)) from error
     Worker(Sources(config, list(config.sources)), queue).run()

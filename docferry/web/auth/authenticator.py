@@ -1,19 +1,14 @@
-"""Who is asking."""
+"""Finds out which user sent a request, from its bearer token or its session cookie."""
 
 import hashlib
 import hmac
-from dataclasses import dataclass
 
 from flask import request, session
 
+from connectors.principals import domain_of
+from docferry.app.users import User
 from docferry.web.auth.sessions import Sessions
 from docferry.wiring import Sources
-
-
-@dataclass(frozen=True)
-class User:
-    email: str | None
-    """None is the operator."""
 
 
 def bearer_token() -> str | None:
@@ -30,15 +25,16 @@ class Authenticator:
         self._sources = sources
         self._sessions = Sessions(sources.interactive_catalog)
         self._token = token
-        # In the operator's cookie, so that a new token ends the sessions that the old one began.
+        # This goes into the operator's cookie, so that a new token ends the sessions that the old one began.
         self._token_mark = hmac.new(session_secret.encode(), token.encode(), hashlib.sha256).hexdigest()
 
-    def is_operators(self, token: str | None) -> bool:
+    def is_operator_token(self, token: str | None) -> bool:
         return token is not None and is_same_secret(token, self._token)
 
     def admits(self, email: str) -> bool:
+        """Whether this address is at one of the domains that may sign in."""
         oidc = self._sources.config.serve.oidc
-        return oidc is not None and email.rpartition("@")[2] in oidc.domains
+        return oidc is not None and domain_of(email) in oidc.domains
 
     def sign_in(self, user: User) -> None:
         if self._by_cookie() == user:
@@ -57,7 +53,7 @@ class Authenticator:
 
     def current(self) -> User | None:
         if (token := bearer_token()) is not None:
-            return User(None) if self.is_operators(token) else None
+            return User(None) if self.is_operator_token(token) else None
         return self._by_cookie()
 
     def _by_cookie(self) -> User | None:

@@ -1,6 +1,5 @@
 """The OpenID Connect client: sends people to the provider, and learns their verified address from it."""
 
-import re
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,10 +14,10 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 
 from connectors import Notice
+from connectors.principals import is_email
 from docferry.config.serve import OidcSettings, ServeSettings
 from docferry.errors import ServiceError
 from pipelines.causes import root_cause
-from sync.settings import EMAIL
 
 CALLBACK_PATH = "/oidc/callback"
 GOOGLE = "https://accounts.google.com"
@@ -165,7 +164,7 @@ def _explained(failure: str, remedy: str = "Check the network and `serve.oidc.is
 def _email(claims: Claims) -> str:
     email = str(claims.get("email"))
     # Only ASCII, or lower case could make another person's address of it, as it would of a Kelvin sign.
-    if not (email.isascii() and re.fullmatch(EMAIL, email.lower())):
+    if not (email.isascii() and is_email(email.lower())):
         raise UnverifiedEmail("the provider sent no usable `email`")
     return email.lower()
 

@@ -1,20 +1,24 @@
 """The list of open sessions, kept in the cluster so that every copy of the service sees a sign-out at once."""
 
-import hashlib
 import secrets
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
 
+from pydantic import BaseModel
+
 from pipelines.index import Catalog
-from pipelines.index.store.state import Conflict, Record
+from pipelines.index.schema.state_keys import sessions_key
 
 SESSION_LIFETIME = timedelta(hours=8)
 MAX_SESSIONS_PER_PERSON = 50
 
 Expiries = dict[str, float]
 """When each session expires, by its id."""
+
+
+class _Record(BaseModel):
+    sessions: Expiries
 
 
 class Sessions:
@@ -36,23 +40,18 @@ class Sessions:
         self._update(email, lambda sessions: {id_: expires for id_, expires in sessions.items() if id_ != session_id})
 
     def is_open(self, email: str | None, session_id: str) -> bool:
-        return session_id in _unexpired(self._catalog().state.get(_key(email)))
+        return session_id in _unexpired(self._catalog().state.get(sessions_key(email), _Record).value)
 
     def _update(self, email: str | None, change: Callable[[Expiries], Expiries]) -> None:
         if not (catalog := self._catalog()).has_state:
             catalog.prepare()  # The write would otherwise create the index, without its mapping.
-        while True:
-            record = catalog.state.get(_key(email))
+
+        def changed(record: _Record | None) -> _Record:
             by_age = sorted(change(_unexpired(record)).items(), key=lambda session: session[1])
-            with suppress(Conflict):
-                catalog.state.replace(record, {"sessions": dict(by_age[-MAX_SESSIONS_PER_PERSON:])})
-                return
+            return _Record(sessions=dict(by_age[-MAX_SESSIONS_PER_PERSON:]))
+
+        catalog.state.update(sessions_key(email), _Record, changed)
 
 
-def _key(email: str | None) -> str:
-    return f"sessions:{hashlib.sha256(email.encode()).hexdigest() if email else 'operator'}"
-
-
-def _unexpired(record: Record) -> Expiries:
-    sessions: Expiries = record.value["sessions"] if record.value else {}
-    return {id_: expires for id_, expires in sessions.items() if expires > time.time()}
+def _unexpired(record: _Record | None) -> Expiries:
+    return {id_: expires for id_, expires in record.sessions.items() if expires > time.time()} if record else {}

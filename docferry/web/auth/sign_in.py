@@ -6,10 +6,11 @@ import structlog
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from docferry.app.users import User
 from docferry.config.serve import ServeSettings
 from docferry.errors import ServiceError
 from docferry.web.auth import oidc_cookies
-from docferry.web.auth.authenticator import Authenticator, User
+from docferry.web.auth.authenticator import Authenticator
 from docferry.web.auth.oidc import CALLBACK_PATH, AuthorizationRequest, Provider, UnverifiedEmail, redirect_uri
 from pipelines.index import ClusterError
 
@@ -54,7 +55,7 @@ def routes(settings: ServeSettings, authenticator: Authenticator) -> Blueprint:
 
     @blueprint.post("/sign-in")
     def with_token() -> ResponseReturnValue:
-        if not authenticator.is_operators(request.form.get("token", "").strip()):
+        if not authenticator.is_operator_token(request.form.get("token", "").strip()):
             return refuse(_back_to(), "That is not the operator's token.", cause="it is not the operator's token")
         return admit(User(None), _back_to())
 
@@ -120,7 +121,7 @@ def routes(settings: ServeSettings, authenticator: Authenticator) -> Blueprint:
 
 
 def _back_to() -> str:
-    """A page of ours, so that no link can send someone elsewhere by way of signing in."""
+    """Return the page to go to after signing in. It is always ours, so no link can send someone elsewhere."""
     wanted = request.values.get("next", "")
     is_ours = re.fullmatch(r"/(?![/\\])[!-~]*", wanted) and len(wanted) < MAX_BACK_TO_LENGTH
     return wanted if is_ours else url_for("pages.search")

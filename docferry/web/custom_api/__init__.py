@@ -10,11 +10,11 @@ from docferry.web.custom_api import documents, identities
 from docferry.web.custom_api.calls import MAX_REQUEST_SIZE, Target
 from docferry.wiring import Sources
 
-CALLS_AT_ONCE = 48  # A push can wait long for its turn, and searches need threads too.
+MAX_CONCURRENT_CALLS = 48  # A push can wait long for its turn, and searches need threads too.
 
 
 class _AnyId(BaseConverter):
-    """A client's `%2F` has become a slash by the time it reaches us."""
+    """Matches an id with slashes in it, since a client's `%2F` has been decoded by the time it reaches us."""
 
     regex, part_isolating = ".+", False
 
@@ -22,7 +22,7 @@ class _AnyId(BaseConverter):
 def register(app: Flask, sources: Sources) -> None:
     api, custom = Blueprint("custom_api", __name__, url_prefix="/api/ws/v1/sources/<source_id>"), sources.config.custom
 
-    calls = threading.Semaphore(CALLS_AT_ONCE)
+    calls = threading.Semaphore(MAX_CONCURRENT_CALLS)
 
     @api.teardown_request
     def end_the_call(_: BaseException | None) -> None:
@@ -40,7 +40,7 @@ def register(app: Flask, sources: Sources) -> None:
             abort(401, "Send this source's own token as a bearer token.")
         if not calls.acquire(blocking=False):
             abort(503, "Too many calls are under way. Send it again in a moment.")
-        g.target = Target(source_id, sources.inboxes[own], lambda: sources.extractor(own))
+        g.target = Target(source_id, sources.custom_store(own))
         request.max_content_length = MAX_REQUEST_SIZE
         return None
 

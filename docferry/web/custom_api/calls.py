@@ -1,17 +1,14 @@
 """What the routes of the custom source API have in common."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from flask import abort, g, request
 
-from pipelines.extract import Extractor
-from pipelines.index.cluster import Json
 from sync.custom.store import CustomStore
 
-T = TypeVar("T", bound=list[Any] | Json)
+T = TypeVar("T", bound=list[Any] | dict[str, Any])
 
 MAX_REQUEST_SIZE = 10 * 2**20
 MAX_PAGE_SIZE = 1000
@@ -20,10 +17,11 @@ MAX_RESULTS = 10_000
 
 @dataclass(frozen=True)
 class Target:
+    """The source that the current request is for."""
+
     id: str
-    """As the request names it."""
-    inbox: CustomStore
-    extractor: Callable[[], Extractor]
+    """Its name or its `old_id`, whichever the request used."""
+    store: CustomStore
 
 
 def target() -> Target:
@@ -32,7 +30,7 @@ def target() -> Target:
 
 
 def body(shape: type[T], text: str | bytes | None = None) -> T:
-    """An empty one is an empty object."""
+    """Parse the request's body, or the given text, as JSON of this shape. An empty one is an empty object."""
     if text is None and (request.content_length or 0) > MAX_REQUEST_SIZE:
         abort(413, f"A request can have {MAX_REQUEST_SIZE // 2**20} MiB. Send fewer documents at a time.")
     try:
@@ -46,11 +44,13 @@ def body(shape: type[T], text: str | bytes | None = None) -> T:
 
 @dataclass(frozen=True)
 class Page:
+    """The page of a listing that a request asks for."""
+
     current: int
     size: int
 
     @classmethod
-    def asked_for(cls, current: object, size: object) -> "Page":
+    def parse(cls, current: object, size: object) -> "Page":
         if not all(str(number).isdecimal() and len(str(number)) < 10 for number in (current, size)):
             abort(400, "A page's `current` and `size` should be whole numbers.")
         page = cls(int(str(current)), int(str(size)))
@@ -62,7 +62,7 @@ class Page:
     def start(self) -> int:
         return (self.current - 1) * self.size
 
-    def described(self, total: int) -> Json:
+    def to_meta(self, total: int) -> dict[str, object]:
         return {
             "current": self.current,
             "total_pages": -(-total // self.size),

@@ -21,7 +21,7 @@ class Cursor:
     def decode(cls, text: object) -> Self:
         try:
             cursor = cls(**json.loads(base64.urlsafe_b64decode(str(text))))
-            is_valid = filters.is_position(cursor.search_after, filters.order_for(cursor.sort))
+            is_valid = filters.is_position(cursor.search_after, filters.parse_sort(cursor.sort))
         except (ValueError, TypeError, RecursionError):
             is_valid = False
         if not is_valid:

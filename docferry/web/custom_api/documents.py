@@ -1,3 +1,5 @@
+"""The custom source API's routes for documents."""
+
 import shutil
 import tempfile
 from pathlib import PureWindowsPath
@@ -9,15 +11,15 @@ from docferry.web.custom_api.calls import MAX_REQUEST_SIZE, Page, body, target
 from docferry.web.custom_api.cursor import Cursor
 from pipelines.extract import TikaInterrupted
 from pipelines.extract.text import one_line
-from pipelines.index.cluster import Json
 from sync.custom import filters, validation
-from sync.model.pushed import Pushed, Upload
+from sync.model.codec import decode_pushed
+from sync.model.pushed import LAST_UPDATED, Pushed, Upload
 
 routes = Blueprint("documents", __name__)
 
 MAX_DOCUMENTS = 100
 DEFAULT_PAGE_SIZE = 10
-PUSHED: Json = {"exists": {"field": "sync.pushed_at"}}
+MAX_IDS = 1000
 
 
 @routes.errorhandler(filters.InvalidFilter)
@@ -29,18 +31,18 @@ def _refuse(error: filters.InvalidFilter) -> ResponseReturnValue:
 def create() -> ResponseReturnValue:
     if len(documents := body(list)) > MAX_DOCUMENTS:
         abort(413, f"A request can have {MAX_DOCUMENTS} documents.")
-    return jsonify(results=target().inbox.push(documents))
+    return jsonify(results=list(map(vars, target().store.push(documents))))
 
 
 @routes.post("/files")
 def create_from_file() -> ResponseReturnValue:
-    extractor = target().extractor()
+    extractor = target().store.extractor
     request.max_content_length = extractor.settings.max_file_size + MAX_REQUEST_SIZE
     request.max_form_memory_size = MAX_REQUEST_SIZE
     if not (sent_file := request.files.get("file")):
         abort(400, "Send multipart/form-data, with the file and its name in a part named `file`.")
-    described = request.files.get("document")
-    document = body(dict, described.read(MAX_REQUEST_SIZE) if described else request.form.get("document", ""))
+    part = request.files.get("document")
+    document = body(dict, part.read(MAX_REQUEST_SIZE) if part else request.form.get("document", ""))
     with tempfile.TemporaryFile() as file:
         shutil.copyfileobj(sent_file.stream, file)
         if extractor.is_too_large(size := file.tell()):
@@ -51,36 +53,33 @@ def create_from_file() -> ResponseReturnValue:
             extractor.tika.wait_until_ready()
             content = extractor.extract(file)
     name = one_line(PureWindowsPath(sent_file.filename or "").name)[:255] or "file"
-    (result,) = target().inbox.push([document], Upload(name=name, size=size, content=content))
-    return jsonify(results=[result | {"status": content.status, "reason": content.reason}])
+    (result,) = target().store.push([document], Upload(name=name, size=size, content=content))
+    return jsonify(results=[vars(result) | {"status": content.status, "reason": content.reason}])
 
 
 @routes.post("/documents/bulk_destroy")
 def destroy() -> ResponseReturnValue:
-    if len(given := body(list)) > MAX_DOCUMENTS * 10:
-        abort(413, f"A request can have {MAX_DOCUMENTS * 10:,} ids.")
-    ids = list(map(validation.id_of, given))
-    destroyed = target().inbox.destroy(list(filter(None, ids)))
+    if len(given := body(list)) > MAX_IDS:
+        abort(413, f"A request can have {MAX_IDS:,} ids.")
+    ids = list(map(validation.parse_id, given))
+    destroyed = target().store.delete(list(filter(None, ids)))
     return jsonify(results=[{"id": one, "success": id_ in destroyed} for one, id_ in zip(given, ids, strict=True)])
 
 
 @routes.delete("/documents")
 def destroy_matching() -> ResponseReturnValue:
-    """With no filter it deletes everything, so nothing that may have been meant as one is passed over."""
+    """With no filter this deletes everything, so anything that may have been meant as a filter is refused."""
     asked = body(dict)
-    query = filters.query_for(given := asked.get("filters", {}))
-    if asked.keys() - {"filters"} or given.keys() - {validation.LAST_UPDATED} or request.args:
+    condition = filters.parse_filters(given := asked.get("filters", {}))
+    if asked.keys() - {"filters"} or given.keys() - {LAST_UPDATED} or request.args:
         abort(400, "The only thing that can be given here is `filters.last_updated`, in the body.")
-    deleted = target().inbox.destroy_matching(query)
+    deleted = target().store.delete_matching(condition)
     return jsonify(total=deleted, deleted=deleted, failures=[])
 
 
 @routes.get("/documents/<id:document_id>")
 def get(document_id: str) -> ResponseReturnValue:
-    stored = target().inbox.index().get([document_id], with_body=False).get(document_id)
-    if not (stored and "pushed" in stored.source["sync"]):
-        abort(404, "There is no such document.")
-    return jsonify(_as_it_was_sent(stored.source))
+    return jsonify(_as_it_was_sent(target().store.get(document_id) or abort(404, "There is no such document.")))
 
 
 @routes.route("/documents", methods=["GET", "POST"])
@@ -90,27 +89,29 @@ def list_page() -> ResponseReturnValue:
     if not isinstance(paging, dict) or (cursor and "current" in paging):
         abort(400, "`page` should be an object, and cannot have `current` beside a `cursor`.")
     current = paging.get("current", request.args.get("page[current]", 1))
-    page = Page.asked_for(current, paging.get("size", request.args.get("page[size]", DEFAULT_PAGE_SIZE)))
-    query = {"bool": {"filter": [PUSHED, filters.query_for(asked.get("filters") or {})]}}
+    page = Page.parse(current, paging.get("size", request.args.get("page[size]", DEFAULT_PAGE_SIZE)))
+    condition = filters.parse_filters(asked.get("filters") or {})
     start = Cursor.decode(cursor) if cursor else None
     sort = asked.get("sort") or (start.sort if start else [])
-    order = filters.order_for(sort)
-    if start and order != filters.order_for(start.sort):
+    order = filters.parse_sort(sort)
+    if start and order != filters.parse_sort(start.sort):
         abort(400, "A `cursor` keeps the `sort` of its first page. Leave `sort` out, or start again with no `cursor`.")
-    position = {"search_after": start.search_after} if start else {"from_": page.start}
-    found = target().inbox.index().page(query, ["sync.pushed"], sort=order, size=page.size, **position)
-    hits, total = found["hits"], found["total"]["value"]
-    has_more = len(hits) == page.size and (cursor or page.start + page.size < total)
+    found = (
+        target()
+        .store.index()
+        .page_of_pushed(condition, order, page.size, page.start, start.search_after if start else None)
+    )
+    has_more = len(found.documents) == page.size and (cursor or page.start + page.size < found.total)
     meta = {
-        "page": page.described(total) | ({"current": None} if cursor else {}),
-        "cursor": {"current": cursor, "next": Cursor(sort, hits[-1]["sort"]).encode() if has_more else None},
+        "page": page.to_meta(found.total) | ({"current": None} if cursor else {}),
+        "cursor": {"current": cursor, "next": Cursor(sort, found.last_sort_values).encode() if has_more else None},
         "warnings": [],
     }
-    return jsonify(meta=meta, results=[_as_it_was_sent(hit["_source"]) for hit in hits])
+    documents = filter(None, (decode_pushed(one.sync) for one in found.documents))
+    return jsonify(meta=meta, results=list(map(_as_it_was_sent, documents)))
 
 
-def _as_it_was_sent(stored: Json) -> Json:
-    pushed = Pushed.model_validate_json(stored["sync"]["pushed"])
+def _as_it_was_sent(pushed: Pushed) -> dict[str, object]:
     extracted = {"body": pushed.upload.content.body} if pushed.upload else {}
     pushed_at = pushed.pushed_at.isoformat(timespec="milliseconds")
     ours = {"source": "custom", "content_source_id": target().id, "updated_at": pushed_at}
@@ -119,5 +120,5 @@ def _as_it_was_sent(stored: Json) -> Json:
         **extracted,
         **pushed.sent,
         **ours,
-        validation.LAST_UPDATED: pushed.sent.get(validation.LAST_UPDATED) or pushed_at,
+        LAST_UPDATED: pushed.sent.get(LAST_UPDATED) or pushed_at,
     }

@@ -1,13 +1,15 @@
 """The indexes and aliases under one prefix."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import structlog
 from elasticsearch import BadRequestError
 
-from pipelines.index.cluster import Cluster, ClusterError, Json, reason
+from pipelines.index.cluster import Cluster, ClusterError, reason
+from pipelines.index.raw import Json
 from pipelines.index.schema import ingest
-from pipelines.index.schema.mapping import FORMAT, IndexInfo, definition
+from pipelines.index.schema.formats import IndexInfo
+from pipelines.index.schema.mapping import STATE_MAPPING, definition
 from pipelines.index.store.documents import SourceIndex
 from pipelines.index.store.identities import ExternalIdentities
 from pipelines.index.store.state import State
@@ -16,7 +18,10 @@ log = structlog.get_logger()
 
 
 class Catalog:
-    """Aliases are `<prefix>-<source>`. Indexes have a dot there, so that `<prefix>-*` finds no document twice."""
+    """Finds and creates the indexes of one configuration.
+
+    A source's alias is `<prefix>-<source>`. Indexes have a dot there, so that `<prefix>-*` finds no document twice.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -31,42 +36,44 @@ class Catalog:
         indexes = {source: self.serving(source) for source in sources}
         for source, index in indexes.items():
             if index.info.analyzer != self.cluster.settings.analyzer:
-                log.warning(f"The index keeps the analyzer it was made with, until `docferry rebuild {source}`")
-        self._cover(sources)
+                log.warning(
+                    f"{source} still uses its old analyzer. To apply the new one, run `docferry rebuild {source}`"
+                )
+        self._update_common_alias(sources)
         return indexes
 
     def prepare(self) -> None:
-        """What all sources share."""
+        """Create the state index and the ingest pipeline, which all sources share, if they are missing."""
         if not self.has_state:
-            self._create(self.state.index, mappings={"dynamic": False, "_meta": {"format": FORMAT}})
+            self._create(self.state.index, mappings=STATE_MAPPING)
             self.has_state = True
         ingest.install(self.cluster)
 
     def index(self, source: str) -> SourceIndex | None:
-        """A source's serving index, if it has one yet."""
+        """Return a source's serving index, if it has one yet."""
         return self.behind(self._alias(source))
 
-    def indexes(self, sources: Iterable[str]) -> list[SourceIndex]:
-        return [index for source in sources if (index := self.index(source))]
-
     def serving(self, source: str) -> SourceIndex:
-        return self.index(source) or self.create(source, self._alias(source))
+        """Return a source's serving index, which is created if it has none."""
+        analyzer = self.cluster.settings.analyzer
+        return self.index(source) or self.create(source, self._alias(source), definition(analyzer))
 
     def behind(self, alias: str) -> SourceIndex | None:
+        """Return the index that has this alias, if any."""
         info = self._find(alias)
         return SourceIndex(self.cluster, alias, info) if info else None
 
     def indexes_of(self, source: str) -> dict[str, Json]:
-        """By name, with their aliases."""
+        """Return the aliases of each of a source's indexes, by the name of the index."""
         return self._aliases(f"{self.prefix}.{source}.*")
 
-    def create(self, source: str, alias: str) -> SourceIndex:
-        """Two processes that both come here choose the same name, and so make one index."""
+    def create(self, source: str, alias: str, body: Json) -> SourceIndex:
+        """Create the source's next index. Two processes that race here choose the same name, and so make only one."""
         existing = self.indexes_of(source)
         if not any(alias in aliases for aliases in existing.values()):
             numbers = (int(number) for name in existing if (number := name.rpartition(".")[2]).isdecimal())
             name = f"{self.prefix}.{source}.{max(numbers, default=0) + 1}"
-            self._create(name, aliases={alias: {}}, **definition(self.cluster.settings.analyzer))
+            self._create(name, aliases={alias: {}}, **body)
         if not (index := self.behind(alias)):
             raise ClusterError(f"Another process is changing the indexes of {source}. Run again.")
         return index
@@ -82,7 +89,7 @@ class Catalog:
     def _find(self, name: str) -> IndexInfo | None:
         with self.cluster.client() as client:
             found: Json = client.indices.get(index=name, ignore_unavailable=True).body
-        return next((IndexInfo.described_by(index, description) for index, description in found.items()), None)
+        return next((IndexInfo.from_json(index, description) for index, description in found.items()), None)
 
     def _create(self, name: str, **body: Json) -> None:
         with self.cluster.client() as client:
@@ -95,7 +102,7 @@ class Catalog:
                         "Set `elasticsearch.analyzer` to one that it has, such as standard."
                     ) from error
 
-    def _cover(self, sources: Collection[str]) -> None:
+    def _update_common_alias(self, sources: Collection[str]) -> None:
         serving, actions = set(map(self._alias, sources)), []
         for index, aliases in self._aliases(f"{self.prefix}.*").items():
             is_wanted = not serving.isdisjoint(aliases)
@@ -103,7 +110,7 @@ class Catalog:
                 actions.append({"add" if is_wanted else "remove": {"index": index, "alias": self.prefix}})
                 if not is_wanted:
                     log.warning(
-                        "A source is no longer configured, so it leaves the common alias. `docferry remove` deletes it",
+                        "A source is no longer configured, so searches leave it out. `docferry remove` deletes it",
                         source=index.split(".")[1],
                     )
         if actions:

@@ -1,4 +1,4 @@
-"""Whether a cluster enforces roles on single documents."""
+"""Finds out whether a cluster's licence has document-level security."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ CANNOT_TELL = (400, 403, 404, 405, 500)
 
 @dataclass(frozen=True)
 class Enforcement:
+    """Whether the cluster would enforce a role from `docferry role`, and why."""
+
     is_possible: bool | None
     """None when the cluster does not say."""
     explanation: str

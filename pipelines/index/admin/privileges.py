@@ -1,4 +1,4 @@
-"""Tests a cluster without changing it."""
+"""Checks that the cluster answers and grants what a sync needs, without changing anything."""
 
 from collections.abc import Iterator
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from pipelines.index.cluster import Json
-from pipelines.index.search.readers import reader_filter
+from pipelines.index.raw import Json
+from pipelines.index.schema.readers import reader_filter
 
 KIBANA = "kibana-.kibana"
 # Later versions of Kibana have the `_v2` names and deprecate the others. A name that it does not know grants nothing.
@@ -11,7 +11,7 @@ KIBANA_FEATURES = ("discover", "discover_v2", "dashboard", "dashboard_v2")
 
 
 def role(prefix: str, principals: Collection[str], space: str) -> Json:
-    """The body of `PUT /_security/role/<name>`, with read-only Discover and Dashboard in this space of Kibana."""
+    """Return the body of `PUT /_security/role/<name>`, with read-only Discover and Dashboard in this space."""
     names, privileges = [prefix, f"{prefix}-*"], ["read", "view_index_metadata"]
     features = [f"feature_{feature}.read" for feature in KIBANA_FEATURES]
     return {

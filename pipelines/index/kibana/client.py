@@ -7,10 +7,10 @@ import structlog
 from pydantic import HttpUrl
 
 from pipelines.causes import root_cause
-from pipelines.index.cluster import Json
 from pipelines.index.kibana.objects import as_ndjson, saved_objects
 from pipelines.index.kibana.settings import DEFAULT_SPACE, KibanaSettings
 from pipelines.index.kibana.versions import is_unedited, needs_kibana_8_12, versions_of
+from pipelines.index.raw import Json
 from pipelines.index.settings import ElasticsearchSettings
 
 log = structlog.get_logger()

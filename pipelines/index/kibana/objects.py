@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from pipelines.index.cluster import Json
+from pipelines.index.raw import Json
 
 STAMPS = {"index-pattern": "8.0.0", "search": "8.0.0", "lens": "8.9.0", "dashboard": "8.9.0"}
 SEARCH_SOURCE = "kibanaSavedObjectMeta.searchSourceJSON"

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from pipelines.index.cluster import Json
 from pipelines.index.kibana.objects import field_filters
+from pipelines.index.raw import Json
 
 SAMPLE_SIZE = 50  # Rows. Their thumbnails take 1 MB at most, of the 10 MB that Elasticsearch stores of a result.
 MIGRATED_TAB_LABEL = "Untitled"

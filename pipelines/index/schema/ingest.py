@@ -7,7 +7,8 @@ import re
 import structlog
 from elasticsearch import BadRequestError
 
-from pipelines.index.cluster import Cluster, ClusterError, Json, reason
+from pipelines.index.cluster import Cluster, ClusterError, reason
+from pipelines.index.raw import Json
 
 log = structlog.get_logger()
 
@@ -24,7 +25,7 @@ MARK = re.compile(r" \[docferry:[0-9a-f]{16}\]$")
 
 
 def preview(body: str) -> str:
-    """What the unedited pipeline makes of a body, for when there is no cluster to ask."""
+    """Return what the unedited pipeline would make of a body, without asking a cluster."""
     return " ".join(body.replace("\ufffd", "").split())
 
 

@@ -1,54 +1,26 @@
-"""The shape of a source's index."""
+"""The settings and mappings with which our indexes are created."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import partial
-from typing import Self
 from uuid import uuid4
 
-from pipelines.index.cluster import ClusterError, Json
-
-FORMAT = 3
-"""The version of everything we store. Raise it, with a migration, when earlier data would be misread."""
+from pipelines.index.raw import Json
+from pipelines.index.schema.analysis import ANALYSIS
+from pipelines.index.schema.formats import FORMAT, IndexInfo
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
-# By a bare word in Discover. Left to itself it would match readers, reasons and any three letters of a name too.
+# What a bare word searches in Kibana, where it would otherwise match readers, reasons and parts of names too.
 SEARCHED_BY_DEFAULT = ["name", "title", "headings", "body", "properties", "path.text"]
 NOT_INDEXED = {"type": "keyword", "index": False, "doc_values": False}
 DATE = {"type": "date", "ignore_malformed": True}
 
-
-def _analyzer(*, cjk: str, splitter: str = "split_words") -> Json:
-    return {
-        "char_filter": ["no_combining_accents", splitter],
-        "tokenizer": "standard",
-        "filter": ["cjk_width", "english_possessive", "lowercase_with_greek", "asciifolding", cjk, "english_stem"],
+STATE_MAPPING: Json = {"dynamic": False, "_meta": {"format": FORMAT}}
+IDENTITIES_MAPPING = STATE_MAPPING | {"properties": dict.fromkeys(("source", "id", "names"), KEYWORD)}
+TRASH_MAPPING = STATE_MAPPING | {
+    "properties": {
+        **dict.fromkeys(("source", "batch", "_allow_access_control"), KEYWORD),
+        "document": {"type": "object", "enabled": False},
     }
-
-
-# Chinese and Japanese have no spaces, so their words are found as runs of overlapping pairs of characters.
-# Single characters are indexed too, which finds one-character words and keeps the positions in a phrase exact.
-ANALYSIS: Json = {
-    "char_filter": {
-        "no_combining_accents": {"type": "pattern_replace", "pattern": "[\\u0300-\\u036f]", "replacement": ""},
-        # The standard tokenizer would keep first.last and part_number whole.
-        "split_words": {"type": "pattern_replace", "pattern": "_|\\.(?=\\p{L})", "replacement": " "},
-        "split_names": {"type": "pattern_replace", "pattern": "[_.]", "replacement": " "},
-    },
-    "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
-    "filter": {
-        "cjk_pairs_and_singles": {"type": "cjk_bigram", "output_unigrams": True},
-        "lowercase_with_greek": {"type": "lowercase", "language": "greek"},  # Which also takes off its accents.
-        "english_possessive": {"type": "stemmer", "language": "possessive_english"},
-        "english_stem": {"type": "stemmer", "language": "porter2"},
-    },
-    "analyzer": {
-        "prose": _analyzer(cjk="cjk_pairs_and_singles"),
-        "prose_query": _analyzer(cjk="cjk_bigram"),
-        "names": _analyzer(cjk="cjk_pairs_and_singles", splitter="split_names"),
-        "names_query": _analyzer(cjk="cjk_bigram", splitter="split_names"),
-        "name_parts": {"tokenizer": "trigrams", "filter": ["cjk_width", "lowercase", "asciifolding"]},
-    },
 }
 
 
@@ -59,7 +31,10 @@ def _text(analyzer: str | None, ours: str) -> Json:
 
 
 def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
-    """What makes `fields.<name>` searchable. A value that is not to be stored there is copied in from `sync`."""
+    """Return the mappings that make `fields.<name>` searchable for each of these names.
+
+    A value that is to be searchable but not stored there is copied in from `sync.unstored`.
+    """
     forms = {"keyword": KEYWORD, "number": {"type": "double", "ignore_malformed": True}, "date": DATE}
     field = _text(analyzer, "prose") | {"fields": forms}
     unstored = {name: NOT_INDEXED | {"copy_to": f"fields.{name}"} for name in names}
@@ -70,10 +45,9 @@ def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
 
 
 def definition(analyzer: str | None) -> Json:
-    """Settings and mappings for a new index, with the given analyzer or else our own."""
-
+    """Return the settings and mappings for a source's new index, with the given analyzer or else our own."""
     text = partial(_text, analyzer)
-    # So that a query needs one clause for them all.
+    # Copied, so that a query needs only one clause for all properties.
     as_property = text("prose") | {"copy_to": "properties"}
     properties = {
         **dict.fromkeys(("source", "id", "type", "url", "extension", "mime_type"), KEYWORD),
@@ -119,29 +93,12 @@ def definition(analyzer: str | None) -> Json:
     }
 
 
-@dataclass(frozen=True)
-class IndexInfo:
-    """An index that exists, in a format that we can use."""
+def migrated_definition(old: IndexInfo) -> Json:
+    """Return today's definition, with all that a migration must keep of the old index.
 
-    name: str
-    id: str
-    """Our own, since Serverless need not show an index's UUID."""
-    analyzer: str | None
-    fields: frozenset[str]
-    """The searchable ones under `fields`."""
-
-    @classmethod
-    def described_by(cls, name: str, description: Json) -> Self:
-        meta = description["mappings"].get("_meta", {})
-        if not isinstance(version := meta.get("format"), int):
-            raise ClusterError(f"The index {name} is not docferry's. Choose another `elasticsearch.index_prefix`.")
-        if version > FORMAT:
-            raise ClusterError(
-                f"The index {name} has format {version}, and this docferry knows {FORMAT}. Upgrade docferry."
-            )
-        if version < FORMAT:
-            raise ClusterError(
-                f"The index {name} has format {version}, which no release has. Delete it, and sync again."
-            )
-        fields = description["mappings"].get("properties", {}).get("fields", {}).get("properties", {})
-        return cls(name, meta.get("id", ""), meta.get("analyzer"), frozenset(fields))
+    With the same id, the source's cursor belongs to the new index from the very moment of the switch.
+    """
+    new = definition(old.analyzer)
+    new["settings"] |= old.shard_settings
+    new["mappings"]["_meta"]["id"] = old.id
+    return new

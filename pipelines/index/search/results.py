@@ -1,152 +1,132 @@
-"""One page of results as the search page shows them: filtered, counted, and with copies of a file as one."""
+"""Runs a search, or fetches one file, and turns the cluster's answer into hits."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date
-from itertools import groupby
-from urllib.parse import unquote
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
-from pipelines.index.cluster import Json
-from pipelines.index.search.highlights import COMPARABLE_SCORES, Snippet, highlighting, snippets
+from pipelines.index.raw import Json
+from pipelines.index.schema.document import IndexedDocument, SyncFields, document_id
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.facets import DISTINCT_FILES, FacetCounts, facet_aggregations, facet_counts
+from pipelines.index.search.highlights import Snippet, highlight_options, snippets
+from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation, masked_location, readable_folders
+from pipelines.index.search.parse import format_query, parse_query
+from pipelines.index.search.query import match_query
+from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.scope import Scope
+from pipelines.index.search.spelling import corrected
 
-FACETS = {"source": "source", "type": "kind", "owner": "owner"}
-PERIODS = {"day": "now-1d", "week": "now-7d", "month": "now-1M", "year": "now-1y"}
-CHOICES_SHOWN = 12
-COPIES_SHOWN = 5
-MAX_RESULTS = 1000
-PLACE = ["source", "path", "url", "sync.ancestors"]
-SHOWN = ["name", "title", "author", "owner", "kind", "extension", "mime_type", "size", "updated_at", "thumbnail"]
-HIDDEN_FOLDER = "…"
-# By a number, since looking up `copy_of` for each match would take nine tenths of a broad search's time.
-FILES_COUNTED: Json = {"files": {"cardinality": {"field": "sync.copy_hash"}}}
+MAX_OTHER_LOCATIONS = 5
+HIT_FIELDS = [
+    *LOCATION_FIELDS,
+    *(Field.ID, Field.NAME, Field.TITLE, Field.AUTHOR, Field.OWNER, Field.DESCRIPTION),
+    *(Field.KIND, Field.EXTENSION, Field.MIME_TYPE, Field.SIZE, Field.UPDATED_AT),
+    *(Field.STATUS, Field.REASON, Field.HELD_AT),
+]
 
-
-@dataclass(frozen=True)
-class Filters:
-    chosen: Mapping[str, str] = field(default_factory=dict)
-    """By the names in `FACETS`, and `updated` for one of the `PERIODS`."""
-    since: date | None = None
-    until: date | None = None
-
-    def clause(self, without: str | None = None) -> Json:
-        clauses = [_choice(facet, value) for facet, value in self.chosen.items() if facet != without]
-        if without != "updated" and (days := {"gte": self.since, "lte": self.until}) != {"gte": None, "lte": None}:
-            clauses.append({"range": {"updated_at": {edge: f"{day}||/d" for edge, day in days.items() if day}}})
-        return {"bool": {"filter": clauses}}
+Locate = Callable[[IndexedDocument], HitLocation]
 
 
 @dataclass(frozen=True)
-class HitLocation:
-    source: str
-    path: str
-    """With `HIDDEN_FOLDER` for folders that the person cannot open."""
-    url: str | None
-    """Only an http or https address, and only one that gives away no such folder."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    fields: Json
-    place: HitLocation
+class Hit:
+    file: IndexedDocument
+    """Has the `HIT_FIELDS`. Its `path` and `url` are masked, unless the request says otherwise."""
     title: Snippet
     snippets: list[Snippet]
-    status: str | None
-    is_held: bool
-    copies: int
-    """How many more places it has."""
-    other_places: list[HitLocation]
+    """From its body."""
+    copies: int = 0
+    """How many more files have the same bytes, if copies are merged."""
+    other_locations: list[HitLocation] = field(default_factory=list)
+
+    @property
+    def is_held(self) -> bool:
+        return self.file.sync.held_at is not None
+
+    @property
+    def summary(self) -> list[Snippet]:
+        """The snippets or, for a file with no text, its stored description."""
+        return self.snippets or ([Snippet(self.file.description, [])] if self.file.description else [])
 
 
 @dataclass(frozen=True)
-class Listing:
+class Results:
     total: int = 0
-    entries: list[Entry] = field(default_factory=list)
-    counts: dict[str, dict[str, int]] = field(default_factory=dict)
-    """For each facet, what each choice would give."""
+    hits: list[Hit] = field(default_factory=list)
+    facets: FacetCounts = field(default_factory=dict)
+    suggestion: str | None = None
 
 
-def listing(scope: Scope, terms: Sequence[str], filters: Filters, start: int, size: int) -> Listing:
-    if not scope.indexes:
-        return Listing()
-    choices = {facet: {"terms": {"field": name, "size": CHOICES_SHOWN}} for facet, name in FACETS.items()}
-    choices["updated"] = {"filters": {"filters": {period: _choice("updated", period) for period in PERIODS}}}
-    aggregations = {
-        facet: {"filter": filters.clause(without=facet), "aggs": {"choices": split | {"aggs": FILES_COUNTED}}}
-        for facet, split in choices.items()
-    }
-    order = [*(["_score"] if terms else []), {"updated_at": "desc"}, "id"]
-    copies = {"name": "copies", "size": COPIES_SHOWN + 1, "_source": PLACE, "sort": order}
-    result = scope.search(
-        scope.match_query(terms),
-        post_filter=filters.clause(),
-        aggs=aggregations | {"chosen": {"filter": filters.clause(), "aggs": FILES_COUNTED}},
-        collapse={"field": "copy_of", "inner_hits": copies},
-        highlight=highlighting(scope, terms),
-        source=[*SHOWN, *PLACE, "description", "extraction.status", "sync.held_at"],
+def search(scope: Scope, request: SearchRequest) -> Results:
+    terms = [] if request.query is None else parse_query(request.query)
+    if scope.is_empty:
+        return Results()
+    order = [*(["_score"] if terms else []), {Field.UPDATED_AT: "desc"}, Field.ID]
+    chosen = request.filters.clause()
+    aggregations = facet_aggregations(request.filters) if request.with_facets else {}
+    collapse = None
+    if request.merge_copies:
+        copies = {"name": "copies", "size": MAX_OTHER_LOCATIONS + 1, "_source": LOCATION_FIELDS, "sort": order}
+        collapse = {"field": Field.COPY_OF, "inner_hits": copies}
+        aggregations["total"] = {"filter": chosen, "aggs": DISTINCT_FILES}
+    answer = scope.search(
+        match_query(scope, terms),
+        post_filter=chosen,
+        aggs=aggregations or None,
+        collapse=collapse,
+        highlight=highlight_options(scope, terms),
+        source=[*HIT_FIELDS, Field.THUMBNAIL] if request.with_thumbnails else HIT_FIELDS,
         sort=order,
-        from_=start,
-        size=size,
-        track_total_hits=False,
-        search_type=COMPARABLE_SCORES,
+        from_=request.start,
+        size=request.size,
+        track_total_hits=not request.merge_copies,
+        search_type="dfs_query_then_fetch",  # It makes the scores of different sources comparable.
     )
-    hits, counted = result["hits"]["hits"], result["aggregations"]
-    places = _Places(scope, [one for hit in hits for one in (hit, *_copies(hit)["hits"])])
-    counts = {facet: _counts(counted[facet]["choices"]["buckets"]) for facet in choices}
-    return Listing(counted["chosen"]["files"]["value"], [_entry(hit, places) for hit in hits], counts)
-
-
-def _choice(facet: str, value: str) -> Json:
-    return (
-        {"range": {"updated_at": {"gte": PERIODS[value]}}} if facet == "updated" else {"term": {FACETS[facet]: value}}
+    total = (answer["aggregations"]["total"]["files"] if request.merge_copies else answer["hits"]["total"])["value"]
+    better = corrected(scope, terms) if request.with_suggestion and terms and not total else None
+    return Results(
+        total,
+        _hits(scope, answer["hits"]["hits"], mask_folders=request.mask_folders),
+        facet_counts(answer["aggregations"]) if request.with_facets else {},
+        format_query(better) if better else None,
     )
 
 
-def _counts(buckets: list[Json] | Json) -> dict[str, int]:
-    if isinstance(buckets, dict):
-        return {period: buckets[period]["files"]["value"] for period in PERIODS}
-    return {bucket["key"]: bucket["files"]["value"] for bucket in buckets}
+def get_file(scope: Scope, item_id: str, *, with_body: bool = True) -> IndexedDocument | None:
+    """Return a file's `HIT_FIELDS` and text, with its location masked. None if it is missing or may not be read."""
+    if scope.is_empty:
+        return None
+    fields = [*HIT_FIELDS, Field.BODY] if with_body else HIT_FIELDS
+    found = scope.search({"ids": {"values": [document_id(item_id)]}}, source=fields, size=1)
+    return next((hit.file for hit in _hits(scope, found["hits"]["hits"], mask_folders=True)), None)
+
+
+def _hits(scope: Scope, found: list[Json], *, mask_folders: bool) -> list[Hit]:
+    groups = [[IndexedDocument.from_json(one["_source"]) for one in (hit, *_other_copies(hit))] for hit in found]
+    readable = readable_folders(scope, (file for group in groups for file in group)) if mask_folders else None
+
+    def locate(file: IndexedDocument) -> HitLocation:
+        return masked_location(file, readable) if mask_folders else HitLocation(file.source, file.path, file.url)
+
+    return [_hit(hit, group, locate) for hit, group in zip(found, groups, strict=True)]
+
+
+def _hit(hit: Json, group: list[IndexedDocument], locate: Locate) -> Hit:
+    file, *others = group
+    return Hit(
+        # Without its ancestors, whose refs are paths in some sources.
+        replace(file, **vars(locate(file)), sync=SyncFields(held_at=file.sync.held_at)),
+        next(iter(snippets(hit, Field.TITLE)), Snippet(file.title, [])),
+        snippets(hit, Field.BODY),
+        _copies(hit)["total"]["value"] - 1,
+        list(map(locate, others)),
+    )
 
 
 def _copies(hit: Json) -> Json:
-    copies: Json = hit["inner_hits"]["copies"]["hits"]
+    """Return the files that were merged into a hit, the hit's own among them."""
+    copies: Json = hit["inner_hits"]["copies"]["hits"] if "inner_hits" in hit else {"total": {"value": 1}, "hits": []}
     return copies
 
 
-def _entry(hit: Json, places: "_Places") -> Entry:
-    stored = hit["_source"]
+def _other_copies(hit: Json) -> list[Json]:
     others = [copy for copy in _copies(hit)["hits"] if (copy["_index"], copy["_id"]) != (hit["_index"], hit["_id"])]
-    return Entry(
-        {name: stored.get(name) for name in SHOWN},
-        places.of(hit),
-        next(iter(snippets(hit, "title")), Snippet(stored.get("title", ""), [])),
-        snippets(hit, "body") or [Snippet(text, []) for text in [stored.get("description")] if text],
-        stored.get("extraction", {}).get("status"),
-        "held_at" in stored.get("sync", {}),
-        _copies(hit)["total"]["value"] - 1,
-        [places.of(copy) for copy in others[:COPIES_SHOWN]],
-    )
-
-
-class _Places:
-    def __init__(self, scope: Scope, hits: list[Json]) -> None:
-        self._open = None
-        if scope.principals is not None:
-            refs = {ref for hit in hits for ref in hit["_source"].get("sync", {}).get("ancestors", [])}
-            self._open = scope.open_folders(refs) if refs else set()
-
-    def of(self, hit: Json) -> HitLocation:
-        source, path, url = (hit["_source"].get(name) or "" for name in ("source", "path", "url"))
-        *folders, name = path.split("/")[1:] or [""]
-        hidden = {
-            depth: folder
-            for depth, folder in enumerate(folders)
-            if self._open is not None and (source, "/".join(["", *folders[: depth + 1]])) not in self._open
-        }
-        shown = (HIDDEN_FOLDER if depth in hidden else folder for depth, folder in enumerate(folders))
-        steps = [step for key, run in groupby(shown) for step in ([key] if key == HIDDEN_FOLDER else run)]
-        address = unquote(url).casefold()
-        tells = any(re.search(rf"[/=]{re.escape(one.casefold())}(?:[/?&#]|$)", address) for one in hidden.values())
-        is_link = re.match(r"https?://", url, re.IGNORECASE) and not tells
-        return HitLocation(source, "/".join(["", *steps, name]), url if is_link else None)
+    return others[:MAX_OTHER_LOCATIONS]

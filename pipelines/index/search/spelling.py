@@ -1,23 +1,28 @@
-"""Did you mean. A suggester would draw on every document's words, so we take them from files that the person finds."""
+"""Suggests a query for "Did you mean".
+
+The cluster's suggesters draw on the words of every document, so we take words from files that the person finds.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from pipelines.index.cluster import Json
+from pipelines.index.raw import Json
+from pipelines.index.schema.fields import Field
 from pipelines.index.search.highlights import MARKS, snippets
 from pipelines.index.search.parse import folded
+from pipelines.index.search.query import match_query
 from pipelines.index.search.scope import Scope
 
-FIELDS = ("title", "body")
+FIELDS = (Field.TITLE, Field.BODY)
 MAX_TERMS = 6
 WORD_LENGTHS = range(4, 30)
 MAX_SUFFIX_LENGTH = 4
-LIKENESS = 0.75
+MIN_SIMILARITY = 0.75
 
 
 def corrected(scope: Scope, terms: Sequence[str]) -> list[str] | None:
-    """For a query that finds nothing: one like it that finds something."""
+    """Given terms that find nothing, return similar ones that find something, if there are any."""
     if len(terms) > MAX_TERMS:
         return None
     better = [term if _finds(scope, [term]) else _nearest_word(scope, term) or term for term in terms]
@@ -25,13 +30,13 @@ def corrected(scope: Scope, terms: Sequence[str]) -> list[str] | None:
 
 
 def _finds(scope: Scope, terms: Sequence[str]) -> bool:
-    return bool(scope.search(scope.match_query(terms), size=0, track_total_hits=1)["hits"]["total"]["value"])
+    return bool(scope.search(match_query(scope, terms), size=0, track_total_hits=1)["hits"]["total"]["value"])
 
 
 def _nearest_word(scope: Scope, term: str) -> str | None:
     if not ((word := folded(term)).isalpha() and len(word) in WORD_LENGTHS):
         return None
-    # The index holds stems, and a slip in a word's ending keeps it from being cut to one.
+    # The index holds stems, and a typo in a word's ending keeps the word from being stemmed.
     stems = {word[: max(len(word) - cut, WORD_LENGTHS.start)] for cut in range(0, MAX_SUFFIX_LENGTH + 1, 2)}
     similar: list[Json] = [
         {"fuzzy": {field: {"value": stem, "max_expansions": 50}}} for field in FIELDS for stem in sorted(stems)
@@ -43,4 +48,4 @@ def _nearest_word(scope: Scope, term: str) -> str | None:
     marked = (snippet for hit in hits for field in FIELDS for snippet in snippets(hit, field))
     seen = Counter(piece.lower() for snippet in marked for piece, is_match in snippet.pieces() if is_match)
     spellings = {folded(spelling): spelling for spelling, _ in reversed(seen.most_common())}
-    return next((spellings[match] for match in get_close_matches(word, spellings, 1, LIKENESS)), None)
+    return next((spellings[match] for match in get_close_matches(word, spellings, 1, MIN_SIMILARITY)), None)

@@ -1,4 +1,4 @@
-"""Conditional writes, many to a request."""
+"""Sends conditional writes to the cluster, many to a request."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,23 +8,29 @@ from typing import Literal
 import stamina
 from pydantic_core import to_json
 
-from pipelines.index.cluster import Cluster, ClusterBusy, ClusterError, Json, Revision, reason
+from pipelines.index.cluster import Cluster, ClusterBusy, ClusterError, Revision, reason
+from pipelines.index.raw import Json
+from pipelines.index.schema.document import IndexedDocument, document_id
 
 MISSING_PIPELINE = re.compile(r"pipeline with id \[.*\] does not exist")
 
 
 @dataclass(frozen=True)
 class Write:
-    id: str
-    source: Json | None
+    """The creation, replacement or deletion of one document."""
+
+    item_id: str
+    document: IndexedDocument | None
     """None deletes the document."""
     revision: Revision | None
-    """The state that the write replaces. None: there is no such document yet."""
+    """The version that the write replaces, or None if the document must not exist yet."""
     through_pipeline: bool = True
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The cluster's answer to one write."""
+
     result: Literal["done", "conflict", "refused", "busy"]
     reason: str = ""
 
@@ -52,12 +58,12 @@ def send(cluster: Cluster, alias: str, writes: Sequence[Write], before_sending: 
 
 
 def _request(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outcome] | None:
-    """None if the request is too large."""
+    """Send one bulk request. Returns None if it is too large for the cluster."""
     with cluster.client() as client:
         answer = client.options(max_retries=0, ignore_status=413).bulk(
             index=alias,
             operations=[_lines(write, cluster.settings.pipeline) for write in writes],  # type: ignore[misc]
-            # Or a write to an index that has just been dropped would create one with no mapping.
+            # Otherwise a write to an index that has just been dropped would create one with no mapping.
             require_alias=True,
             filter_path="error,status,items.*.status,items.*.result,items.*.error",
         )
@@ -65,13 +71,13 @@ def _request(cluster: Cluster, alias: str, writes: Sequence[Write]) -> list[Outc
 
 
 def _lines(write: Write, pipeline: str) -> bytes:
-    target: Json = {"_id": write.id, **(write.revision._asdict() if write.revision else {})}
-    if write.source is None:
+    target: Json = {"_id": document_id(write.item_id), **(write.revision._asdict() if write.revision else {})}
+    if write.document is None:
         return to_json({"delete": target})
     action = {
         "index" if write.revision else "create": target | {"pipeline": pipeline if write.through_pipeline else "_none"}
     }
-    return b"\n".join((to_json(action), to_json(write.source)))
+    return b"\n".join((to_json(action), to_json(write.document.to_json())))
 
 
 def _outcome(item: Json) -> Outcome:
@@ -82,7 +88,7 @@ def _outcome(item: Json) -> Outcome:
     if item["status"] == 409:
         return Outcome("conflict")
     status, error, cause = item["status"], item["error"], reason(item["error"])
-    # Only a processor's or the mapping's verdict is on the document itself.
+    # Only a refusal by a processor or by the mapping is the document's own fault.
     by_a_processor = "processor_type" in error.get("header", {}) or "processor" in error.get("type", "")
     if by_a_processor or (status == 400 and not MISSING_PIPELINE.match(cause)):
         return Outcome("refused", cause)

@@ -1,61 +1,66 @@
-"""The questions that a job asks of one source's index."""
+"""Reads and writes the documents in one source's index."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 
-from pipelines.index.cluster import Cluster, ClusterError, Json, Revision, reason
-from pipelines.index.schema.mapping import IndexInfo, searchable_fields
-from pipelines.index.search.readers import NOBODY
+from pipelines.index.cluster import Cluster, ClusterError, Revision, reason
+from pipelines.index.raw import Json
+from pipelines.index.schema.clauses import DEEP, FILES, HELD
+from pipelines.index.schema.document import IndexedDocument, SyncFields, document_id
+from pipelines.index.schema.fields import Field
+from pipelines.index.schema.formats import IndexInfo
+from pipelines.index.schema.mapping import searchable_fields
 from pipelines.index.store import bulk
-from pipelines.index.store.scroll import DEEP, scroll
+from pipelines.index.store.conditions import Condition, SortKey
+from pipelines.index.store.queue import FillQueue
+from pipelines.index.store.scroll import scroll, scroll_metadata
+from pipelines.index.store.statistics import Statistics
 
-MAX_UNSIZED_READ = 25
-"""How many documents to read at once when their sizes are unknown."""
-BULKY_FIELDS = ["body", "thumbnail", "_allow_access_control", "_deny_access_control"]
-MAX_ID_LENGTH = 512
-MAX_CONDITIONS = 10_000
-FILES: Json = {"term": {"type": "file"}}
-HELD: Json = {"exists": {"field": "sync.held_at"}}
-EXCLUDED: Json = {"term": {"extraction.status": "excluded"}}
+BULKY_FIELDS = [Field.BODY, Field.THUMBNAIL, Field.READERS, Field.DENIED]
 
 
 @dataclass(frozen=True)
-class Stored:
-    source: Json
-    revision: Revision
+class PushedPage:
+    """One page of a custom source's documents, each with only its `sync.pushed`."""
 
-
-def document_id(item_id: str) -> str:
-    encoded = item_id.encode()
-    return item_id if len(encoded) <= MAX_ID_LENGTH else hashlib.sha256(encoded).hexdigest()
+    total: int
+    documents: list[IndexedDocument]
+    last_sort_values: list[object]
 
 
 class SourceIndex:
+    """One index of one source, reached through an alias."""
+
     def __init__(self, cluster: Cluster, alias: str, info: IndexInfo) -> None:
-        self._cluster = cluster
+        self.cluster = cluster
         self.alias = alias
         self.info = info
-        self._fields = info.fields
+        self.queue = FillQueue(cluster, alias)
+        self.statistics = Statistics(cluster, alias)
+        self._searchable_fields = info.fields
 
-    def make_searchable(self, fields: Set[str]) -> None:
-        if new := fields - self._fields:
-            with self._cluster.client() as client:
+    def make_searchable(self, names: Set[str]) -> None:
+        """Add these names under `fields` to the mapping, unless it has them already."""
+        if new := names - self._searchable_fields:
+            with self.cluster.client() as client:
                 client.indices.put_mapping(index=self.alias, properties=searchable_fields(new, self.info.analyzer))
-            self._fields |= new
+            self._searchable_fields |= new
 
     def refresh(self) -> None:
         """Make every acknowledged write visible to searches."""
-        with self._cluster.client() as client:
+        with self.cluster.client() as client:
             if client.indices.refresh(index=self.alias)["_shards"]["failed"]:
                 raise ClusterError(f"Elasticsearch could not refresh {self.alias}. Check the cluster's health.")
 
-    def get(self, item_ids: Collection[str], *, with_body: bool) -> dict[str, Stored]:
-        """Those of these documents that exist, as they are this instant. It is for the caller to bound their size."""
+    def get(self, item_ids: Collection[str], *, with_body: bool) -> Iterator[tuple[str, IndexedDocument, Revision]]:
+        """Yield the id, document and revision of each of these that exists. It needs no refresh.
+
+        All are fetched in one request, so the caller must limit their total size.
+        """
         if not item_ids:
-            return {}
-        with self._cluster.client() as client:
+            return
+        with self.cluster.client() as client:
             hits = client.mget(
                 index=self.alias,
                 ids=[document_id(item_id) for item_id in item_ids],
@@ -63,120 +68,68 @@ class SourceIndex:
             )["docs"]
         if error := next((hit["error"] for hit in hits if "error" in hit), None):
             raise ClusterError(f"Elasticsearch could not read from {self.alias}: {reason(error)}.")
-        return {
-            item_id: Stored(hit["_source"], Revision.of(hit))
-            for item_id, hit in zip(item_ids, hits, strict=True)
-            if hit["found"]
-        }
-
-    def each(self, item_ids: Sequence[str]) -> Iterator[Stored]:
-        """As `get` with no body, for documents of any number and size."""
-        for start in range(0, len(item_ids), MAX_UNSIZED_READ):
-            yield from self.get(item_ids[start : start + MAX_UNSIZED_READ], with_body=False).values()
+        for item_id, hit in zip(item_ids, hits, strict=True):
+            if hit["found"]:
+                yield item_id, IndexedDocument.from_json(hit.pop("_source")), Revision.of(hit)
 
     def write(self, writes: Sequence[bulk.Write], before_sending: Callable[[], None]) -> list[bulk.Outcome]:
-        return bulk.send(self._cluster, self.alias, writes, before_sending)
+        return bulk.send(self.cluster, self.alias, writes, before_sending)
 
-    def everything(self) -> Iterator[Json]:
-        return self._scroll({"match_all": {}})
+    def scan(self, condition: Condition | None = None) -> Iterator[SyncFields]:
+        """Yield the metadata of every document, or of every one that meets the condition."""
+        return scroll_metadata(self.cluster, self.alias, condition.to_json() if condition else {"match_all": {}})
 
-    def matching(self, query: Json) -> Iterator[Json]:
-        return self._scroll(query)
+    def scan_by_content(self, phrases: Sequence[str], mime_types: Sequence[str]) -> Iterator[SyncFields]:
+        """Yield the metadata of the files that contain one of these phrases, or have one of these types."""
+        in_body: list[Json] = [{"match_phrase": {Field.BODY: phrase}} for phrase in phrases]
+        query = {"bool": {"should": [*in_body, {"terms": {Field.MIME_TYPE: mime_types}}]}}
+        return scroll_metadata(self.cluster, self.alias, query)
 
-    def page(self, query: Json, fields: list[str], **paging: object) -> Json:
-        hits: Json = self._cluster.search(self.alias, query=query, source=fields, track_total_hits=True, **paging)[
-            "hits"
-        ]
-        return hits
+    def scan_for_recheck(self, now: datetime) -> Iterator[SyncFields]:
+        """Yield the metadata of the documents that every job must consider, even if the change feed omits them.
 
-    def with_any(self, field: str, values: Sequence[str]) -> Iterator[Json]:
-        return self._scroll({"terms": {field: values}})
-
-    def with_phrase_or_type(self, phrases: Sequence[str], mime_types: Sequence[str]) -> Iterator[Json]:
-        in_body: list[Json] = [{"match_phrase": {"body": phrase}} for phrase in phrases]
-        return self._scroll({"bool": {"should": [*in_body, {"terms": {"mime_type": mime_types}}]}})
-
-    def needing_attention(self, now: datetime) -> Iterator[Json]:
-        """Documents that every job must consider, with no word from the source.
-
-        Their readers may have changed, or they mark where the source goes too deep.
+        Their readers may have changed or expired, their deletion is held, or they are at the limit of depth.
         """
         reasons = [
-            {"term": {"sync.recheck": "always"}},
-            {"range": {"sync.readers_until": {"lte": now.isoformat()}}},
+            {"term": {Field.RECHECK: "always"}},
+            {"range": {Field.READERS_UNTIL: {"lte": now.isoformat()}}},
             HELD,
             DEEP,
         ]
-        return self._scroll({"bool": {"should": reasons}})
+        return scroll_metadata(self.cluster, self.alias, {"bool": {"should": reasons}})
 
-    def outlines(self) -> Iterator[Json]:
-        fields = {"includes": ["sync", "extraction"], "excludes": ["sync.pushed"]}
-        return scroll(self._cluster, self.alias, {"match_all": {}}, fields)
+    def scan_for_comparison(self) -> Iterator[IndexedDocument]:
+        """Yield every document with just the fields that tell whether two indexes agree about its file."""
+        fields = {"includes": [Field.SYNC, Field.EXTRACTION], "excludes": [Field.PUSHED]}
+        return map(IndexedDocument.from_json, scroll(self.cluster, self.alias, {"match_all": {}}, fields))
 
-    def conditions(self) -> list[str]:
-        """All that any file was read under."""
-        terms = {"terms": {"field": "extraction.conditions", "size": MAX_CONDITIONS}}
-        result = self._cluster.search(self.alias, size=0, aggs={"conditions": terms})
-        return [bucket["key"] for bucket in result["aggregations"]["conditions"]["buckets"]]
-
-    def due(self, now: datetime, outdated: Sequence[str], among: Sequence[str] | None = None) -> Iterator[Json]:
-        """The files that are pending, whose retry is due, or that were read under one of these conditions."""
-        reasons = [
-            {"term": {"extraction.status": "pending"}},
-            {"range": {"extraction.retry_at": {"lt": now.isoformat()}}},
-            {"terms": {"extraction.conditions": outdated}},
-        ]
-        files = FILES if among is None else {"ids": {"values": list(map(document_id, among))}}
-        return self._scroll({"bool": {"filter": files, "must_not": HELD, "should": reasons, "minimum_should_match": 1}})
+    def page_of_pushed(
+        self, condition: Condition, order: Sequence[SortKey], size: int, start: int, after: list[object] | None
+    ) -> PushedPage:
+        """Return the pushed documents that follow the sort values in `after`, or else those from number `start`."""
+        found = self.cluster.search(
+            self.alias,
+            query={"bool": {"filter": [{"exists": {"field": Field.PUSHED_AT}}, condition.to_json()]}},
+            sort=[key.to_json() for key in order],
+            source=[Field.PUSHED],
+            size=size,
+            track_total_hits=True,
+            **({"search_after": after} if after else {"from_": start}),
+        )["hits"]
+        documents = [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]]
+        return PushedPage(found["total"]["value"], documents, found["hits"][-1]["sort"] if documents else [])
 
     def has_extractions(self) -> bool:
-        return self._first({"exists": {"field": "extraction.key"}}) is not None
+        """Whether any document has text that another file with the same bytes could reuse."""
+        return self._first({"exists": {"field": Field.EXTRACTION_KEY}}) is not None
 
-    def extracted_as(self, key: str) -> Json | None:
-        return self._first({"term": {"extraction.key": key}})
+    def with_extraction_key(self, key: str) -> IndexedDocument | None:
+        return self._first({"term": {Field.EXTRACTION_KEY: key}})
 
-    def smallest_read_file(self) -> Json | None:
-        return self._first(
-            {"bool": {"filter": {"term": {"extraction.status": "ok"}}, "must_not": HELD}}, sort=[{"size": "asc"}]
-        )
+    def smallest_read_file(self) -> IndexedDocument | None:
+        was_read = {"bool": {"filter": [FILES, {"term": {Field.STATUS: "ok"}}], "must_not": HELD}}
+        return self._first(was_read, sort=[{Field.SIZE: "asc"}])
 
-    def count_files_by_status(self) -> dict[str, int]:
-        statuses = {"terms": {"field": "extraction.status", "size": 100}}
-        result = self._cluster.search(self.alias, query=FILES, size=0, aggs={"statuses": statuses})
-        return {bucket["key"]: bucket["doc_count"] for bucket in result["aggregations"]["statuses"]["buckets"]}
-
-    def count_files(self, having: str = "type") -> int:
-        return self._paths({"exists": {"field": having}}, 0)[0]
-
-    def count_pending(self) -> int:
-        return self._paths({"bool": {"filter": {"term": {"extraction.status": "pending"}}, "must_not": HELD}}, 0)[0]
-
-    def held_files(self, limit: int) -> tuple[int, list[str]]:
-        return self._paths(HELD, limit)
-
-    def files_for_nobody(self, limit: int) -> tuple[int, list[str]]:
-        for_nobody = {"term": {"_allow_access_control": NOBODY}}
-        return self._paths({"bool": {"filter": for_nobody, "must_not": [HELD, EXCLUDED]}}, limit)
-
-    def unread_files(self, limit: int) -> list[Json]:
-        """Some of the files whose text is missing or cut."""
-        query = {"bool": {"filter": FILES, "must_not": {"terms": {"extraction.status": ["ok", "pending"]}}}}
-        result = self._cluster.search(self.alias, query=query, size=limit, sort=["path"], source=["path", "extraction"])
-        return [hit["_source"] for hit in result["hits"]["hits"]]
-
-    def _paths(self, condition: Json, limit: int) -> tuple[int, list[str]]:
-        """How many files meet a condition, and the paths of the first."""
-        query = {"bool": {"filter": [FILES, condition]}}
-        result = self._cluster.search(
-            self.alias, query=query, size=limit, sort=["path"], source=["path"], track_total_hits=True
-        )
-        return result["hits"]["total"]["value"], [hit["_source"]["path"] for hit in result["hits"]["hits"]]
-
-    def _first(self, query: Json, sort: list[Json] | None = None) -> Json | None:
-        result = self._cluster.search(self.alias, query=query, size=1, sort=sort, track_total_hits=False)
-        return next((hit["_source"] for hit in result["hits"]["hits"]), None)
-
-    def _scroll(self, query: Json) -> Iterator[Json]:
-        """The `sync` field of every match, without its content."""
-        fields = {"includes": ["sync"], "excludes": ["sync.content", "sync.unstored", "sync.pushed"]}
-        return (found["sync"] for found in scroll(self._cluster, self.alias, query, fields))
+    def _first(self, query: Json, sort: list[Json] | None = None) -> IndexedDocument | None:
+        result = self.cluster.search(self.alias, query=query, size=1, sort=sort, track_total_hits=False)
+        return next((IndexedDocument.from_json(hit["_source"]) for hit in result["hits"]["hits"]), None)

@@ -1,18 +1,23 @@
-"""External identities: the permissions that a custom source gives to people."""
+"""The index of external identities, through which a custom source gives permissions to people."""
 
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from pipelines.index.cluster import Cluster, Json
-from pipelines.index.schema.mapping import FORMAT, KEYWORD
+from pipelines.index.cluster import Cluster
+from pipelines.index.raw import Json
+from pipelines.index.schema.mapping import IDENTITIES_MAPPING
 
-MAPPING = {
-    "dynamic": False,
-    "_meta": {"format": FORMAT},
-    "properties": dict.fromkeys(("source", "id", "names"), KEYWORD),
-}
 MAX_PAGE_SIZE = 1000
+
+
+@dataclass(frozen=True)
+class ExternalIdentity:
+    """A user of the system that a custom source's documents come from, with Workplace Search's field names."""
+
+    external_user_id: str
+    external_user_properties: list[dict[str, object]]
+    permissions: list[str]
 
 
 @dataclass(frozen=True)
@@ -20,17 +25,17 @@ class ExternalIdentities:
     cluster: Cluster
     index: str
 
-    def get(self, source: str, user_id: str) -> Json | None:
+    def get(self, source: str, user_id: str) -> ExternalIdentity | None:
         with self.cluster.client() as client:
-            found = client.options(ignore_status=404).get(index=self.index, id=_id(source, user_id))
-        identity: Json | None = found.body.get("_source", {}).get("identity")
-        return identity
+            found = client.options(ignore_status=404).get(index=self.index, id=_id(source, user_id)).body
+        return _identity(found) if "_source" in found else None
 
-    def put(self, source: str, user_id: str, names: Collection[str], identity: Json) -> None:
-        """`names` are those by which it is found."""
-        record = {"source": source, "id": user_id, "names": sorted(names), "identity": identity}
+    def put(self, source: str, identity: ExternalIdentity, names: Collection[str]) -> None:
+        """Store an identity, which `named` then finds by any of these names."""
+        user_id = identity.external_user_id
+        record = {"source": source, "id": user_id, "names": sorted(names), "identity": vars(identity)}
         with self.cluster.client() as client:
-            client.options(ignore_status=400).indices.create(index=self.index, mappings=MAPPING)
+            client.options(ignore_status=400).indices.create(index=self.index, mappings=IDENTITIES_MAPPING)
             client.index(index=self.index, id=_id(source, user_id), document=record, refresh=True)
 
     def delete(self, source: str, user_id: str) -> None:
@@ -44,21 +49,25 @@ class ExternalIdentities:
                     index=self.index, operations=[{"delete": {"_id": hit["_id"]}} for hit in hits], refresh=True
                 )
 
-    def page(self, source: str, start: int, size: int) -> tuple[int, list[Json]]:
+    def page(self, source: str, start: int, size: int) -> tuple[int, list[ExternalIdentity]]:
+        """Return how many identities the source has, and one page of them."""
         found = self._search({"term": {"source": source}}, from_=start, size=size, sort=["id"])
-        return found["total"]["value"], [hit["_source"]["identity"] for hit in found["hits"]]
+        return found["total"]["value"], list(map(_identity, found["hits"]))
 
-    def named(self, source: str, names: Collection[str]) -> list[Json]:
+    def named(self, source: str, names: Collection[str]) -> list[ExternalIdentity]:
+        """Return the source's identities that belong to a person with any of these names."""
         query = {"bool": {"filter": [{"term": {"source": source}}, {"terms": {"names": list(names)}}]}}
-        return [hit["_source"]["identity"] for hit in self._search(query, size=MAX_PAGE_SIZE)["hits"]]
+        return list(map(_identity, self._search(query, size=MAX_PAGE_SIZE)["hits"]))
 
     def _search(self, query: Json, **request: object) -> Json:
-        found: Json = self.cluster.search(
-            self.index, query=query, ignore_unavailable=True, track_total_hits=True, **request
-        )
+        found = self.cluster.search(self.index, query=query, ignore_unavailable=True, track_total_hits=True, **request)
         hits: Json = found["hits"]
         return hits
 
 
 def _id(source: str, user_id: str) -> str:
     return f"{source}:{hashlib.sha256(user_id.encode()).hexdigest()}"
+
+
+def _identity(hit: Json) -> ExternalIdentity:
+    return ExternalIdentity(**hit["_source"]["identity"])

@@ -1,32 +1,31 @@
-"""Reads the `sync` field of every match of a query, in pages of a bounded size in bytes."""
+"""Reads every match of a query, in pages of a bounded size in bytes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pipelines.depth import MAX_DEPTH
-from pipelines.index.cluster import Cluster, ClusterError, Json, whole
+from pipelines.index.cluster import Cluster, ClusterError, require_complete
+from pipelines.index.raw import Json
+from pipelines.index.schema.clauses import DEEP
+from pipelines.index.schema.document import SyncFields
+from pipelines.index.schema.fields import Field
 
 MAX_PAGE_HITS = 2000
 MAX_PAGE_BYTES = 12_000_000
-# For documents that were stored without `sync.size`, or in an index that does not map it.
+# For an index in format 3, whose documents or mapping may lack `sync.size`.
 ASSUMED_SIZE = 200_000
 ASSUMED_DEEP_SIZE = 5_000_000
 
-DEEP: Json = {
-    "bool": {
-        "should": [
-            {"regexp": {"path": f"(/[^/]*){{{MAX_DEPTH},}}"}},
-            # A path that is too long to be indexed whole.
-            {"bool": {"filter": {"exists": {"field": "path.text"}}, "must_not": {"exists": {"field": "path"}}}},
-        ]
-    }
-}
-"""Every document at `MAX_DEPTH` or below."""
+METADATA = {"includes": [Field.SYNC], "excludes": [Field.CONTENT, Field.UNSTORED, Field.PUSHED]}
+
+
+def scroll_metadata(cluster: Cluster, alias: str, query: Json) -> Iterator[SyncFields]:
+    """Yield the `sync` field of every match, without its content."""
+    return (SyncFields.model_validate(found[Field.SYNC]) for found in scroll(cluster, alias, query, METADATA))
 
 
 def scroll(cluster: Cluster, alias: str, query: Json, fields: Json) -> Iterator[Json]:
-    """All pages of a scroll have as many hits, so the largest match decides how many."""
-    sizes = {"largest": {"max": {"field": "sync.size"}}, "unknown": {"missing": {"field": "sync.size"}}}
+    """Yield these fields of every match. All pages have the same number of hits, so the largest match sets it."""
+    sizes = {"largest": {"max": {"field": Field.SYNC_SIZE}}, "unknown": {"missing": {"field": Field.SYNC_SIZE}}}
     found = cluster.search(alias, query=query, size=0, aggs=sizes)["aggregations"]
     largest = int(found["largest"]["value"] or 0)
     if found["unknown"]["doc_count"]:
@@ -49,9 +48,9 @@ def _hits(cluster: Cluster, alias: str, query: Json, fields: Json, hit_size: int
             yield from (hit["_source"] for hit in hits)
             if not missing:
                 break
-            hits.clear()  # Before the next page arrives.
+            hits.clear()  # Frees this page before the next one arrives.
             with cluster.client() as client:
-                page = whole(client.scroll(scroll_id=page["_scroll_id"], scroll="5m").body)
+                page = require_complete(client.scroll(scroll_id=page["_scroll_id"], scroll="5m").body)
     finally:
         with suppress(ClusterError), cluster.client() as client:
             client.options(max_retries=0).clear_scroll(scroll_id=page["_scroll_id"])

@@ -1,41 +1,49 @@
-"""Small records beside the documents: cursors, leases, job history and the like."""
+"""The state index, which holds small records beside the documents: cursors, leases, job history and the like."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from elasticsearch import ConflictError, NotFoundError, helpers
+from pydantic import BaseModel
 
-from pipelines.index.cluster import Cluster, ClusterError, Json, Revision, reason
+from pipelines.index.cluster import Cluster, ClusterError, Revision, reason
+from pipelines.index.raw import Json
+
+T = TypeVar("T", bound=BaseModel)
 
 TIMEOUT = 15  # Well within a lease's term.
 
 
 class Conflict(Exception):
-    """Somebody else has written the record since it was read."""
+    """Another process has written the record since it was read."""
 
 
 @dataclass(frozen=True)
-class Record:
+class Record(Generic[T]):
+    """A record as it was last read or written."""
+
     key: str
-    value: Json | None
+    value: T | None
+    """None if the record does not exist, or is empty."""
     revision: Revision | None
+    """None if the record does not exist."""
 
 
 class State:
+    """Reads records as pydantic models, and writes them on condition that nobody else has done so in between."""
+
     def __init__(self, cluster: Cluster, index: str) -> None:
         self.cluster = cluster
         self.index = index
 
-    def get(self, key: str) -> Record:
-        with self.cluster.client(timeout=TIMEOUT) as client:
-            try:
-                hit = client.get(index=self.index, id=key).body
-            except NotFoundError:
-                return Record(key, None, None)
-            return Record(key, hit["_source"], Revision.of(hit))
+    def get(self, key: str, model: type[T]) -> Record[T]:
+        stored, revision = self._get(key)
+        return Record(key, model.model_validate(stored) if stored else None, revision)
 
-    def values(self, keys: Sequence[str]) -> list[Json | None]:
-        """Of several records, in one request."""
+    def values(self, keys: Sequence[str], model: type[T]) -> list[T | None]:
+        """Read several records in one request."""
         if not keys:
             return []
         with self.cluster.client(timeout=TIMEOUT) as client:
@@ -43,7 +51,36 @@ class State:
         for error in (hit["error"] for hit in hits if "error" in hit):
             if error.get("type") != "index_not_found_exception":
                 raise ClusterError(f"Elasticsearch could not read from {self.index}: {reason(error)}.")
-        return [hit.get("_source") for hit in hits]
+        return [model.model_validate(hit["_source"]) if hit.get("_source") else None for hit in hits]
+
+    def replace(self, record: Record[T], value: T | None) -> Record[T]:
+        """Write `value`, or empty the record. Raises `Conflict` if the record has changed since it was read."""
+        stored = value.model_dump(mode="json") if value else {}
+        with self.cluster.client(timeout=TIMEOUT) as client:
+            try:
+                if record.revision:
+                    answer = client.index(index=self.index, id=record.key, document=stored, **record.revision._asdict())
+                else:
+                    answer = client.create(index=self.index, id=record.key, document=stored)
+            except ConflictError:
+                # A request that is sent again after a lost answer conflicts with its own first try.
+                current, revision = self._get(record.key)
+                if current == stored:
+                    return replace(record, value=value, revision=revision)
+                raise Conflict from None
+            return replace(record, value=value, revision=Revision.of(answer.body))
+
+    def update(self, key: str, model: type[T], change: Callable[[T | None], T]) -> None:
+        """Read, change and write a record, and start over whenever another process gets in between."""
+        while True:
+            record = self.get(key, model)
+            with suppress(Conflict):
+                self.replace(record, change(record.value))
+                return
+
+    def delete(self, key: str) -> None:
+        with self.cluster.client(timeout=TIMEOUT) as client:
+            client.options(ignore_status=404).delete(index=self.index, id=key, refresh=True)
 
     def delete_all(self, key_prefix: str) -> None:
         with self.cluster.client() as client:
@@ -52,21 +89,10 @@ class State:
             deletions = ({"_op_type": "delete", "_id": key} for key in keys if key.startswith(key_prefix))
             helpers.bulk(client, deletions, index=self.index, ignore_status=404, refresh=True)
 
-    def delete(self, key: str) -> None:
-        with self.cluster.client(timeout=TIMEOUT) as client:
-            client.options(ignore_status=404).delete(index=self.index, id=key, refresh=True)
-
-    def replace(self, record: Record, value: Json) -> Record:
-        """Write `value`, provided that the record is still as it was read."""
+    def _get(self, key: str) -> tuple[Json | None, Revision | None]:
         with self.cluster.client(timeout=TIMEOUT) as client:
             try:
-                if record.revision:
-                    answer = client.index(index=self.index, id=record.key, document=value, **record.revision._asdict())
-                else:
-                    answer = client.create(index=self.index, id=record.key, document=value)
-            except ConflictError:
-                # A request that is sent again after a lost answer conflicts with its own first try.
-                if (current := self.get(record.key)).value == value:
-                    return current
-                raise Conflict from None
-            return Record(record.key, value, Revision.of(answer.body))
+                hit = client.get(index=self.index, id=key).body
+            except NotFoundError:
+                return None, None
+            return hit["_source"], Revision.of(hit)

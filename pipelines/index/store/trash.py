@@ -6,18 +6,13 @@ from dataclasses import dataclass
 
 from elasticsearch import Elasticsearch, helpers
 
-from pipelines.index.cluster import Cluster, ClusterError, Json
-from pipelines.index.schema.mapping import FORMAT, KEYWORD
-from pipelines.index.search.readers import NOBODY
+from pipelines.index.cluster import Cluster, ClusterError
+from pipelines.index.raw import Json
+from pipelines.index.schema.document import IndexedDocument
+from pipelines.index.schema.fields import Field
+from pipelines.index.schema.mapping import TRASH_MAPPING
+from pipelines.index.schema.readers import NOBODY
 
-MAPPING = {
-    "dynamic": False,
-    "_meta": {"format": FORMAT},
-    "properties": {
-        **dict.fromkeys(("source", "batch", "_allow_access_control"), KEYWORD),
-        "document": {"type": "object", "enabled": False},
-    },
-}
 MAX_REQUEST_BYTES = 4_000_000
 PAGE_SIZE = 20  # Each can have megabytes of text.
 
@@ -37,21 +32,21 @@ class Trash:
     def _index(self) -> str:
         return f"{self.cluster.settings.index_prefix}.trash"
 
-    def put(self, batch: str, documents: Iterable[Json]) -> None:
-        # With a reader, in case somebody's own role covers every index with our prefix.
-        common = {"source": self.source, "batch": batch, "_allow_access_control": [NOBODY]}
+    def put(self, batch: str, documents: Iterable[IndexedDocument]) -> None:
+        # Readable by nobody, in case a hand-written role covers every index with our prefix.
+        common = {"source": self.source, "batch": batch, Field.READERS: [NOBODY]}
         with self._client() as client:
-            client.options(ignore_status=400).indices.create(index=self._index, mappings=MAPPING)
-            records = ({"_source": common | {"document": one}} for one in documents)
+            client.options(ignore_status=400).indices.create(index=self._index, mappings=TRASH_MAPPING)
+            records = ({"_source": common | {"document": one.to_json()}} for one in documents)
             helpers.bulk(client, records, index=self._index, max_chunk_bytes=MAX_REQUEST_BYTES)
 
-    def documents(self, batch: str) -> Iterator[Json]:
+    def documents(self, batch: str) -> Iterator[IndexedDocument]:
         with self._client() as client:
             hits = self._scan(client, {"term": {"batch": batch}}, fields=True, size=PAGE_SIZE)
-            yield from (hit["_source"]["document"] for hit in hits)
+            yield from (IndexedDocument.from_json(hit["_source"]["document"]) for hit in hits)
 
     def empty(self, keep: Iterable[str] = ()) -> None:
-        """Of all but these batches."""
+        """Delete the source's documents, except for those in these batches."""
         with self._client() as client:
             hits = self._scan(client, {"bool": {"must_not": {"terms": {"batch": list(keep)}}}}, fields=False, size=1000)
             deletions = ({"_op_type": "delete", "_id": hit["_id"]} for hit in hits)

@@ -85,6 +85,6 @@ def test_a_name_ranks_above_a_mention(rig):
     [("runs", "running"), ("she", "She"), ("fees", "fees"), ("全文検索", "全文検索"), ("needle", "needle")],
 )
 def test_a_snippet_marks_the_match_wherever_it_is(rig, query, marked):
-    (hit,) = find(load_config(rig.config_file), [query], [], 10).hits
+    (hit,) = find(load_config(rig.config_file), query, [], 10).hits
 
     assert [snippet.text[start:end] for snippet in hit.snippets for start, end in snippet.matches] == [marked]

@@ -7,7 +7,7 @@ from connectors import Context
 from pipelines.depth import MAX_DEPTH
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest
+from sync.request import JobRequest
 from tests.support.rig import connect
 
 MEGABYTE = 1_000_000
@@ -69,9 +69,9 @@ def forget_sizes(rig):
 @pytest.mark.parametrize("has_sizes", [True, False])
 def test_requests_are_bounded_in_bytes_however_many_readers_files_have(rig, dropbox, monkeypatch, has_sizes):
     for name, value in {
-        "sync.store.writer.BATCH_BYTES": 50_000,
+        "sync.batching.MAX_BATCH_BYTES": 50_000,
         "sync.fill.pipeline.BATCH_SIZE": 100_000,
-        "pipelines.index.store.documents.MAX_UNSIZED_READ": 5,
+        "sync.store.loader.MAX_UNSIZED_READ": 5,
         "pipelines.index.store.scroll.MAX_PAGE_BYTES": 100_000,
         "pipelines.index.store.scroll.ASSUMED_SIZE": 20_000,
     }.items():
@@ -122,7 +122,7 @@ def test_the_next_job_removes_what_was_indexed_below_the_limit(rig, drive, monke
     rig.add(drive).write("/top.txt", b"top")
     drive.write("/d" * (MAX_DEPTH + 3) + "/deep.txt", b"deep")
     with monkeypatch.context() as unlimited:
-        for module in ("place", "rules"):
+        for module in ("model.placement", "model.rules"):
             unlimited.setattr(f"sync.{module}.MAX_DEPTH", 1000)
         rig.sync()
 

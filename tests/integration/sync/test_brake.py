@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sync.reconcile.brake import BrakeSettings, DeletionStats, objection
+from sync.reconcile.brake import DeletionStats, reason_to_hold
+from sync.settings import BrakeSettings
 from tests.support.server import Reply
 
 ANN = "ann@example.com"
@@ -22,7 +23,7 @@ ANN = "ann@example.com"
     ],
 )
 def test_the_defaults_are_over_a_fifth_and_over_a_hundred_or_all(indexed, deleted, added, is_held):
-    assert bool(objection(DeletionStats(indexed, deleted, added), BrakeSettings())) == is_held
+    assert bool(reason_to_hold(DeletionStats(indexed, deleted, added), BrakeSettings())) == is_held
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def test_a_job_with_the_clock_ahead_raises_the_alarm_and_delays_no_retry(rig, fo
     folder.write("/flaky.txt", b"flaky")
     rig.tika.fail("flaky", Reply(500))
     with monkeypatch.context() as patch:
-        for module in ("report", "retries"):
+        for module in ("report", "model.retries", "store.history"):
             patch.setattr(f"sync.{module}.datetime", TwoDaysAhead)
         assert rig.sync(full=True).read == {"failed": 1}
     rig.tika.heal()
@@ -86,25 +86,25 @@ def test_a_dead_jobs_lease_that_is_dated_in_the_future_lasts_one_term(state, clo
 def test_a_jump_of_the_clock_neither_ends_nor_prolongs_a_lease(state, clock, jump):
     with Lease(state, "files", "fill").held() as held:
         clock.wall += jump
-        assert held.is_good()
+        assert held.is_valid()
         clock.steady += lease.TERM
-        assert not held.is_good()
+        assert not held.is_valid()
 
 
 def test_a_lease_that_was_taken_while_the_machine_slept_is_lost(state, clock):
     with Lease(state, "files", "fill").held() as held:
         clock.wall += DAY
         with Lease(state, "files", "fill").held():
-            assert not held.is_good()
+            assert not held.is_valid()
 
 
 def test_a_renewal_that_lands_without_an_answer_loses_nothing(rig, state, clock):
     with Lease(state, "files", "fill").held() as held:
         rig.cluster.fail("fill-lease", lambda _, answer: answer() and Reply(500, {"error": "late"}), times=1)
         clock.wall += lease.TERM
-        assert not held.is_good()
+        assert not held.is_valid()
         clock.wall += 1
-        assert held.is_good()
+        assert held.is_valid()
     assert state.get("fill-lease:files").value == {}
 
 

@@ -300,7 +300,7 @@ def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig
             job.kill()
     released.set()
     assert f"Process {job.pid} on " in second.error
-    assert "died during its fill" in rig.run("status").stdout
+    assert "died while it was reading files" in rig.run("status").stdout
     pending = list(rig.statuses().values()).count("pending")
 
     assert 0 < rig.sync().downloaded <= pending < len(TEXTS)

@@ -15,10 +15,11 @@ from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.extract import Extractor
 from sync.job import job, run_job
-from sync.model.document import Document
 from sync.progress import Progress
 from sync.rebuild import run as rebuild
-from sync.reconcile.run import JobRequest, reconcile
+from sync.reconcile.run import reconcile
+from sync.request import JobRequest
+from sync.store import writer
 
 MB = 1_000_000
 NO_SPACE = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -53,7 +54,7 @@ def test_an_unexpected_error_in_any_step_fails_only_that_file(rig, folder, sabot
         rig.add(folder).write(f"/{name}.txt", name.encode())
     sabotage(FolderConnector, "read", NO_SPACE, lambda _, locator: "fetch" in locator)
     sabotage(Extractor, "extract", ValueError("a secret"), lambda _, file, *rest: has_bytes(file, b"extract"))
-    sabotage(Document, "to_json", KeyError(), lambda one, _: one.reading and one.reading.content.body == "write")
+    sabotage(writer, "encode", KeyError(), lambda one, _: one.result and one.result.content.body == "write")
 
     assert rig.sync().read == {"ok": 1, "failed": 3}
 

@@ -29,10 +29,10 @@ def test_a_loan_waits_for_room_and_an_oversized_one_is_granted_alone():
     budget, granted = ByteSemaphore(10), threading.Event()
 
     def borrow():
-        with budget.borrow(50):
+        with budget.reserve(50):
             granted.set()
 
-    with budget.borrow(6):
+    with budget.reserve(6):
         threading.Thread(target=borrow).start()
         assert not granted.wait(0.1)
     assert granted.wait(30)

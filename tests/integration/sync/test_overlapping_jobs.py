@@ -6,8 +6,9 @@ import pytest
 
 from sync.errors import SyncError
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest, reconcile
+from sync.reconcile.run import reconcile
 from sync.report import Report
+from sync.request import JobRequest
 from sync.store import lease
 from sync.store.lease import Lease
 from tests.support.server import Reply

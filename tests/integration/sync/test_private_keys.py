@@ -103,7 +103,7 @@ def test_keys_are_no_hits_until_they_are_brought_back(rig, folder):
 def test_keys_that_are_indexed_already_go_without_being_read_again(rig, folder, monkeypatch, command):
     rig.add(folder).write("/server.key", PEM.encode())
     with monkeypatch.context() as before_screening:
-        before_screening.setattr("sync.document.without_keys", lambda content: content)
+        before_screening.setattr("sync.model.document.without_keys", lambda content: content)
         rig.sync()
     rig.request("DELETE", "/{}.state/_doc/rules:files")
     assert PIECE in str(rig.documents())

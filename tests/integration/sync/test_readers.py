@@ -7,7 +7,7 @@ import pytest
 from connectors import Access, Barrier, Checkpoint, Item
 from sync.job import run_job
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest
+from sync.request import JobRequest
 from tests.support.server import hang_up
 
 ANN, BOB = "user:ann@example.com", "user:bob@example.com"
@@ -102,7 +102,7 @@ def test_a_cycle_in_a_listing_deletes_nothing(rig, sync):
 
 
 def test_a_folder_that_is_unshared_during_a_long_listing_is_so_before_the_fill(rig, drive, monkeypatch):
-    monkeypatch.setattr("sync.reconcile.run.SLOW_LISTING", 0)
+    monkeypatch.setattr("sync.reconcile.run.SLOW_LISTING_SECONDS", 0)
     drive.join("Sales")
     drive.join("Sales", "ann@example.com", "reader")
     rig.add(drive, drives="Sales").write("/Sales/a.txt", b"harmless")

@@ -176,7 +176,7 @@ def test_remove_leaves_no_trace_of_a_source_that_is_no_longer_configured(rig, sy
 
 
 def test_a_source_is_not_removed_under_a_running_job(rig, synced):
-    with Lease(catalog(rig).state, "files", "fill").held(), pytest.raises(SyncError, match="already running"):
+    with Lease(catalog(rig).state, "files", "fill").held(), pytest.raises(SyncError, match="already reading files"):
         rebuild.remove(catalog(rig), "files")
 
     assert rig.texts()

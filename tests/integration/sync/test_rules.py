@@ -43,7 +43,7 @@ from sync.model.rules import Rules
 def test_what_patterns_mean(include, exclude, kept, left_out):
     rules = Rules(include, exclude)
 
-    assert [path for path in kept + left_out if not rules.objection(path)] == kept
+    assert [path for path in kept + left_out if not rules.excluded_by(path)] == kept
 
 
 def test_excluded_files_are_never_downloaded_and_other_folders_not_even_named(rig, source):

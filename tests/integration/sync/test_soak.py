@@ -17,7 +17,7 @@ from connectors.deadlines import MAX_LAG
 from docferry.services.account import Account
 from docferry.services.java import find_java
 from docferry.services.tika_server import TikaServer
-from sync.report import history
+from sync.store.history import history
 from tests.support.machines import (
     PEOPLE,
     SOME_NAMES,

@@ -19,8 +19,9 @@ from sync.errors import SyncError
 from sync.fill.run import fill_batch
 from sync.fill.stall import IdleTimer
 from sync.progress import Progress
-from sync.reconcile.run import JobRequest, reconcile
+from sync.reconcile.run import reconcile
 from sync.report import Report
+from sync.request import JobRequest
 from sync.store.lease import Lease
 from sync.workers import Batch, WorkersUnavailable
 from tests.support.files import needs
@@ -35,7 +36,7 @@ TEXTS = {f"/{number}.txt": f"confidential {number}" for number in range(120)}
 @pytest.fixture
 def redis(rig, dropbox, monkeypatch):
     monkeypatch.setattr("sync.fill.dispatch.BATCH_FILES", 10)
-    monkeypatch.setattr("sync.workers.DEADLINE", 8)
+    monkeypatch.setattr("sync.workers.BATCH_TIMEOUT", 8)
     dropbox.page_size = 100
     for path, text in TEXTS.items():
         dropbox.write(path, text.encode())
@@ -132,7 +133,7 @@ def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
     reconcile(source, JobRequest(), report, Progress())
     ids = [file["id"] for file in rig.files().values()]
     with Lease(source.state, "files", "fill").held() as lease:
-        batch = Batch(source="files", ids=ids[:5], lease=lease.token, setup=source.setup, aids=[])
+        batch = Batch(source="files", ids=ids[:5], lease=lease.token, fingerprint=source.fingerprint, tools=[])
         fill_batch(source, batch, report, IdleTimer())
 
     with pytest.raises(SyncError, match="has ended"):
@@ -141,7 +142,7 @@ def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
 
 
 def test_a_worker_that_is_stopped_gives_back_what_it_has_not_written(rig, dropbox, worker, monkeypatch):
-    monkeypatch.setattr("sync.workers.DEADLINE", 600)
+    monkeypatch.setattr("sync.workers.BATCH_TIMEOUT", 600)
     monkeypatch.setattr("sync.fill.dispatch.MAX_LOSSES", 1)
     first = worker()
 

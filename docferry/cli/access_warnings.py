@@ -1,0 +1,15 @@
+"""Tells the operator when the person named with `--as` finds less than usual."""
+
+import structlog
+
+from docferry.app.access import UserAccess
+from docferry.app.users import User
+
+log = structlog.get_logger()
+
+
+def warn_about(user: User, access: UserAccess) -> None:
+    if access.is_suspended:
+        log.warning("This person is suspended, and finds nothing", email=user.email)
+    for name, why in access.left_out.items():
+        log.warning(f"{name} is left out. This person is told: {why}")

@@ -1,0 +1,57 @@
+"""The versions of the stored format, and what an existing index records about itself."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from pipelines.index.cluster import ClusterError
+from pipelines.index.raw import Json
+from pipelines.index.schema.fields import Field
+
+FORMAT = 4
+"""The format that new indexes get. Raise it when a source's index needs a new mapping, and migration follows.
+
+Jobs and searches go on in an older index until its migration is done, so they must work with every format from
+`OLDEST_FORMAT` on. Format 3 differs from 4 in that its documents and its mapping may lack `sync.size`.
+"""
+OLDEST_FORMAT = 3
+SHARD_SETTINGS = ("number_of_shards", "number_of_replicas", "auto_expand_replicas")
+
+
+@dataclass(frozen=True)
+class IndexInfo:
+    """The facts about one of our indexes that exists, and whose format this version can use."""
+
+    name: str
+    format: int
+    id: str
+    """Ties a cursor to the documents that it describes. It is our own, since Serverless may hide an index's UUID."""
+    analyzer: str | None
+    fields: frozenset[str]
+    """The names under `fields` that are searchable."""
+    shard_settings: dict[str, str]
+
+    @property
+    def needs_migration(self) -> bool:
+        return self.format < FORMAT
+
+    @classmethod
+    def from_json(cls, name: str, description: Json) -> Self:
+        """Read the cluster's description of an index, and refuse one that this version must not touch."""
+        mappings = description["mappings"]
+        meta = mappings.get("_meta", {})
+        if not isinstance(version := meta.get("format"), int):
+            raise ClusterError(f"The index {name} is not docferry's. Choose another `elasticsearch.index_prefix`.")
+        if version > FORMAT:
+            raise ClusterError(
+                f"The index {name} has format {version}, and this docferry knows formats up to {FORMAT}. "
+                "Upgrade docferry."
+            )
+        if version < OLDEST_FORMAT:
+            raise ClusterError(
+                f"The index {name} has format {version}, which no release of docferry has written. "
+                "Choose another `elasticsearch.index_prefix`, and sync again."
+            )
+        fields = mappings.get("properties", {}).get(Field.MAPPED, {}).get("properties", {})
+        settings = description.get("settings", {}).get("index", {})
+        shard_settings = {key: settings[key] for key in SHARD_SETTINGS if key in settings}
+        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), frozenset(fields), shard_settings)

@@ -1,0 +1,26 @@
+"""What a search asks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pipelines.index.search.facets import Filters
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchRequest:
+    query: str | None = None
+    """As it was typed. None lists the newest files."""
+    sources: Sequence[str] = ()
+    """The sources to search. None named means all."""
+    filters: Filters = field(default_factory=Filters)
+    start: int = 0
+    size: int = 10
+
+    merge_copies: bool = True
+    """Give one hit for all the files that have the same bytes."""
+    mask_folders: bool = True
+    """Hide the names of folders that the person may not open. Only an operator may be shown results without this."""
+    with_facets: bool = False
+    with_thumbnails: bool = False
+    with_suggestion: bool = False
+    """If nothing is found, look for a query that may have been meant."""

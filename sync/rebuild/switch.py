@@ -1,0 +1,100 @@
+"""Brings another index level with the serving one, and lets it serve instead, with no write lost in between."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import structlog
+
+from pipelines.index import Catalog, SourceIndex
+from pipelines.index.admin.generations import Generations, Role
+from pipelines.index.schema.state_keys import LeaseName
+from sync.errors import AlreadyRunning, SyncError
+from sync.progress import Progress
+from sync.rebuild.copy import copy_index
+from sync.store.cursor import hand_over_cursor, rewind_cursor
+from sync.store.key_purge import purge_keys
+from sync.store.lease import Lease
+from sync.store.writer import Writer
+
+log = structlog.get_logger()
+
+JOB_TIMEOUT = 600
+"""How many seconds to wait for a running job to finish."""
+POLL_INTERVAL = 0.25
+
+
+class IndexSwitch:
+    """Replaces one source's serving index. The caller holds the source's `rebuild` lease."""
+
+    def __init__(self, catalog: Catalog, source: str, lease: Lease, progress: Progress) -> None:
+        self._catalog, self._source, self._lease, self._progress = catalog, source, lease, progress
+        self.generations = Generations(catalog, source)
+        if not (serving := catalog.index(source)):
+            raise SyncError(f"{source} has no index yet. Run `docferry sync {source}`.")
+        self.serving = serving
+
+    def to_candidate(
+        self, candidate: SourceIndex, check: Callable[[], list[str]], old_becomes: Role = "previous"
+    ) -> None:
+        """Fill a new index and switch to it. If `check` returns any failures, drop it and raise instead."""
+        # The copy gets no private keys, and must not seem to have lost text for that.
+        purge_keys(self.serving, Writer(self._source, self.serving, self._lease))
+        with self._level_with(candidate) as job_leases:
+            if failures := check():
+                self._lease.confirm()
+                self.generations.drop("next")
+                raise SyncError(
+                    f"The new index was dropped and nothing has changed, because {'; '.join(failures)}. "
+                    "Check the ingest pipeline, `analyzer` and `must_find`."
+                )
+            self._switch(candidate, job_leases, old_becomes)
+
+    def to_previous(self) -> None:
+        if not (previous := self.generations.get("previous")):
+            raise SyncError(f"{self._source} has no previous index. There is one after a `docferry rebuild`.")
+        with self._level_with(previous) as job_leases:
+            self._switch(previous, job_leases, "previous")
+
+    @contextmanager
+    def _level_with(self, target: SourceIndex) -> Iterator[list[Lease]]:
+        """Make the target equal to the serving index, and hold the jobs' leases so that it stays so."""
+        writer = Writer(self._source, target, self._lease)
+        # The first pass is the long one, so jobs and their revocations go on during it.
+        copy_index(self.serving, target, writer, self._progress)
+        with jobs_paused(self._catalog, self._source, JOB_TIMEOUT, self._progress) as job_leases:
+            copy_index(self.serving, target, writer, self._progress)
+            yield job_leases
+
+    def _switch(self, target: SourceIndex, job_leases: list[Lease], old_becomes: Role) -> None:
+        for lease in (self._lease, *job_leases):
+            lease.confirm()
+        if any(lease.taken_over for lease in job_leases):
+            # A dead job's last write may yet land in the old index and be missed in the new, so a scan must follow.
+            rewind_cursor(self._catalog.state, self._source)
+        self.generations.switch(self.serving, target, old_becomes)
+        hand_over_cursor(self._catalog.state, self._source, self.serving, target)
+        self.serving = self._catalog.serving(self._source)
+
+
+@contextmanager
+def jobs_paused(catalog: Catalog, source: str, timeout: float, progress: Progress) -> Iterator[list[Lease]]:
+    """Hold the leases of both stages of a job, and wait up to `timeout` seconds for each."""
+
+    def when_free(name: LeaseName) -> Lease:
+        deadline, has_waited = time.monotonic() + timeout, False
+        while True:
+            try:
+                return Lease(catalog.state, source, name)
+            except AlreadyRunning:
+                if time.monotonic() >= deadline:
+                    raise
+            if not has_waited:
+                log.info("Waiting for a running job to finish")
+            has_waited = True
+            progress.advance(0)  # This lets a service that is stopping end the wait.
+            time.sleep(POLL_INTERVAL)
+
+    with ExitStack() as held:
+        # The fill's lease comes first, since waiting for a long fill must not hold up the reconciles that revoke.
+        yield [held.enter_context(when_free("fill").held()), held.enter_context(when_free("reconcile").held())]
