@@ -15,8 +15,8 @@ from docferry.config.models import Config, SourceConfig
 from docferry.config.secrets import secrets_folder
 from docferry.config.validate import Model, nearest, validate
 from docferry.identities import Identities, Subject
+from docferry.local.home import home_path
 from docferry.serve.settings import ServeSettings
-from docferry.services.home import home_path
 from docferry.workers.settings import WorkerSettings
 from pipelines.extract import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings

@@ -10,7 +10,7 @@ import pytest
 
 from docferry.config import load_config
 from docferry.errors import ServiceError
-from docferry.services.packages import CondaPackage, installing
+from docferry.local.packages import CondaPackage, installing
 from pipelines.index.privileges import CLUSTER_PRIVILEGES, INDEX_PRIVILEGES
 from tests.conftest import CACHE, CHECKOUT
 from tests.support.rig import docferry

@@ -8,9 +8,9 @@ import pytest
 import requests
 
 from docferry.errors import ServiceError
-from docferry.services.daemon import Daemon
-from docferry.services.local import LocalServices
-from docferry.services.tika_server import TIKA
+from docferry.local.daemon import Daemon
+from docferry.local.manager import LocalServices
+from docferry.local.tika_server import TIKA
 from tests.support.rig import docferry
 from tests.support.server import Reply, Server
 

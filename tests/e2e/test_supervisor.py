@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from docferry.config import Config
-from docferry.services.home import Home
-from docferry.services.local import LocalServices
-from docferry.services.supervisor import Supervisor
+from docferry.local.home import Home
+from docferry.local.manager import LocalServices
+from docferry.local.supervisor import Supervisor
 from docferry.wiring import open_catalog, open_tika
 from pipelines.extract import TikaError
 from pipelines.index import ClusterError

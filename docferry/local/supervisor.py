@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 import structlog
 
 from docferry.errors import ServiceError
-from docferry.services.local import LocalServices
+from docferry.local.manager import LocalServices
 from sync.errors import describe
 
 log = structlog.get_logger()

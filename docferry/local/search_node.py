@@ -5,10 +5,10 @@ from pathlib import Path
 
 import yaml
 
-from docferry.services.account import Account
-from docferry.services.daemon import HOST, free_port
-from docferry.services.packages import CondaPackage, MavenPackage, installing
-from docferry.services.service import LOG_TO_CONSOLE, Service, answers
+from docferry.local.account import Account
+from docferry.local.daemon import HOST, free_port
+from docferry.local.packages import CondaPackage, MavenPackage, installing
+from docferry.local.service import LOG_TO_CONSOLE, Service, answers
 
 USERNAME = "docferry"
 OPENSEARCH = CondaPackage("opensearch", "2.19.1", "1eb67e52f08aef5c1c7f903edd46eb771a24cdc98051d91ae9821ab5a6c7cb3a")
@@ -45,7 +45,7 @@ class SearchNode(Service):
         return super().is_usable() and self.home.password() is not None
 
     def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
-        from docferry.services import node_security  # Slow to load, and needed only here.
+        from docferry.local import node_security  # Slow to load, and needed only here.
 
         program, data, config = self._install(), self.home.services / "data", run / "config"
         data.mkdir(exist_ok=True)

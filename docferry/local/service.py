@@ -6,9 +6,9 @@ from pathlib import Path
 
 import requests
 
-from docferry.services.account import Account
-from docferry.services.daemon import Daemon
-from docferry.services.home import Home
+from docferry.local.account import Account
+from docferry.local.daemon import Daemon
+from docferry.local.home import Home
 
 LOG_TO_CONSOLE = """
 appender.console.type = Console

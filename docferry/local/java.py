@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 from docferry.errors import ServiceError
-from docferry.services.account import Account
-from docferry.services.packages import CondaPackage, installing
+from docferry.local.account import Account
+from docferry.local.packages import CondaPackage, installing
 
 FITTING = range(17, 24)  # The node needs the security manager, which Java 24 removed.
 OPENJDK = CondaPackage("openjdk", "21")

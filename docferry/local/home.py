@@ -13,7 +13,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from docferry.errors import ServiceError
-from docferry.services.account import Account
+from docferry.local.account import Account
 
 log = structlog.get_logger()
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from docferry.errors import ServiceError
-from docferry.services.account import Account
+from docferry.local.account import Account
 
 HOST = "127.0.0.1"
 START_TIMEOUT = 180

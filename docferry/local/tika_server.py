@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from docferry.services.account import Account
-from docferry.services.daemon import HOST
-from docferry.services.packages import MavenPackage, installing
-from docferry.services.service import LOG_TO_CONSOLE, Service, answers, java_options
+from docferry.local.account import Account
+from docferry.local.daemon import HOST
+from docferry.local.packages import MavenPackage, installing
+from docferry.local.service import LOG_TO_CONSOLE, Service, answers, java_options
 
 TIKA = MavenPackage(
     "org.apache.tika",

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import structlog
 
-from docferry.services.account import Account
-from docferry.services.home import Home, home_path
-from docferry.services.java import find_java
-from docferry.services.search_node import SearchNode
-from docferry.services.tika_server import TikaServer
+from docferry.local.account import Account
+from docferry.local.home import Home, home_path
+from docferry.local.java import find_java
+from docferry.local.search_node import SearchNode
+from docferry.local.tika_server import TikaServer
 
 log = structlog.get_logger()
 
