@@ -1,1 +1,1 @@
-"""From bytes to content (`extract`), and from documents to search results (`index`)."""
+"""Turns files into content (`extract`, `parsers`), and stores and searches documents (`index`)."""

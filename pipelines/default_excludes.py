@@ -3,6 +3,7 @@
 import fnmatch
 import re
 
+# All of this, the keys too, is part of a cursor's scope. Any change makes the next job on every source a full one.
 DEFAULT_EXCLUDES = {
     "secrets": (
         *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".htpasswd", ".git-credentials", ".npmrc"),
@@ -21,18 +22,18 @@ DEFAULT_EXCLUDES = {
 }
 
 _KINDS = {pattern: kind for kind, patterns in DEFAULT_EXCLUDES.items() for pattern in patterns}
-# One expression, since every name in every listing is tried.
+# The patterns are joined into one expression for speed, since every name in every listing is tried.
 _ANY = re.compile("|".join(map(fnmatch.translate, _KINDS)), re.IGNORECASE)
 _SECRET = re.compile("|".join(map(fnmatch.translate, DEFAULT_EXCLUDES["secrets"])), re.IGNORECASE)
 
 
 def is_secret(path: str) -> bool:
-    """Whether this path within an archive is a secret, or lies in a folder of them."""
+    """Whether a path within an archive is named like a secret, or lies in a folder that is."""
     return any(map(_SECRET.match, re.split(r"[/\\]", path)))
 
 
 def default_exclude(name: str) -> str | None:
-    """The default that leaves out a file or folder of this name, in words."""
+    """Describe the default pattern that excludes a file or folder of this name. None if there is none."""
     if not _ANY.match(name):
         return None
     pattern = next(pattern for pattern in _KINDS if re.match(fnmatch.translate(pattern), name, re.IGNORECASE))

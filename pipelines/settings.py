@@ -1,4 +1,4 @@
-"""What the settings of both pipelines share."""
+"""The base class and the field types that the settings of all packages share."""
 
 import re
 from datetime import timedelta
@@ -11,7 +11,7 @@ LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
-    pass
+    """A section of the configuration. It is immutable, refuses unknown keys, and keeps values out of its errors."""
 
 
 def _duration(value: object) -> object:

@@ -1,4 +1,4 @@
-"""The configuration file."""
+"""Reads, validates and watches the configuration file."""
 
 from docferry.config.load import load_config
 from docferry.config.models import Config, SourceConfig

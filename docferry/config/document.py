@@ -13,17 +13,20 @@ from docferry.errors import UsageError
 Location = tuple[str | int, ...]
 
 REFERENCE = re.compile(r"\$(\$?)\{([^}]*)\}")
-NOTHING = "tag:yaml.org,2002:null"
-MERGE = "tag:yaml.org,2002:merge"
-LARGEST = 1_000_000
-MOST_VALUES = 100_000
+NULL_TAG = "tag:yaml.org,2002:null"
+MERGE_TAG = "tag:yaml.org,2002:merge"
+MAX_FILE_SIZE = 1_000_000
+MAX_VALUES = 100_000
 
 
 class ConfigFile:
-    """Every scalar stays text until a setting gives it a type, so a password of 012345 or `no` is kept as typed."""
+    """A YAML file that expands `${...}` references, and collects problems with the line of each.
+
+    Every scalar stays text until a setting gives it a type, so a password of 012345 or `no` is kept as typed.
+    """
 
     def __init__(self, path: Path, skips: Callable[[Location], bool] = lambda _: False) -> None:
-        """`skips` picks the keys that are not read at all, so that their secrets need not be at hand."""
+        """`skips` picks the keys that are not read at all, so that their secrets need not be available."""
         self.path = path
         self._skips = skips
         self.secret_files: set[Path] = set()
@@ -35,8 +38,8 @@ class ConfigFile:
         """Return the file's values. A key with no value counts as left out."""
         try:
             with self.path.open("rb") as file:
-                data = file.read(LARGEST + 1)
-            if len(data) > LARGEST:
+                data = file.read(MAX_FILE_SIZE + 1)
+            if len(data) > MAX_FILE_SIZE:
                 raise UsageError(f"{self.path} is larger than 1 MB, so it is not a configuration.")
             root = yaml.compose(data, yaml.SafeLoader)
             return {} if root is None else self._value(root, ())
@@ -54,16 +57,19 @@ class ConfigFile:
             raise UsageError(f"{self.path} is nested without end. Check its anchors.") from None
 
     def was_written(self, location: Location) -> bool:
+        """Whether the file has this key, even with no value."""
         return location in self._lines
 
     def resolve(self, path: Path) -> Path:
+        """Make a path absolute. A relative one starts at the file's folder."""
         return (self.path.parent / os.path.expanduser(path)).absolute()
 
     def report(self, location: Location, problem: str) -> None:
-        """Only the first problem with a value is kept, since later ones follow from it."""
+        """Record a problem with a value. Only the first is kept, since later ones follow from it."""
         self._problems.setdefault(location, problem)
 
     def raise_problems(self) -> None:
+        """Raise one `UsageError` that lists all the recorded problems by line, if there are any."""
         messages = []
         for line, location in sorted((self._line(location), location) for location in self._problems):
             where = f"{self.path}, line {line}" if line else str(self.path)
@@ -79,13 +85,13 @@ class ConfigFile:
 
     def _value(self, node: yaml.Node, location: Location) -> Any:
         self._values_read += 1
-        if self._values_read > MOST_VALUES:
-            raise UsageError(f"{self.path} expands to more than {MOST_VALUES:,} values. Check its anchors.")
+        if self._values_read > MAX_VALUES:
+            raise UsageError(f"{self.path} expands to more than {MAX_VALUES:,} values. Check its anchors.")
         if isinstance(node, yaml.SequenceNode):
             return [self._value(entry, (*location, position)) for position, entry in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location)
-        _refuse_odd_spaces(self.path, node)
+        _refuse_no_break_spaces(self.path, node)
         return REFERENCE.sub(lambda reference: self._expand(reference, location), node.value)
 
     def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
@@ -94,16 +100,16 @@ class ConfigFile:
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 self.report(location, "has a key that is not a name. Put a value that starts with { or [ in quotes")
-            elif key.tag == MERGE:
+            elif key.tag == MERGE_TAG:
                 for base in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                     if isinstance(inherited := self._value(base, location), dict):
                         merged = inherited | merged
             elif not self._skips(here := (*location, key.value)):
-                _refuse_odd_spaces(self.path, key)
+                _refuse_no_break_spaces(self.path, key)
                 if key.value in own:
                     self.report(here, f"is already set on line {self._lines[here]}")
                 self._lines[here] = key.start_mark.line + 1
-                own[key.value] = None if value.tag == NOTHING else self._value(value, here)
+                own[key.value] = None if value.tag == NULL_TAG else self._value(value, here)
         return {name: value for name, value in (merged | own).items() if value is not None}
 
     def _expand(self, reference: re.Match[str], location: Location) -> str:
@@ -126,7 +132,7 @@ class ConfigFile:
         return value
 
     def _syntax_problem(self, error: yaml.MarkedYAMLError) -> str:
-        """In our own words, since PyYAML's would quote the line, and with it perhaps a secret."""
+        """Describe a YAML error in our own words, since PyYAML's would quote the line, and perhaps a secret."""
         problem = error.problem or ""
         mark = error.context_mark if "could not find" in problem or "end of stream" in problem else error.problem_mark
         if "'\\t'" in problem:
@@ -139,7 +145,7 @@ class ConfigFile:
         return f"{self.path}{where}: this is not valid YAML. {remedy}."
 
 
-def _refuse_odd_spaces(path: Path, scalar: yaml.Node) -> None:
-    """They come with text copied from a web page, look like any space, and are part of a word to YAML."""
+def _refuse_no_break_spaces(path: Path, scalar: yaml.Node) -> None:
+    """Refuse no-break spaces. They come with text copied from a web page, and YAML takes them for part of a word."""
     if isinstance(scalar, yaml.ScalarNode) and not scalar.style and re.search("(^|:)\xa0|\xa0$", scalar.value):
         raise UsageError(f"{path}, line {scalar.start_mark.line + 1}: replace the no-break space with an ordinary one.")

@@ -18,7 +18,7 @@ from docferry.identities import Identities, Subject
 from docferry.local.home import home_path
 from docferry.serve.settings import ServeSettings
 from docferry.workers.settings import WorkerSettings
-from pipelines.extract import ExtractionSettings, TikaSettings
+from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
 from pipelines.index.settings import IndexName
@@ -45,21 +45,25 @@ class _Sections(Settings, frozen=True):
 
 
 class _AnySource(SourceSettings, frozen=True):
+    """The settings that a source of any type takes."""
+
     type: str
     extraction: ExtractionSettings = ExtractionSettings()
 
 
 def load_config(path: Path, *, with_sources: bool = True) -> Config:
-    """Without its sources, a configuration loads even where their secrets are not at hand."""
+    """Read and validate a configuration. With `with_sources` false, the sources' secrets need not be available."""
     file = ConfigFile(path, skips=lambda location: not with_sources and location == ("sources",))
     return _load(file, needs_sources=with_sources)
 
 
 def load_part(path: Path, skips: Callable[[Location], bool]) -> Config:
+    """Read a configuration without the keys that `skips` picks."""
     return _load(ConfigFile(path, skips), needs_sources=False)
 
 
 def names_a_file(kind: ConnectorType, setting: str) -> bool:
+    """Whether a connector's setting takes the path of a file."""
     return Path in get_args(kind.Settings.model_fields[setting].annotation)
 
 
@@ -117,17 +121,20 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
         model = kind.Settings
         if isinstance(kind, SignIn) and kind.secret_setting not in own:
             own |= _stored_secret(file, name, kind, kind.secret_setting)
-    if not (settings := validate(file, model, own, at, beside=common_keys)):
+    if not (settings := validate(file, model, own, at, other_keys=common_keys)):
         return None
     rules = common.rules()
     context = Context(needs_access=common.readers is None, skips_folder=lambda path: not rules.admit(path, True))
     selection = common.model_copy(
-        update={name: _laid_over(getattr(defaults, name), getattr(common, name)) for name in ("brake", "schedule")}
+        update={name: _with_overrides(getattr(defaults, name), getattr(common, name)) for name in ("brake", "schedule")}
     )
-    return SourceConfig(common.type, settings, context, selection, _laid_over(defaults.extraction, common.extraction))
+    return SourceConfig(
+        common.type, settings, context, selection, _with_overrides(defaults.extraction, common.extraction)
+    )
 
 
 def _report_clashes(file: ConfigFile, serve: ServeSettings, sources: dict[str, SourceConfig]) -> None:
+    """Report custom sources whose token or old id is already in use."""
     tokens, ids = [serve.token], list(sources)
     for name, source in sources.items():
         if isinstance(settings := source.settings, custom.CustomSettings):
@@ -141,11 +148,13 @@ def _report_clashes(file: ConfigFile, serve: ServeSettings, sources: dict[str, S
             ids += [settings.old_id] if settings.old_id else []
 
 
-def _laid_over(defaults: Model, own: Model) -> Model:
+def _with_overrides(defaults: Model, own: Model) -> Model:
+    """The defaults, with the values that `own` sets explicitly in their place."""
     return defaults.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
 
 
 def _stored_secret(file: ConfigFile, name: str, kind: ConnectorType, setting: str) -> dict[str, Any]:
+    """The secret that `docferry auth` stored for a source, as settings to add to it."""
     path = secrets_folder(file.path) / name
     try:
         secret = path.read_text("utf-8").strip()
@@ -158,6 +167,6 @@ def _stored_secret(file: ConfigFile, name: str, kind: ConnectorType, setting: st
 
 
 def _files_named_by(sources: dict[str, SourceConfig]) -> set[Path]:
-    """Such as a `credentials_file`, whether or not it is there."""
+    """The files that sources' settings name, such as a `credentials_file`, whether or not they exist."""
     values = (value for source in sources.values() for _, value in source.settings)
     return {value for value in values if isinstance(value, Path) and not os.path.isdir(value)}

@@ -12,7 +12,7 @@ def secrets_folder(config_file: Path) -> Path:
 
 
 def write_private(path: Path, secret: str) -> None:
-    """Whole or not at all, and never readable by others, even if a file was there that was."""
+    """Write a secret atomically, readable only by this user, even if it replaces a file that others could read."""
     try:
         path.parent.mkdir(0o700, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:

@@ -1,4 +1,4 @@
-"""Gives a section of the file its types, and words what is wrong with it."""
+"""Validates a section of the file against its settings model, and reports each problem in plain words."""
 
 import re
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from docferry.config.document import ConfigFile, Location
-from pipelines.extract import ExtractionSettings
+from pipelines.extract.settings import ExtractionSettings
 from sync.brake import BrakeSettings
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -19,7 +19,7 @@ NOT_A_SECTION = "should hold settings, as `name: value` on indented lines below 
 NOT_A_LIST = "should be a list, such as [one, two]"
 NOT_A_SIZE = "should be a size, such as 500KB or 100MB"
 NOT_AN_ADDRESS = "should be an address that starts with http:// or https://"
-WORDING = {
+MESSAGES = {
     "missing": "is missing",
     "model_type": NOT_A_SECTION,
     "dict_type": NOT_A_SECTION,
@@ -38,41 +38,46 @@ WORDING = {
 
 
 def validate(
-    file: ConfigFile, model: type[Model], values: Any, at: Location, *, beside: Collection[str] = ()
+    file: ConfigFile, model: type[Model], values: Any, at: Location, *, other_keys: Collection[str] = ()
 ) -> Model | None:
-    """Return the settings, or report their problems. `beside` names keys of the section that others look after."""
+    """Return the settings, or report their problems and return None.
+
+    `other_keys` are keys of the same section that another model validates. They count when a misspelt key is matched.
+    """
     try:
         return cast(Model, _with_absolute_paths(model.model_validate(values), file, at))
     except ValidationError as error:
         problems = error.errors(include_input=False)
-    meant: set[Location] = set()
+    misspelt: set[Location] = set()
     for problem in sorted(problems, key=lambda problem: problem["type"] == "missing"):
         *section, key = location = tuple(part for part in problem["loc"] if part != "[key]") or ("",)
         if problem["type"] == "extra_forbidden":
-            known = [*_model_at(model, section).model_fields, *(() if section else beside)]
-            meant.add((*section, nearest(str(key), known)))
-            file.report((*at, *location), _unknown(str(key), known))
-        elif location not in meant or problem["type"] != "missing":  # A misspelt key is one problem, not two.
-            file.report((*at, *location) if problem["loc"] else at, _wording(problem))
+            known = [*_model_at(model, section).model_fields, *(() if section else other_keys)]
+            misspelt.add((*section, nearest(str(key), known)))
+            file.report((*at, *location), _unknown_key_message(str(key), known))
+        elif location not in misspelt or problem["type"] != "missing":  # A misspelt key is one problem, not two.
+            file.report((*at, *location) if problem["loc"] else at, _message(problem))
     return None
 
 
 def nearest(word: str, known: Collection[str]) -> str:
+    """The known word that is most like this one."""
     return get_close_matches(word.lower(), known, n=1, cutoff=0)[0]
 
 
-def _unknown(key: str, known: Collection[str]) -> str:
+def _unknown_key_message(key: str, known: Collection[str]) -> str:
     for section, model in (("extraction", ExtractionSettings), ("brake", BrakeSettings)):
         if section in known and key in model.model_fields:
             return f"belongs under `{section}`"
     return f"is not a setting. The nearest is `{nearest(key, known)}`"
 
 
-def _wording(problem: ErrorDetails) -> str:
-    return WORDING.get(problem["type"]) or problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+def _message(problem: ErrorDetails) -> str:
+    return MESSAGES.get(problem["type"]) or problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
 
 
 def _model_at(model: type[BaseModel], section: list[str | int]) -> type[BaseModel]:
+    """The model that validates a nested section."""
     for key in section:
         if field := model.model_fields.get(str(key)):
             candidates = (field.annotation, *get_args(field.annotation))

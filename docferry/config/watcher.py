@@ -6,18 +6,21 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from docferry.config.document import LARGEST
+from docferry.config.document import MAX_FILE_SIZE
 from docferry.config.load import load_config
 from docferry.config.models import Config
 
-POLL_SECONDS = 1.0
-RETRY_SECONDS = 10.0  # What a bad configuration lacks may be a file that we do not know to watch.
+POLL_INTERVAL = 1.0
+RETRY_INTERVAL = 10.0  # What a bad configuration lacks may be a file that we do not know to watch.
 
 Snapshot = dict[Path, object]
 
 
 class ConfigWatcher:
-    """It polls, since editors and Kubernetes replace a file in ways that the kernel's events make hard to follow."""
+    """Loads a configuration, and polls its files for changes.
+
+    It polls because editors and Kubernetes replace a file in ways that the kernel's events make hard to follow.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -27,7 +30,7 @@ class ConfigWatcher:
         """Why the files as they are now cannot be used, while an earlier configuration still runs."""
 
     def load(self, use: Callable[[Config], None]) -> None:
-        """Whether or not this raises, the files count as seen once `use` has ended."""
+        """Load the configuration and pass it to `use`. The files then count as seen, even if either step raised."""
         seen = self._snapshot()
         try:
             config = load_config(self._path)
@@ -45,10 +48,13 @@ class ConfigWatcher:
         return self._snapshot() != self._seen
 
     def wait_for_change(self) -> None:
-        """Until the files differ and have stayed so for a poll: one that is half written may lack its `exclude`."""
-        before, retry_at = self._seen, time.monotonic() + RETRY_SECONDS
+        """Block until the files have changed, or it is time to retry a bad configuration.
+
+        The files must then stay the same for one poll, since a half-written one may lack its `exclude`.
+        """
+        before, retry_at = self._seen, time.monotonic() + RETRY_INTERVAL
         while True:
-            time.sleep(POLL_SECONDS)
+            time.sleep(POLL_INTERVAL)
             now = self._snapshot()
             if now == before and (now != self._seen or (self.problem and time.monotonic() > retry_at)):
                 return
@@ -63,7 +69,7 @@ def _text(path: Path) -> bytes | None:
         return None
     try:
         with path.open("rb") as file:
-            return file.read(LARGEST + 1)
+            return file.read(MAX_FILE_SIZE + 1)
     except OSError:
         return None
 

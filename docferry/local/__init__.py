@@ -1,1 +1,1 @@
-"""A Tika server and a search node on this machine, for whoever configures none."""
+"""Installs and runs a Tika server and a search node on this machine, when the configuration names none."""

@@ -13,9 +13,13 @@ from docferry.errors import ServiceError
 
 @dataclass(frozen=True)
 class Account:
-    """Ourselves, unless we are root: the node refuses that, and Tika parses files that anybody may have written."""
+    """The user that local services run as: the current one, unless that is root.
 
-    other: pwd.struct_passwd | None
+    The search node refuses to run as root, and Tika parses files that anybody may have written.
+    """
+
+    user: pwd.struct_passwd | None
+    """None stands for the current user."""
 
     @classmethod
     def for_services(cls) -> "Account":
@@ -28,15 +32,16 @@ class Account:
 
     @property
     def process_options(self) -> dict[str, Any]:
-        return {"user": self.other.pw_uid, "group": self.other.pw_gid, "extra_groups": []} if self.other else {}
+        """The arguments that make `subprocess` run a program as this user."""
+        return {"user": self.user.pw_uid, "group": self.user.pw_gid, "extra_groups": []} if self.user else {}
 
     def can_enter(self, folder: Path) -> bool:
         return subprocess.run(["/bin/sh", "-c", 'test -x "$0"', folder], **self.process_options).returncode == 0
 
-    def hand_over(self, folder: Path) -> None:
+    def take_ownership(self, folder: Path) -> None:
         """Make a folder and what it holds private to this account."""
         folder.chmod(0o700)
-        if self.other and folder.stat().st_uid != self.other.pw_uid:
+        if self.user and folder.stat().st_uid != self.user.pw_uid:
             # The folder itself comes last, so that its new owner cannot swap anything in it for a link meanwhile.
             for path in (*folder.rglob("*"), folder):
-                os.chown(path, self.other.pw_uid, self.other.pw_gid, follow_symlinks=False)
+                os.chown(path, self.user.pw_uid, self.user.pw_gid, follow_symlinks=False)

@@ -20,25 +20,30 @@ STOP_TIMEOUT = 30
 
 
 class Daemon:
+    """Starts, finds and stops one background server, through a JSON record of its process id, folder and port.
+
+    A server may have been started by an older docferry, so the record's name and keys cannot change.
+    """
+
     def __init__(self, title: str, files: Path) -> None:
-        """`files` with a suffix names its record and its log."""
+        """`files` is the path of its record and its log, without their suffixes."""
         self.title = title
         self._record = files.with_suffix(".json")
         self._log = files.with_suffix(".log")
 
     @property
     def url(self) -> str | None:
-        """Its address, if it is running."""
+        """The server's address, or None if it is not running."""
         return f"http://{HOST}:{self._read()['port']}" if self._process() else None
 
     def choose_port(self) -> int:
-        """The one it had before if that is free, so that its address lasts."""
+        """The port that it had before if that is free, so that its address lasts, or else any free port."""
         with suppress(OSError):
             return free_port(int(self._read().get("port", 0)))
         return free_port()
 
     def start(self, command: Sequence[str | Path], port: int, folder: Path, account: Account, **variables: str) -> None:
-        # A fresh environment, since ours holds the sources' secrets.
+        # The server gets a fresh environment, since ours holds the sources' secrets.
         environment = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": str(folder)} | variables
         self._log.touch(0o600)
         with self._log.open("wb") as log:
@@ -55,6 +60,7 @@ class Daemon:
         self._record.write_text(json.dumps({"pid": child.pid, "folder": str(folder), "port": port}))
 
     def wait_until(self, is_ready: Callable[[str], bool]) -> str:
+        """Wait until `is_ready` accepts the server's address, and return that."""
         deadline = time.monotonic() + START_TIMEOUT
         while url := self.url:
             if is_ready(url):
@@ -67,15 +73,16 @@ class Daemon:
         raise ServiceError(f"The local {self.title} stopped as it was starting. The cause is in {self._log}.")
 
     def stop(self) -> None:
+        """Ask the server and its children to end, and kill those that do not."""
         if not (process := self._process()):
             return
-        family = [process, *process.children(recursive=True)]
+        processes = [process, *process.children(recursive=True)]
         for signal in (psutil.Process.terminate, psutil.Process.kill):
-            for member in family:
+            for member in processes:
                 with suppress(psutil.NoSuchProcess):
                     signal(member)
             deadline = time.monotonic() + STOP_TIMEOUT
-            while (family := list(filter(_is_alive, family))) and time.monotonic() < deadline:
+            while (processes := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
                 time.sleep(0.1)
 
     def _read(self) -> dict[str, int | str]:
@@ -84,7 +91,7 @@ class Daemon:
         return {}
 
     def _process(self) -> psutil.Process | None:
-        """Process ids are used again, so ours is known by the folder in its command line."""
+        """The running server, if any. Process ids are reused, so its command line must name the recorded folder."""
         if record := self._read():
             with suppress(psutil.Error):
                 process = psutil.Process(int(record["pid"]))
@@ -99,7 +106,7 @@ def free_port(preferred: int = 0) -> int:
 
 
 def _command_line(process: psutil.Process) -> list[str]:
-    """It is empty for a moment each time that a process becomes another program, as a start script does."""
+    """A process's arguments. They are empty for a moment during an exec, as in a start script, so this waits."""
     for _ in range(100):
         if (words := process.cmdline()) or not _is_alive(process):
             break
@@ -108,7 +115,7 @@ def _command_line(process: psutil.Process) -> list[str]:
 
 
 def _is_alive(process: psutil.Process) -> bool:
-    """In a container with no init, an orphan that has ended stays a zombie for good."""
+    """Whether a process still runs. In a container with no init, an orphan that has ended stays a zombie for good."""
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False

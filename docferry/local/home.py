@@ -17,28 +17,31 @@ from docferry.local.account import Account
 
 log = structlog.get_logger()
 
-ROOTS_HOME = Path("/var/lib/docferry")  # Not under /root, which the services' account cannot enter.
+ROOT_HOME = Path("/var/lib/docferry")  # The services' account could not enter a folder under /root.
 
 
 def home_path() -> Path:
+    """The folder that DOCFERRY_HOME names, or else this user's default."""
     if chosen := os.environ.get("DOCFERRY_HOME"):
         return Path(chosen).expanduser().absolute()
-    return ROOTS_HOME if os.geteuid() == 0 else user_data_path("docferry")
+    return ROOT_HOME if os.geteuid() == 0 else user_data_path("docferry")
 
 
 class Home:
+    """The folder that holds the local services' programs, data, logs and password."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.password_file = path / "password"
 
     @property
     def services(self) -> Path:
-        """All that the services themselves read and write."""
+        """The folder with everything that the services themselves read and write."""
         return (self.path / "services").resolve()
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Hold off other processes, and make what is created meanwhile readable by the services' account."""
+    def locked(self) -> Iterator[None]:
+        """Lock the folder against other processes. What is created meanwhile is readable by the services' account."""
         umask = os.umask(0o022)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -56,25 +59,30 @@ class Home:
 
     @contextmanager
     def supervised(self) -> Iterator[None]:
-        """Let other processes see that this one restarts the services. Several may, and the mark ends with a kill."""
-        with (self.path / "serve.lock").open("a") as mark:
-            fcntl.flock(mark, fcntl.LOCK_SH)
+        """Show other processes that this one restarts the services. Several may hold the lock, and a kill frees it."""
+        with (self.path / "serve.lock").open("a") as lock_file:
+            fcntl.flock(lock_file, fcntl.LOCK_SH)
             yield
 
     def is_supervised(self) -> bool:
-        with suppress(FileNotFoundError), (self.path / "serve.lock").open() as mark:
+        """Whether a running `docferry serve` would restart the services."""
+        with suppress(FileNotFoundError), (self.path / "serve.lock").open() as lock_file:
             try:
-                fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 return True
         return False
 
     def make_reachable(self, account: Account) -> None:
-        """Rather than open up the folders above a home that the account cannot enter, keep its files elsewhere."""
+        """Create `services` where the account can reach it.
+
+        If the account cannot enter the home, `services` becomes a link to elsewhere. That spares opening up the folders
+        above the home.
+        """
         link = self.path / "services"
         if not os.path.lexists(link) and not account.can_enter(self.path):
-            ROOTS_HOME.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(tempfile.mkdtemp(prefix="services-", dir=ROOTS_HOME))
+            ROOT_HOME.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(tempfile.mkdtemp(prefix="services-", dir=ROOT_HOME))
             log.warning(
                 "The services' user cannot enter DOCFERRY_HOME, so their files go elsewhere", to=str(self.services)
             )

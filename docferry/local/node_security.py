@@ -47,7 +47,7 @@ def configure(config: Path, username: str, password: str) -> dict[str, Any]:
 
 
 def _write_certificate(certificate_file: Path, key_file: Path) -> None:
-    """For the port on which nodes talk to each other. The plugin demands one, though this node has no peer."""
+    """Write a self-signed certificate for traffic between nodes. The plugin demands one even of a lone node."""
     key, name, now = (
         ec.generate_private_key(ec.SECP256R1()),
         x509.Name.from_rfc4514_string("CN=local"),

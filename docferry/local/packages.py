@@ -19,6 +19,8 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class MavenPackage:
+    """One file on Maven Central, with its expected hash."""
+
     group: str
     name: str
     version: str
@@ -26,6 +28,7 @@ class MavenPackage:
     sha256: str
 
     def fetch(self, into: Path) -> Path:
+        """Download the file into a folder, check its hash, and return its path."""
         from jgo.maven import MavenContext
 
         mirror = os.environ.get("DOCFERRY_MAVEN_REPOSITORY")
@@ -42,12 +45,15 @@ class MavenPackage:
 
 @dataclass(frozen=True)
 class CondaPackage:
+    """A package on conda-forge."""
+
     name: str
     version: str
     sha256: str | None = None
     """With a hash, just that file is installed. Without, it is the build for this platform and all that it needs."""
 
     def install(self, prefix: Path, cache: Path, final_prefix: Path | None = None) -> None:
+        """Install the package into `prefix`. `final_prefix` is where that folder will be moved afterwards."""
         with _downloading(self.name, "conda-forge", "DOCFERRY_CONDA_CHANNEL"):
             asyncio.run(self._install(prefix, cache, final_prefix))
 

@@ -8,7 +8,7 @@ import yaml
 from docferry.local.account import Account
 from docferry.local.daemon import HOST, free_port
 from docferry.local.packages import CondaPackage, MavenPackage, installing
-from docferry.local.service import LOG_TO_CONSOLE, Service, answers
+from docferry.local.service import LOG_TO_CONSOLE, Service, responds
 
 USERNAME = "docferry"
 OPENSEARCH = CondaPackage("opensearch", "2.19.1", "1eb67e52f08aef5c1c7f903edd46eb771a24cdc98051d91ae9821ab5a6c7cb3a")
@@ -19,7 +19,7 @@ SECURITY_PLUGIN = MavenPackage(
     "zip",
     "94a04f12ac6033902209fac1e4e512618d45beee604bbf0e42c3ed79c55220cf",
 )
-# What bin/opensearch would pass. That script starts three JVMs to find it out, and fails on a path with a space.
+# bin/opensearch would pass these. That script starts three JVMs to work them out, and fails on a path with a space.
 JAVA_OPTIONS = [
     "-Xms256m",
     "-Xmx1g",
@@ -38,18 +38,20 @@ JAVA_OPTIONS = [
 
 
 class SearchNode(Service):
+    """A single OpenSearch node that listens on loopback and demands a password."""
+
     key = "elasticsearch"
     title = "search node"
 
     def is_usable(self) -> bool:
         return super().is_usable() and self.home.password() is not None
 
-    def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
-        from docferry.local import node_security  # Slow to load, and needed only here.
+    def prepare(self, java: Path, run_dir: Path, port: int, account: Account) -> list[str]:
+        from docferry.local import node_security  # It is slow to load, and needed only here.
 
-        program, data, config = self._install(), self.home.services / "data", run / "config"
+        program, data, config = self._install(), self.home.services / "data", run_dir / "config"
         data.mkdir(exist_ok=True)
-        account.hand_over(data)
+        account.take_ownership(data)
         if not self.home.password():
             self.home.new_password()
         config.mkdir()
@@ -61,7 +63,7 @@ class SearchNode(Service):
             "http.port": port,
             "transport.port": free_port(),
             "path.data": str(data),
-            "path.logs": str(run / "logs"),
+            "path.logs": str(run_dir / "logs"),
             # The defaults are percentages, which stop writes on a large disk with plenty of room.
             "cluster.routing.allocation.disk.watermark.low": "1gb",
             "cluster.routing.allocation.disk.watermark.high": "500mb",
@@ -74,7 +76,7 @@ class SearchNode(Service):
         return [*JAVA_OPTIONS, *locations, "-cp", str(program / "lib/*"), "org.opensearch.bootstrap.OpenSearch"]
 
     def is_ready(self, url: str) -> bool:
-        return answers(f"{url}/_cluster/health?wait_for_status=yellow&timeout=1s", self.credentials())
+        return responds(f"{url}/_cluster/health?wait_for_status=yellow&timeout=1s", self.credentials())
 
     def credentials(self) -> tuple[str, str]:
         return USERNAME, self._password()

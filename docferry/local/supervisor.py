@@ -16,6 +16,8 @@ MAX_BACKOFF = 60.0
 
 
 class Supervisor:
+    """A thread of `docferry serve` that watches the local services, and restarts any that has stopped."""
+
     def __init__(
         self,
         services: LocalServices,
@@ -48,6 +50,7 @@ class Supervisor:
                     pause = min(2 * pause, MAX_BACKOFF)
 
     def check(self) -> None:
+        """Start the services that have stopped, and report any restart or change of address or password."""
         endpoints = self._endpoints()
         if stopped := [key for key in self._keys if not endpoints[key]]:
             log.warning("A local service has stopped, and is started again", services=stopped)

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 from docferry.local.account import Account
 from docferry.local.daemon import HOST
 from docferry.local.packages import MavenPackage, installing
-from docferry.local.service import LOG_TO_CONSOLE, Service, answers, java_options
+from docferry.local.service import LOG_TO_CONSOLE, Service, java_options, responds
 
 TIKA = MavenPackage(
     "org.apache.tika",
@@ -18,14 +18,14 @@ TIKA = MavenPackage(
     "cdbe7fde72583dec8528f9c0ed962cacb7f6624f9900b1f733df638410f77540",
 )
 # A simple collector leaves the cores to the parsers. The optimising compiler stays: it pays after some 2,000 files.
-TUNING = ["-Xmx2g", "-XX:+UseSerialGC"]
+JVM_OPTIONS = ["-Xmx2g", "-XX:+UseSerialGC"]
 # By default it logs every request, for as long as it runs.
 LOG_WARNINGS = LOG_TO_CONSOLE.replace("rootLogger.level = info", "rootLogger.level = warn")
-SAW_TESSERACT = "saw-tesseract"
+TESSERACT_MARKER = "saw-tesseract"
 
 
 class TikaServer(Service):
-    """A small parent process starts the server, and restarts it when a file makes it hang or run out of memory."""
+    """The local Tika. Its small parent process restarts it when a file makes it hang or run out of memory."""
 
     key = "tika"
     title = "Tika server"
@@ -36,22 +36,22 @@ class TikaServer(Service):
         return {"PATH": os.pathsep.join(folders), "OMP_THREAD_LIMIT": "1"}
 
     def is_usable(self) -> bool:
-        """Tika looks for Tesseract only as it starts."""
-        return super().is_usable() and ((self.run / SAW_TESSERACT).exists() or not shutil.which("tesseract"))
+        """Whether it is running, and started after Tesseract was installed. Tika looks for that only as it starts."""
+        return super().is_usable() and ((self.run_dir / TESSERACT_MARKER).exists() or not shutil.which("tesseract"))
 
-    def prepare(self, java: Path, run: Path, port: int, account: Account) -> list[str]:
+    def prepare(self, java: Path, run_dir: Path, port: int, account: Account) -> list[str]:
         jar = self.home.services / "programs" / f"tika-{TIKA.version}.jar"
         if not jar.exists():
             with installing(jar) as (built, downloads):
                 TIKA.fetch(downloads).rename(built)
         if shutil.which("tesseract"):
-            (run / SAW_TESSERACT).touch()
-        (logging := run / "log4j2.properties").write_text(LOG_WARNINGS)
+            (run_dir / TESSERACT_MARKER).touch()
+        (logging := run_dir / "log4j2.properties").write_text(LOG_WARNINGS)
         options = "".join(
             f"<arg>{escape(option)}</arg>"
-            for option in [*java_options(run), *TUNING, f"-Dlog4j2.configurationFile={logging}"]
+            for option in [*java_options(run_dir), *JVM_OPTIONS, f"-Dlog4j2.configurationFile={logging}"]
         )
-        (run / "tika.xml").write_text(
+        (run_dir / "tika.xml").write_text(
             f"""<properties><server><params>
                 <javaPath>{escape(str(java))}</javaPath>
                 <forkedJvmArgs>{options}</forkedJvmArgs>
@@ -68,8 +68,8 @@ class TikaServer(Service):
             "-p",
             str(port),
             "-c",
-            str(run / "tika.xml"),
+            str(run_dir / "tika.xml"),
         ]
 
     def is_ready(self, url: str) -> bool:
-        return answers(f"{url}/version")
+        return responds(f"{url}/version")

@@ -1,3 +1,5 @@
+"""The outcome of extraction, as it is stored with a document."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -10,16 +12,21 @@ Status = Literal[
 
 
 class MappedField(NamedTuple):
+    """A field that the configuration names, with the properties of one file that fill it."""
+
     name: str
     properties: list[str]
-    """The names of those whose values it takes."""
+    """The names of the properties whose values it takes."""
     searchable: bool
     stored: bool
 
 
 @dataclass(frozen=True)
 class Content:
-    """What a file's bytes say, or why they say nothing. None of it depends on the file's name."""
+    """A file's text, properties and thumbnail, or the reason why it has none.
+
+    None of it depends on the file's name. The names of these fields are stored in the index, so they cannot change.
+    """
 
     status: Status
     reason: str
@@ -29,21 +36,23 @@ class Content:
     body: str | None = None
     thumbnail: str | None = None
     properties: Properties = field(default_factory=dict)
-    """By name. Those that most formats have go by the names in `properties.COMMON`."""
+    """Each property's values, by name. Properties that most formats have use the names in `properties.COMMON`."""
     lead: str | None = None
-    """What stands in for a title: a PDF's first large text, a workbook's first sheet name, a text's first line."""
+    """The fallback title: a PDF's first large text, a workbook's first sheet name, a text's first line."""
     headings: list[str] = field(default_factory=list)
     fields: list[MappedField] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
-    """The settings and programs on which this outcome depends. See `Circumstances`."""
+    """The settings and programs on which this outcome depends. See `Dependencies`."""
 
     def first(self, name: str) -> str | None:
+        """The first value of the property with this name."""
         return next(iter(self.properties.get(name, [])), None)
 
     def values_of(self, names: Iterable[str]) -> list[str]:
+        """The distinct values of the properties with these names."""
         return list(dict.fromkeys(value for name in names for value in self.properties[name]))
 
     def size(self) -> int:
-        """Roughly, in characters."""
+        """Roughly how many characters it adds to a stored document."""
         values = (value for values in (self.headings, *self.properties.values()) for value in values)
         return len(self.body or "") + len(self.thumbnail or "") + 2 * sum(map(len, values))

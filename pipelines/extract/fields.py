@@ -14,7 +14,7 @@ from pipelines.parsers import Properties
 
 DESCRIPTION_LENGTH = 200
 XPATH = "xpath:"
-PRINTED_BY_OFFICE = re.compile("^microsoft (?:word|excel|powerpoint) - ")
+OFFICE_PRINT_PREFIX = re.compile("^microsoft (?:word|excel|powerpoint) - ")
 EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,3}")
 
 
@@ -36,7 +36,7 @@ def _names_for(field: FieldSettings, properties: Properties) -> list[str]:
 
 
 def public_fields(content: Content, name: str) -> dict[str, Any]:
-    """A field with no value is None."""
+    """The document's fields that come from the content of a file with this name. A field with no value is None."""
     properties = content.properties
     searched = {one for field in content.fields if field.searchable for one in field.properties}
     unsearched = {one for field in content.fields for one in field.properties} - searched
@@ -61,6 +61,7 @@ def public_fields(content: Content, name: str) -> dict[str, Any]:
 
 
 def unstored_fields(content: Content) -> dict[str, str | list[str]] | None:
+    """The configured fields that can be searched but are left out of the document."""
     return {one.name: _values_of(content, one) for one in content.fields if one.searchable and not one.stored} or None
 
 
@@ -71,12 +72,15 @@ def _values_of(content: Content, field: MappedField) -> str | list[str]:
 
 def _title(content: Content, name: str) -> str:
     stored = content.first("title") or ""
-    return stored if len(stored) > 1 and not _repeats(stored, name) else content.lead or name
+    return stored if len(stored) > 1 and not _repeats_name(stored, name) else content.lead or name
 
 
-def _repeats(title: str, name: str) -> bool:
-    """With or without an extension, as in `Microsoft Word - plan.doc` or `C:\\Plans\\plan.doc` for plan.pdf."""
+def _repeats_name(title: str, name: str) -> bool:
+    """Whether a title only repeats the file's name, as `Microsoft Word - plan.doc` does for plan.pdf.
+
+    The title may have any extension or none, and may be a whole Windows path.
+    """
     title, name = (unicodedata.normalize("NFKC", text).casefold() for text in (title, name))
-    names, printed = {name, PurePosixPath(name).stem}, PureWindowsPath(PRINTED_BY_OFFICE.sub("", title))
+    names, printed = {name, PurePosixPath(name).stem}, PureWindowsPath(OFFICE_PRINT_PREFIX.sub("", title))
     is_file_name = EXTENSION.fullmatch(printed.suffix)
     return title in names or str(printed) in names or bool(is_file_name and printed.stem in names)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-# The first that matches a media type.
+# A media type belongs to the first kind whose pattern matches it.
 KINDS = {
     "pdf": r"/pdf$",
     "spreadsheet": r"spreadsheet|excel|lotus-1-2-3|quattro|\.numbers|\.calc|/[ct]sv$",
@@ -20,4 +20,5 @@ KINDS = {
 
 @lru_cache(1000)
 def kind_of(mime_type: str) -> str:
+    """The kind of file that a media type belongs to, such as `spreadsheet`."""
     return next((kind for kind, pattern in KINDS.items() if re.search(pattern, mime_type)), "other")

@@ -1,4 +1,4 @@
-"""Knows a private key by its content, since names such as `server.key` and `deck.key` say nothing."""
+"""Keeps private keys out of the index. It goes by content, since names like `server.key` and `deck.key` say nothing."""
 
 import re
 from dataclasses import replace
@@ -9,7 +9,7 @@ from pipelines.extract.content import Content
 MIME_TYPES = ("application/x-x509-key", "application/x-pkcs12")
 MARKERS = ("PRIVATE KEY", "PuTTY-User-Key-File", "AGE-SECRET-KEY")
 """Every key's text has one of these."""
-MAX_LABELS = 200  # Characters of comments around a short key.
+MAX_LABELS = 200  # A short key may have this many characters of comments around it, and still count as only a key.
 
 _DASHES = r"-{4,5}"
 _UP_TO_DASHES = r"(?:[^-]|-(?!---))"
@@ -32,7 +32,10 @@ WAS_CUT_OUT = "A private key in it was left out."
 
 
 def without_keys(content: Content) -> Content:
-    """A file that is mostly a key gives nothing. From any other, such as a runbook or a backup, keys are cut out."""
+    """Remove private keys from content.
+
+    A file that is mostly a key becomes `excluded`. From any other, such as a runbook or a backup, the keys are cut out.
+    """
     if content.mime_type in MIME_TYPES:
         return IS_A_KEY
     body = content.body or ""

@@ -1,4 +1,4 @@
-"""Gives a file's properties their names, whatever format and parser they came from."""
+"""Normalizes a file's properties, so that they have the same names whatever format and parser they came from."""
 
 import re
 from contextlib import suppress
@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pipelines.extract.text import one_line
 from pipelines.parsers import Properties
 
-# The first of these names that a file has, in any letter case. They are Tika's, HTML's and ExifTool's.
+# A common property takes the first of these names that a file has, in any case. Tika, HTML and ExifTool use them.
 COMMON = {
     "title": ("dc:title", "title", "og:title"),
     "author": ("dc:creator", "author", "artist", "xmpdm:artist"),
@@ -19,8 +19,8 @@ COMMON = {
     "authored_at": ("dcterms:created", "createdate", "creationdate", "datetimeoriginal"),
     "revised_at": ("dcterms:modified", "modifydate"),
 }
-# What a parser says of its own work, of our temporary copy, or of how the pixels and pages are encoded.
-NOT_THE_FILES = re.compile(
+# These describe the parser's own work, our temporary copy, or how the pixels and pages are encoded.
+IGNORED_NAMES = re.compile(
     r"""X-TIKA:|access_permission:|ICC:|Multipart-|Chroma\ |Component\ |Dimension\ |Palette|imagereader:|csv:
     |pdf:(?!docinfo|producer)|mapi:(?:body-types|message-class|conversation-index)|extended-properties:DocSecurity
     |(?:Content-(?:Type|Length|Encoding).*|resourceName|dc:format|File\ (?:Name|Size|Modified\ Date)|PLTE.*|IHDR
@@ -29,33 +29,37 @@ NOT_THE_FILES = re.compile(
     re.VERBOSE,
 )
 NO_VALUE = re.compile(r"|true|false|null|\(Binary data \d+ bytes.*|\[\d+ (?:values|bytes)\]", re.IGNORECASE)
-MOST_CHARACTERS = 200_000
-LONGEST_NAME = 200
-LONGEST_COMMON = 1000
+MAX_CHARACTERS = 200_000
+MAX_NAME_LENGTH = 200
+MAX_COMMON_LENGTH = 1000
 EXIF_DATE = re.compile(r"^(\d{4}):(\d\d):(\d\d)")
 PLAUSIBLE_YEARS = range(1900, 2200)  # Formats write the year 1, 1601 or 1899 for no date.
 NO_DATE = {datetime(year, 1, 1, tzinfo=UTC) for year in (1904, 1970)}
 
 
-def tidied(stored: Properties) -> tuple[Properties, bool]:
-    """With the common ones under their common names as well, and whether some had to be left out for size."""
+def normalized(stored: Properties) -> tuple[Properties, bool]:
+    """Clean a parser's properties, and return them with whether some had to be cut for size.
+
+    Those that most formats have, such as the title, are added under their names in `COMMON` as well.
+    """
     own: Properties = {}
     for name, values in stored.items():
-        if not NOT_THE_FILES.match(name):
+        if not IGNORED_NAMES.match(name):
             lines = dict.fromkeys(map(one_line, values))
             if kept := [line for line in lines if not NO_VALUE.fullmatch(line)]:
-                own.setdefault(one_line(name)[:LONGEST_NAME], []).extend(kept)
-    properties, room = _common({name.lower(): values for name, values in own.items()}), MOST_CHARACTERS
+                own.setdefault(one_line(name)[:MAX_NAME_LENGTH], []).extend(kept)
+    properties, remaining = _common({name.lower(): values for name, values in own.items()}), MAX_CHARACTERS
     for name, values in own.items():
         key = f"stored:{name}" if name in COMMON else name
         for value in values:
-            if room > 0:
-                properties.setdefault(key, []).append(value[:room])
-            room -= len(name) + len(value)
-    return properties, room < 0
+            if remaining > 0:
+                properties.setdefault(key, []).append(value[:remaining])
+            remaining -= len(name) + len(value)
+    return properties, remaining < 0
 
 
 def _common(own: Properties) -> Properties:
+    """Pick the value of each common property. The keys of `own` are in lower case."""
     common = {name: next((own[one] for one in sources if one in own), []) for name, sources in COMMON.items()}
     # Tika puts both a subject and keywords into dc:subject, where Dublin Core itself means keywords.
     if common["subject"] is common["keywords"]:
@@ -69,12 +73,13 @@ def _common(own: Properties) -> Properties:
         common[name] = list(filter(None, map(_date, common[name])))[:1]
     common["page_count"] = [count for count in common["page_count"] if re.fullmatch("[1-9][0-9]{0,8}", count)][:1]
     common["language"] = [
-        found[1].lower() for one in common["language"] if (found := re.match(r"([A-Za-z]{2})(?:[-_]|$)", one))
+        match[1].lower() for one in common["language"] if (match := re.match(r"([A-Za-z]{2})(?:[-_]|$)", one))
     ]
-    return {name: [value[:LONGEST_COMMON] for value in values[:100]] for name, values in common.items() if values}
+    return {name: [value[:MAX_COMMON_LENGTH] for value in values[:100]] for name, values in common.items() if values}
 
 
 def _date(text: str) -> str | None:
+    """The date in ISO form and in UTC. None if it is malformed, or is a format's way of saying "no date"."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(EXIF_DATE.sub(r"\1-\2-\3", text))
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

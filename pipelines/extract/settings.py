@@ -1,15 +1,22 @@
+"""The `tika` and `extraction` sections of the configuration."""
+
 import re
 from datetime import timedelta
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ByteSize, Field, HttpUrl, SecretStr, field_validator, model_validator
 
 from pipelines.settings import Duration, Settings
 
-MOST_FIELDS = 64
+MAX_FIELDS = 64
+MAX_BYTES_PER_CHARACTER = 4
 
 
 class TikaSettings(Settings, frozen=True):
+    """The addresses of the Tika servers."""
+
     url: tuple[HttpUrl, ...]
 
     @field_validator("url", mode="before")
@@ -35,6 +42,8 @@ Languages = Annotated[
 
 
 class FieldSettings(Settings, frozen=True):
+    """One entry of `extraction.fields`: the property or XPath that fills a field, and how it is indexed."""
+
     property: str | None = None
     xpath: str | None = None
     searchable: bool = True
@@ -42,7 +51,7 @@ class FieldSettings(Settings, frozen=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _just_a_property(cls, value: object) -> object:
+    def _expand_shorthand(cls, value: object) -> object:
         return {"property": value} if isinstance(value, str) else value
 
     @field_validator("xpath")
@@ -58,14 +67,20 @@ class FieldSettings(Settings, frozen=True):
         return expression
 
     @model_validator(mode="after")
-    def _is_of_use(self) -> Self:
+    def _has_one_origin(self) -> Self:
         if bool(self.property) == bool(self.xpath):
             raise ValueError("should have either a `property` or an `xpath`")
         return self
 
 
+@lru_cache(10_000)
+def matches_type(mime_type: str, patterns: tuple[str, ...]) -> bool:
+    """Whether a media type matches any of these patterns, such as `image/*`."""
+    return any(fnmatchcase(mime_type, pattern.lower()) for pattern in patterns)
+
+
 class Converter(Settings, frozen=True):
-    """A program that reads files of some types."""
+    """An external program that reads files of some media types."""
 
     types: Annotated[tuple[MediaType, ...], Field(min_length=1)]
     command: tuple[str, ...]
@@ -75,15 +90,25 @@ class Converter(Settings, frozen=True):
 
     @field_validator("command")
     @classmethod
-    def _takes_the_file(cls, command: tuple[str, ...]) -> tuple[str, ...]:
+    def _check_command(cls, command: tuple[str, ...]) -> tuple[str, ...]:
         if not any("{file}" in word for word in command[1:]):
             raise ValueError('should be a program and its arguments, one of them "{file}"')
         if "/" in command[0].lstrip("/") and not command[0].startswith("/"):
             raise ValueError("should begin with a program on the PATH, or with an absolute path")
         return command
 
+    @property
+    def tool(self) -> str:
+        """Its program's name in a stored condition."""
+        return f"program:{self.command[0]}"
+
+    def reads(self, mime_type: str) -> bool:
+        return matches_type(mime_type, self.types)
+
 
 class ExtractionSettings(Settings, frozen=True):
+    """What to extract from a source's files, and within which limits."""
+
     text: bool = True
     thumbnails: bool = True
     ocr: Literal["scans", "all", "none"] = "scans"
@@ -95,17 +120,29 @@ class ExtractionSettings(Settings, frozen=True):
     timeout: Duration = timedelta(minutes=2)
     passwords: tuple[SecretStr, ...] = ()
     converters: tuple[Converter, ...] = ()
-    fields: dict[FieldName, FieldSettings] = Field(default_factory=dict, max_length=MOST_FIELDS)
+    fields: dict[FieldName, FieldSettings] = Field(default_factory=dict, max_length=MAX_FIELDS)
 
     @property
     def xpaths(self) -> list[str]:
         return sorted({field.xpath for field in self.fields.values() if field.xpath})
 
     @property
-    def too_large(self) -> str:
+    def too_large_reason(self) -> str:
         return f"The file is larger than max_file_size ({self.max_file_size.human_readable(decimal=True)})."
 
     @property
-    def most_characters(self) -> int:
-        """Tika counts its own padding towards a limit, and we must see past ours to know that text was cut."""
+    def max_characters(self) -> int:
+        """How many characters to ask a parser for.
+
+        It is a little over `max_text_size`, since Tika counts its own padding, and we must see past the limit to know
+        that text was cut.
+        """
         return self.max_text_size + 4096
+
+    @property
+    def max_encoded_size(self) -> int:
+        """How many bytes `max_characters` can take up, in any encoding."""
+        return MAX_BYTES_PER_CHARACTER * self.max_characters
+
+    def converters_for(self, mime_type: str) -> list[Converter]:
+        return [converter for converter in self.converters if converter.reads(mime_type)]

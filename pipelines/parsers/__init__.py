@@ -1,4 +1,4 @@
-"""What opens a stranger's bytes outside Tika. All of it runs in the sandbox, so it imports nothing else of ours."""
+"""The parsers that open untrusted files outside Tika. They run in `sandbox`, so they import nothing else of ours."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ UnreadableStatus = Literal["failed", "too_large", "unsupported"]
 
 
 class Unreadable(Exception):
-    """Why a parser gives nothing for a file, as a sentence for people."""
+    """Raised when a parser can get nothing from a file. Its reason is a sentence that users see."""
 
     def __init__(self, reason: str, status: UnreadableStatus = "failed") -> None:
         super().__init__(reason, status)
@@ -15,4 +15,4 @@ class Unreadable(Exception):
 
 
 class OutOfTime(Unreadable):
-    pass
+    """Raised when a parser or a converter takes longer than `timeout`."""

@@ -1,4 +1,4 @@
-"""The program of a parser's process: it runs one parser after another, as `sandbox` asks on its standard input."""
+"""The sandbox's child process. It runs one parser after another, as `sandbox` asks on its standard input."""
 
 import errno
 import pickle
@@ -18,6 +18,7 @@ READY = b"."
 
 
 def serve(parent: socket.socket) -> None:
+    """Cap this process's memory, then answer requests until the parent closes the socket."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # There is a lower limit already.
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
@@ -39,8 +40,8 @@ def serve(parent: socket.socket) -> None:
 def _outcome(parser: Callable[..., object], arguments: list[Any], options: dict[str, Any]) -> tuple[Kind, object]:
     try:
         return Kind.RESULT, parser(*arguments, **options)
-    except Unreadable as refusal:
-        return Kind.OUT_OF_TIME if isinstance(refusal, OutOfTime) else Kind.UNREADABLE, (refusal.reason, refusal.status)
+    except Unreadable as error:
+        return Kind.OUT_OF_TIME if isinstance(error, OutOfTime) else Kind.UNREADABLE, (error.reason, error.status)
     except MemoryError:
         return Kind.UNREADABLE, (f"Reading the file takes more than {MAX_MEMORY // 10**9} GB of memory.", "too_large")
     except Exception as error:

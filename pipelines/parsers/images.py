@@ -1,4 +1,4 @@
-"""Pictures, through Pillow."""
+"""Makes thumbnails of pictures, and renders them for OCR, with Pillow."""
 
 from typing import IO
 
@@ -6,33 +6,36 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from pipelines.parsers import Unreadable
-from pipelines.parsers.renditions import LONGEST_FOR_OCR, SIDE, Thumbnail, for_ocr, thumbnail_of
+from pipelines.parsers.renditions import MAX_OCR_SIDE, THUMBNAIL_SIDE, Thumbnail, for_ocr, thumbnail_of
 
-# Not all that Pillow knows: it would hand EPS to Ghostscript, and takes much for a format that has no signature.
+# Pillow knows more, but it would hand EPS to Ghostscript, and mistakes other files for formats with no signature.
 FORMATS = ["JPEG", "PNG", "GIF", "TIFF", "WEBP", "BMP", "HEIF", "AVIF", "JPEG2000", "PSD", "ICO", "PCX", "PPM", "SUN"]
-MOST_PIXELS = 100_000_000
-SMALLEST_FOR_OCR = 10_000  # Pixels. Below that it is an icon.
+MAX_PIXELS = 100_000_000
+MIN_OCR_PIXELS = 10_000  # A smaller picture is an icon.
 
-Image.MAX_IMAGE_PIXELS = None  # Ours is applied once a JPEG has been told to decode smaller.
+Image.MAX_IMAGE_PIXELS = None  # `_upright` applies our own limit, after it has told a JPEG to decode smaller.
 register_heif_opener()
 
 
 def thumbnail(file: IO[bytes]) -> Thumbnail | None:
+    """The picture's thumbnail. None if its format is not one that we open."""
     image = _open(file)
-    return thumbnail_of(_upright(image, SIDE)) if image else None
+    return thumbnail_of(_upright(image, THUMBNAIL_SIDE)) if image else None
 
 
 def pages_for_ocr(file: IO[bytes]) -> list[int]:
-    if not (image := _open(file)) or image.width * image.height < SMALLEST_FOR_OCR:
+    """The pages that are worth OCR: every page of a TIFF, the first of any other picture, and none of an icon."""
+    if not (image := _open(file)) or image.width * image.height < MIN_OCR_PIXELS:
         return []
     return list(range(getattr(image, "n_frames", 1) if image.format == "TIFF" else 1))
 
 
 def render(file: IO[bytes], page: int) -> bytes:
+    """One page of a picture, as a PNG for OCR."""
     image = Image.open(file, formats=FORMATS)
     if page:
         image.seek(page)
-    return for_ocr(_upright(image, LONGEST_FOR_OCR))
+    return for_ocr(_upright(image, MAX_OCR_SIDE))
 
 
 def _open(file: IO[bytes]) -> Image.Image | None:
@@ -43,14 +46,14 @@ def _open(file: IO[bytes]) -> Image.Image | None:
 
 
 def _upright(image: Image.Image, side: int) -> Image.Image:
-    """As a viewer shows it, on white, and no longer than `side`."""
+    """The picture turned as a viewer shows it, on a white background, and with no side longer than `side`."""
     width, height = image.size
     image.draft(None, (side, side))
-    if image.width * image.height > MOST_PIXELS:
-        limit = f"{MOST_PIXELS // 10**6} megapixels"
+    if image.width * image.height > MAX_PIXELS:
+        limit = f"{MAX_PIXELS // 10**6} megapixels"
         raise Unreadable(f"The picture has {width:,} by {height:,} pixels, and the limit is {limit}.", "too_large")
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white.
+    if image.mode.startswith("I"):  # A plain conversion would clip these 16-bit levels to white.
         image = image.convert("I").point(lambda level: level / 256)
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L", "I", "F") else "RGB"
     image = image if image.mode == mode else image.convert(mode)

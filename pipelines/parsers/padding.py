@@ -23,12 +23,15 @@ COMMENT_ADDRESS = re.compile(rb'(<(?:\w+:)?comment\s(?:[^<>]{0,500}?\s)?ref=")[A
 
 
 def unpadded_text(file: IO[bytes]) -> Iterator[bytes]:
-    """In chunks, with no need to know the encoding."""
+    """Yield a text file in chunks, with long runs of blanks shortened. It works in any encoding."""
     return map(_shortened, iter(partial(file.read, CHUNK_SIZE), b""))
 
 
 def write_unpadded(file: IO[bytes], copy: IO[bytes]) -> bool:
-    """Return whether it could: the file is XML, or a ZIP as Office and OpenDocument files are."""
+    """Write a copy without padding, and return whether it could.
+
+    It can for XML and for ZIP files, which Office and OpenDocument files are.
+    """
     start = file.read(100)
     file.seek(0)
     if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
@@ -64,7 +67,10 @@ def _copy_zip(file: IO[bytes], copy: IO[bytes], levels: int) -> None:
 
 
 def _unpadded_xml(file: IO[bytes]) -> Iterator[bytes]:
-    """Tika writes a tab for each column that a row skips, so cells close up, and comments go to column A."""
+    """Yield XML without its empty cells and long runs of blanks.
+
+    Tika writes a tab for each column that a row skips, so cells are moved together, and comments go to column A.
+    """
     row, columns, comments = b"", count(), count(1)
 
     def moved(address: re.Match[bytes]) -> bytes:
@@ -76,7 +82,7 @@ def _unpadded_xml(file: IO[bytes]) -> Iterator[bytes]:
     rest = b""
     while chunk := file.read(CHUNK_SIZE):
         text = rest + chunk
-        end = text.rfind(b">", -CHUNK_SIZE) + 1 or len(text)  # So that no tag is split.
+        end = text.rfind(b">", -CHUNK_SIZE) + 1 or len(text)  # Stop after a whole tag, so that none is split.
         closed_up = CELL_ADDRESS.sub(moved, EMPTY_CELLS.sub(b"", _shortened(text[:end])))
         yield COMMENT_ADDRESS.sub(lambda address: b'%bA%d"' % (address[1], next(comments)), closed_up)
         rest = text[end:]
@@ -89,5 +95,5 @@ def _column_name(number: int) -> str:
 
 
 def _shortened(text: bytes) -> bytes:
-    """A run loses an even number of bytes, which keeps UTF-16 in step."""
+    """Shorten each long run of blanks by an even number of bytes, which keeps UTF-16 aligned."""
     return LONG_RUN.sub(lambda run: run[0][: 2 + len(run[0]) % 2] + run[0][-2:], text)

@@ -1,4 +1,4 @@
-"""A PDF's text through PDFium, which is several times as fast as Tika."""
+"""Reads a PDF's text with PDFium, which is several times as fast as Tika."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +12,7 @@ from pypdfium2 import raw
 from pipelines.parsers import Properties
 from pipelines.parsers.pdf_pages import opened
 
-# As Tika names them, so that one `fields` setting serves both engines.
+# Properties get Tika's names, so that one `fields` setting serves both engines.
 FROM_INFO = {
     "/Title": "dc:title",
     "/Author": "dc:creator",
@@ -24,33 +24,35 @@ FROM_INFO = {
     "/ModDate": "dcterms:modified",
 }
 DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
-WORDLESS_ANNOTATIONS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+TEXTLESS_ANNOTATIONS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 
 
 class Pdf(NamedTuple):
+    """The text and properties of a PDF."""
+
     pages: list[str]
     bookmarks: list[str]
     properties: Properties
     was_cut: bool
 
 
-def read(file: IO[bytes], most_characters: int) -> Pdf | None:
-    """None if Tika would read more of it: attachments, a form or comments."""
+def read(file: IO[bytes], max_characters: int) -> Pdf | None:
+    """Read a PDF. None if it has attachments, a form or comments, which only Tika reads."""
     properties = _properties(file)
     with opened(file) as document:
         if document.count_attachments() or document.get_formtype():
             return None
         pages = []
         for page in document:
-            if not all(kind in WORDLESS_ANNOTATIONS for kind in _annotations(page)):
+            if not all(kind in TEXTLESS_ANNOTATIONS for kind in _annotations(page)):
                 return None
             # PDFium joins a word that is hyphenated at the end of a line, and leaves this mark in it.
             pages.append(page.get_textpage().get_text_range().replace("\ufffe", ""))
             page.close()
-            if (most_characters := most_characters - len(pages[-1])) < 0:
+            if (max_characters := max_characters - len(pages[-1])) < 0:
                 break
         bookmarks = [bookmark.get_title() for bookmark in document.get_toc()]
-        return Pdf(pages, bookmarks, properties | {"xmpTPg:NPages": [str(len(document))]}, most_characters < 0)
+        return Pdf(pages, bookmarks, properties | {"xmpTPg:NPages": [str(len(document))]}, max_characters < 0)
 
 
 def _annotations(page: pdfium.PdfPage) -> Iterator[int]:
@@ -62,7 +64,7 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[int]:
 
 
 def _properties(file: IO[bytes]) -> Properties:
-    """PDFium can list neither custom properties nor XMP."""
+    """Read a PDF's properties with pikepdf, since PDFium can list neither custom ones nor XMP."""
     properties: Properties = {}
     with pikepdf.open(cast(BinaryIO, file), inherit_page_attributes=False) as pdf:
         for key, entry in pdf.docinfo.items():

@@ -14,20 +14,22 @@ from typing import IO, NamedTuple
 
 from pipelines.parsers import OutOfTime, Unreadable
 
-POLL = 0.05
+POLL_INTERVAL = 0.05
 
 
 class Outcome(NamedTuple):
-    was_stopped: bool = False
-    """For giving too much."""
-    complaint: str | None = None
-    """Why it unpacked only a part."""
+    """How a converter's run ended, if it gave any output."""
+
+    hit_limit: bool = False
+    """Whether it was stopped for writing more than `max_bytes`."""
+    error_message: str | None = None
+    """Why it unpacked only a part of the file."""
 
 
 def run(
-    file: IO[bytes], output: IO[bytes], command: Sequence[str], *, unpacks: bool, most_bytes: int, seconds: float
+    file: IO[bytes], output: IO[bytes], command: Sequence[str], *, unpacks: bool, max_bytes: int, seconds: float
 ) -> Outcome:
-    """Fill `output` with what it prints, or with a tar of what it unpacks."""
+    """Run a converter, and fill `output` with what it prints, or with a tar of what it unpacks."""
     name, deadline = Path(command[0]).name, time.monotonic() + seconds
     with tempfile.TemporaryDirectory(prefix="docferry-") as scratch, tempfile.TemporaryFile() as messages:
         copy, folder = Path(scratch, "file"), Path(scratch, "unpacked")
@@ -44,37 +46,37 @@ def run(
             process_group=0,
         )
 
-        def is_too_much() -> bool:
+        def is_over_limit() -> bool:
             printed = sum(os.fstat(stream.fileno()).st_size for stream in (output, messages))
-            return printed + sum(path.lstat().st_size for path in _files(folder)) > most_bytes
+            return printed + sum(path.lstat().st_size for path in _files(folder)) > max_bytes
 
         try:
-            while process.poll() is None and not is_too_much():
+            while process.poll() is None and not is_over_limit():
                 if time.monotonic() > deadline:
                     raise OutOfTime(f"{name} took longer than `timeout`.")
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(POLL)
+                    process.wait(POLL_INTERVAL)
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        if is_too_much():
-            return Outcome(was_stopped=True)
-        complaint = None
+        if is_over_limit():
+            return Outcome(hit_limit=True)
+        error_message = None
         if process.returncode:
             messages.seek(0)
-            said = messages.read(200).decode(errors="replace").replace(str(copy), "the file").strip()
-            complaint = f"{name} cannot read the file: {said or f'status {process.returncode}'}"
+            stderr = messages.read(200).decode(errors="replace").replace(str(copy), "the file").strip()
+            error_message = f"{name} cannot read the file: {stderr or f'status {process.returncode}'}"
             if not (unpacks and any(_files(folder))):
-                raise Unreadable(complaint, "failed" if process.returncode < 0 else "unsupported")
+                raise Unreadable(error_message, "failed" if process.returncode < 0 else "unsupported")
         if unpacks:
             with tarfile.open(fileobj=output, mode="w") as archive:
                 for path in sorted(_files(folder)):
                     archive.add(path, path.relative_to(folder))
-    return Outcome(complaint=complaint)
+    return Outcome(error_message=error_message)
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """Not links, through which an archive could name any file on this machine."""
+    """The regular files below a folder. Links are skipped, since an archive could point one at any local file."""
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     return (path for path in paths if not path.is_symlink() and path.is_file())

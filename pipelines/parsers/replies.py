@@ -11,13 +11,15 @@ from enum import IntEnum
 from itertools import islice
 
 HEADER = struct.Struct(">BQ")
-MAX_SIZE = 250_000_000  # Room for the largest `max_text_size`, in any script.
+MAX_SIZE = 250_000_000  # This leaves room for the largest `max_text_size`, in any script.
 MAX_TOKENS = 2_000_000  # Once parsed, many small values take far more memory than their JSON does.
 MAX_DIGITS = 20
 TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{,]')
 
 
 class Kind(IntEnum):
+    """What a reply holds: a parser's result, or the way in which it failed."""
+
     RESULT = 1
     BYTES = 2
     """A result that is not JSON, such as a picture."""
@@ -27,7 +29,7 @@ class Kind(IntEnum):
 
 
 def encode(kind: Kind, value: object) -> bytes:
-    """Raises `ValueError` if it is too large."""
+    """Encode a reply. Raises `ValueError` if it is too large."""
     if isinstance(value, bytes):
         kind, body = Kind.BYTES, value
     else:
@@ -39,7 +41,10 @@ def encode(kind: Kind, value: object) -> bytes:
 
 
 def decode(read: Callable[[int], bytes]) -> tuple[Kind, object]:
-    """Raises `ValueError` if it is malformed or too large. `read` gives exactly as many bytes as it is asked for."""
+    """Read one reply. Raises `ValueError` if it is malformed or too large.
+
+    `read` must return exactly as many bytes as it is asked for.
+    """
     number, size = HEADER.unpack(read(HEADER.size))
     kind = Kind(number)
     _check_size(size)

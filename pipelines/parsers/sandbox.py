@@ -27,23 +27,23 @@ Result = TypeVar("Result")
 
 ENVIRONMENT = ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE")
 START_TIMEOUT = 60
-REPLY_TIMEOUT = 10  # On top of the parser's own time, to load it and to pass its arguments and its reply.
+REPLY_TIMEOUT = 10  # This is added to the parser's own time, to load it and to pass its arguments and its reply.
 MAX_REASON_LENGTH = 1000
 MIN_FREE_SPACE = 1_000_000_000
-CHUNK = 1 << 20
+CHUNK_SIZE = 1 << 20
 
 _idle: queue.LifoQueue["_Child"] = queue.LifoQueue()
 
 
 class SandboxError(Exception):
-    """No parser can run just now, whatever the file."""
+    """Raised when no child process can start, so that no parser can run on any file."""
 
 
 class _Crashed(Exception):
-    pass
+    """Raised when a child died, or sent a reply that is not valid."""
 
 
-class _Refusal(NamedTuple):
+class _ErrorReply(NamedTuple):
     reason: str
     status: UnreadableStatus
 
@@ -51,17 +51,17 @@ class _Refusal(NamedTuple):
 def call(
     seconds: float, parser: Callable[Arguments, Result], /, *arguments: Arguments.args, **options: Arguments.kwargs
 ) -> Result:
-    """Run a parser, whose result must fit its return annotation. Whatever a file makes go wrong is `Unreadable`.
+    """Run a parser, whose result must fit its return annotation. Any failure on the file raises `Unreadable`.
 
     Files among the arguments reach the parser open, and at their start.
     """
-    for _ in range(2):  # The first may have been ended from outside, through no fault of the file.
+    for _ in range(2):  # The first child may have been killed from outside, through no fault of the file.
         try:
             process = _idle.get_nowait()
         except queue.Empty:
             process = _Child()
         with suppress(_Crashed):
-            outcome = process.ask(seconds, parser, arguments, options)
+            outcome = process.run(seconds, parser, arguments, options)
             _idle.put(process)
             if isinstance(outcome, Exception):
                 raise outcome
@@ -70,19 +70,21 @@ def call(
 
 
 @atexit.register
-def _dismiss_the_idle() -> None:
+def _stop_idle_children() -> None:
     while not _idle.empty():
-        _idle.get().end()
+        _idle.get().kill()
 
 
 class _Child:
+    """One child process, which runs one parser at a time."""
+
     def __init__(self) -> None:
-        self._socket, theirs = socket.socketpair()
+        self._socket, child_socket = socket.socketpair()
         environment = {name: os.environ[name] for name in ENVIRONMENT if name in os.environ}
-        with theirs:
+        with child_socket:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", child.__name__],
-                stdin=theirs.fileno(),
+                stdin=child_socket.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=environment | {"PYTHONPATH": os.pathsep.join(sys.path), "LANG": "C.UTF-8"},
@@ -91,18 +93,18 @@ class _Child:
         try:
             self._read(time.monotonic() + START_TIMEOUT, len(child.READY))
         except (EOFError, OSError):
-            status = self.end()
+            status = self.kill()
             raise SandboxError(
                 f"The parsers' process does not start (status {status}). Install docferry again."
             ) from None
 
-    def ask(self, seconds: float, parser: object, arguments: tuple[Any, ...], options: dict[str, Any]) -> object:
-        """Return the parser's result, or the exception to raise in its place."""
+    def run(self, seconds: float, parser: object, arguments: tuple[Any, ...], options: dict[str, Any]) -> object:
+        """Run a parser in the child, and return its result or the exception to raise in its place."""
         result_type = _result_type(parser.func if isinstance(parser, partial) else parser)
         files = {place: argument for place, argument in enumerate(arguments) if hasattr(argument, "fileno")}
         plain = [None if place in files else argument for place, argument in enumerate(arguments)]
         modes = {place: "r+b" if file.writable() else "rb" for place, file in files.items()}
-        descriptors = [file.fileno() for file in files.values()]  # First, since that moves a spooled file to disk.
+        descriptors = [file.fileno() for file in files.values()]  # This moves a spooled file to disk, so do it first.
         for file in files.values():
             file.flush()
         # Both processes move one offset, and our buffers rely on finding it where they left it.
@@ -115,14 +117,14 @@ class _Child:
             self._socket_until(deadline).sendall(request)
             return _outcome(*replies.decode(partial(self._read, deadline)), result_type)
         except (EOFError, OSError, ValueError) as error:
-            if self.end() == -signal.SIGALRM or isinstance(error, TimeoutError):
+            if self.kill() == -signal.SIGALRM or isinstance(error, TimeoutError):
                 raise OutOfTime("Reading the file took longer than `timeout`.") from None
             raise _Crashed from None
         finally:
             for descriptor, offset in offsets.items():
                 os.lseek(descriptor, offset, os.SEEK_SET)
 
-    def end(self) -> int:
+    def kill(self) -> int:
         self._socket.close()
         self._process.kill()
         return self._process.wait()
@@ -130,7 +132,7 @@ class _Child:
     def _read(self, deadline: float, size: int) -> bytes:
         received = bytearray()
         while len(received) < size:
-            if not (chunk := self._socket_until(deadline).recv(min(size - len(received), CHUNK))):
+            if not (chunk := self._socket_until(deadline).recv(min(size - len(received), CHUNK_SIZE))):
                 raise EOFError
             received += chunk
         return bytes(received)
@@ -148,7 +150,7 @@ def _result_type(parser: object) -> TypeAdapter[Any]:
 
 
 def _outcome(kind: Kind, value: object, result_type: TypeAdapter[Any]) -> object:
-    """Raises `ValueError` if the value has the wrong shape."""
+    """Turn a reply into a result or an exception. Raises `ValueError` if the value has the wrong shape."""
     if kind is Kind.RESULT:
         return result_type.validate_python(value, strict=True)
     if kind is Kind.DISK_FULL:
@@ -156,5 +158,5 @@ def _outcome(kind: Kind, value: object, result_type: TypeAdapter[Any]) -> object
         if shutil.disk_usage(tempfile.gettempdir()).free < MIN_FREE_SPACE:
             return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return Unreadable("Reading the file takes more room than the temporary folder has.", "too_large")
-    reason, status = TypeAdapter(_Refusal).validate_python(value, strict=True)
+    reason, status = TypeAdapter(_ErrorReply).validate_python(value, strict=True)
     return (OutOfTime if kind is Kind.OUT_OF_TIME else Unreadable)(reason[:MAX_REASON_LENGTH], status)

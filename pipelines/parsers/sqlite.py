@@ -1,4 +1,4 @@
-"""SQLite databases, which Tika's standard server leaves out."""
+"""Reads SQLite databases, which Tika's standard server leaves out."""
 
 import re
 import sqlite3
@@ -11,9 +11,10 @@ TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 A
 PADDING = re.compile(r"\s{2,}")
 
 
-def read(file: IO[bytes], most_characters: int) -> str:
+def read(file: IO[bytes], max_characters: int) -> str:
+    """The text of every table, a row to a line, without its blobs."""
     image = bytearray(file.read())
-    image[18:20] = b"\1\1"  # Out of write-ahead mode, which needs files beside it.
+    image[18:20] = b"\1\1"  # Switch off write-ahead mode, which needs other files beside the database.
     lines = []
     with closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(image)
@@ -21,7 +22,7 @@ def read(file: IO[bytes], most_characters: int) -> str:
         database.execute("PRAGMA trusted_schema = OFF")
         for padded in _lines(database):
             lines.append(line := PADDING.sub(" ", padded))
-            if (most_characters := most_characters - len(line)) < 0:
+            if (max_characters := max_characters - len(line)) < 0:
                 break
     return "\n".join(lines)
 

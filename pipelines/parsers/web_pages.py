@@ -1,4 +1,4 @@
-"""HTML, read tag by tag, since a browser's parser would lose what an inline META encloses."""
+"""Reads HTML tag by tag, since a browser's parser would lose the text that an inline META tag encloses."""
 
 from contextlib import suppress
 from html.parser import HTMLParser
@@ -7,39 +7,43 @@ from typing import NamedTuple
 from pipelines.parsers import Properties
 
 HEADINGS = {f"h{level}" for level in range(1, 7)}
-UNSHOWN = {"script", "style"}
+HIDDEN_TAGS = {"script", "style"}
 # Every other tag ends a word.
 INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "mark"} | {
     *("meta", "nobr", "q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "tt", "u", "var", "wbr")
 }
 CDATA = "<![CDATA["
-DEEPEST = 20  # Each level repeats the text within it.
+MAX_META_NESTING = 20  # Each level repeats the text within it.
 
 
 class WebPage(NamedTuple):
+    """The visible text and the properties of a web page."""
+
     text: str
     properties: Properties
     was_cut: bool
 
 
-def read(markup: str, most_characters: int) -> WebPage:
-    reader = _Reader(most_characters)
-    with suppress(_Enough):
-        reader.feed(markup)
-        reader.close()
-    reader.end_heading()
-    return WebPage("".join(reader.pieces), reader.properties, reader.room < 0)
+def read(markup: str, max_characters: int) -> WebPage:
+    parser = _PageParser(max_characters)
+    with suppress(_LimitReached):
+        parser.feed(markup)
+        parser.close()
+    parser.end_heading()
+    return WebPage("".join(parser.pieces), parser.properties, parser.remaining < 0)
 
 
-class _Enough(Exception):
-    pass
+class _LimitReached(Exception):
+    """Raised to stop parsing once there is enough text."""
 
 
-class _Reader(HTMLParser):
-    def __init__(self, room: int) -> None:
+class _PageParser(HTMLParser):
+    """Collects a page's visible text, and its title, headings, meta tags and alt texts as properties."""
+
+    def __init__(self, remaining: int) -> None:
         super().__init__()
-        self.room = room
-        self._drawings = 0
+        self.remaining = remaining
+        self._svg_depth = 0
         self.pieces: list[str] = []
         self.properties: Properties = {}
         self._metas: list[tuple[str, int]] = []
@@ -49,10 +53,10 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = dict(attrs)
-        self._pass(tag)
-        self._is_shown = tag not in UNSHOWN
-        self._drawings += tag == "svg"
-        if tag == "title" and not self._drawings and "dc:title" not in self.properties:
+        self._end_word(tag)
+        self._is_shown = tag not in HIDDEN_TAGS
+        self._svg_depth += tag == "svg"
+        if tag == "title" and not self._svg_depth and "dc:title" not in self.properties:
             self._title = []
         elif tag in HEADINGS:
             self.end_heading()
@@ -66,13 +70,13 @@ class _Reader(HTMLParser):
         ):
             if "content" in attributes:
                 self._add(name.lower(), attributes["content"])
-            elif len(self._metas) < DEEPEST:
+            elif len(self._metas) < MAX_META_NESTING:
                 self._metas.append((name.lower(), len(self.pieces)))
 
     def handle_endtag(self, tag: str) -> None:
-        self._pass(tag)
+        self._end_word(tag)
         self._is_shown = True
-        self._drawings -= tag == "svg" and self._drawings > 0
+        self._svg_depth -= tag == "svg" and self._svg_depth > 0
         if tag in HEADINGS:
             self.end_heading()
         elif tag == "meta" and self._metas:
@@ -88,19 +92,19 @@ class _Reader(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self._is_shown:
             (self.pieces if self._title is None else self._title).append(data if data.strip() else " ")
-            self.room -= len(data.strip())
-            if self.room < 0:
-                raise _Enough
+            self.remaining -= len(data.strip())
+            if self.remaining < 0:
+                raise _LimitReached
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """XHTML has text in CDATA. Any other `<![` is a comment to a browser, where Python before 3.13 raises."""
+        """Read CDATA as text, as XHTML needs. Skip any other `<![` as a browser does: Python before 3.13 raises."""
         if self.rawdata.startswith(CDATA, i) and (end := self.rawdata.find("]]>", i)) > 0:
             self.handle_data(self.rawdata[i + len(CDATA) : end])
             return end + len("]]>")
         return self.parse_bogus_comment(i)
 
     def unknown_decl(self, data: str) -> None:
-        """How later versions of Python report it."""
+        """Read CDATA as text in later versions of Python, which report it here."""
         if data.startswith("CDATA["):
             self.handle_data(data.removeprefix("CDATA["))
 
@@ -109,7 +113,7 @@ class _Reader(HTMLParser):
             self._add_text_since(*self._heading)
         self._heading = None
 
-    def _pass(self, tag: str) -> None:
+    def _end_word(self, tag: str) -> None:
         if tag not in INLINE:
             self.pieces.append("\n")
             if self._title is not None:

@@ -1,3 +1,5 @@
+"""Evaluates the XPath expressions of `extraction.fields` on an XML file."""
+
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO
@@ -8,12 +10,12 @@ from pipelines.parsers import Properties
 
 
 def evaluate(file: IO[bytes], expressions: Iterable[str]) -> Properties:
-    """From the root element, with the prefixes that the file itself declares."""
+    """The values of each expression. They start at the root element, and use the prefixes that the file declares."""
     root = etree.parse(file, etree.XMLParser(resolve_entities="internal", no_network=True, recover=True)).getroot()
     prefixes: dict[str, str] = {}
     for element in root.iter(etree.Element):
         prefixes |= {prefix: address for prefix, address in element.nsmap.items() if prefix}
-        if element.prefix is None:  # Or a default namespace would put every element out of an expression's reach.
+        if element.prefix is None:  # A default namespace would put every element out of an expression's reach.
             element.tag = str(element.tag).rpartition("}")[2]
     found = {}
     for expression in expressions:

@@ -116,7 +116,7 @@ def test_text_that_begins_like_another_format_is_text(extract, start):
 
 
 def test_countless_members_are_cut_and_said_to_be(extract, monkeypatch):
-    monkeypatch.setattr("pipelines.extract.tika.MOST_PARTS", 5)
+    monkeypatch.setattr("pipelines.extract.tika.pool.MAX_MEMBERS", 5)
 
     content = extract(zipped(**{f"member{number}": f"word{number}" for number in range(20)}))
 

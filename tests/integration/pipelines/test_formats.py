@@ -222,7 +222,7 @@ def test_a_long_scan_gives_what_time_allows(extract, monkeypatch):
     recognize = Tika.recognize
 
     def and_then_time_is_up(*arguments, **options):
-        monkeypatch.setattr("pipelines.extract.effort.Effort.seconds_left", 0)
+        monkeypatch.setattr("pipelines.extract.context.ExtractionContext.seconds_left", 0)
         return recognize(*arguments, **options)
 
     monkeypatch.setattr(Tika, "recognize", and_then_time_is_up)
@@ -252,7 +252,7 @@ def test_attachments_that_share_a_name_are_all_read(extract):
 
 def test_a_member_that_cannot_be_read_further_is_not_passed_over_in_silence(extract, tmp_path, monkeypatch):
     assert "password" in extract(zipped(drill=LOCKED_PDF)).reason
-    monkeypatch.setattr("pipelines.extract.tika.LARGEST_UNPACKED", 10)
+    monkeypatch.setattr("pipelines.extract.tika.pool.MAX_UNPACK_BYTES", 10)
 
     content = extract(zipped(ledger=database(tmp_path)))
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from pipelines.extract.fields import public_fields
-from pipelines.extract.properties import tidied
+from pipelines.extract.properties import normalized
 from tests.support.files import pdf, saved
 
 SMALL = (10, "All vessels report to the harbour office before they leave, and again on their return.")
@@ -73,8 +73,10 @@ def test_the_common_properties_have_fields_of_their_own(extract):
 
 @pytest.mark.parametrize("date", ["", "0000-00-00T00:00:00", "last Tuesday", "+99999-01-01", "1601-01-01T00:00:00Z"])
 def test_an_unusable_date_is_left_out(date):
-    assert "authored_at" not in tidied({"dcterms:created": [date]})[0]
-    assert tidied({"dcterms:created": [date, "2026:07:06 09:00:00"]})[0]["authored_at"] == ["2026-07-06T09:00:00+00:00"]
+    assert "authored_at" not in normalized({"dcterms:created": [date]})[0]
+    assert normalized({"dcterms:created": [date, "2026:07:06 09:00:00"]})[0]["authored_at"] == [
+        "2026-07-06T09:00:00+00:00"
+    ]
 
 
 def test_every_property_of_a_web_page_and_of_xml_can_be_a_field(rig, folder):

@@ -4,11 +4,11 @@ import pytest
 
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from pipelines.extract.converters import TABLE
+from pipelines.extract.steps.convert import BUILT_IN
 from pipelines.index.scope import Scope
 from pipelines.index.search import search
 
-HAS_EVERY_PROGRAM = all(map(shutil.which, ["tesseract", *(row.command[0] for row in TABLE)]))
+HAS_EVERY_PROGRAM = all(map(shutil.which, ["tesseract", *(row.command[0] for row in BUILT_IN)]))
 
 
 def faults_in(rig, corpus):

@@ -1,7 +1,8 @@
-"""Tells which stored outcomes would be different today.
+"""Tracks the settings and tools that an extraction depended on, to tell when a file must be read again.
 
-An outcome records only what made a difference to it, as `name=value`. A scan records how OCR was set, a locked file
-which passwords were tried, and a plain memo next to nothing. So a change reaches just the files that it affects.
+Each dependency is stored with the content as a condition, `name=value`, and only if it made a difference. A scan
+records how OCR was set, a locked file which passwords were tried, and a plain memo next to nothing. So a change reaches
+just the files that it affects. Conditions are stored in the index, so their spelling cannot change.
 """
 
 import hashlib
@@ -9,17 +10,19 @@ import shutil
 import threading
 from collections.abc import Collection
 
-from pipelines.extract import converters
 from pipelines.extract.settings import ExtractionSettings
-from pipelines.extract.tika import Tika
+from pipelines.extract.tika.pool import Tika
 
 OFF = "off"
 LIMITS = ("max_file_size", "max_text_size", "timeout")
-# When one of these goes away, the text that it gave is kept.
-AIDS = ("ocr_of_scans", "ocr_of_pictures", "program")
+OCR_OF_SCANS, OCR_OF_PICTURES = "ocr_of_scans", "ocr_of_pictures"
+# A tool is something optional that reads more of a file. When one goes away, the text that it gave is kept.
+TOOLS = (OCR_OF_SCANS, OCR_OF_PICTURES, "program")
 
 
-class Circumstances:
+class Dependencies:
+    """The current value of each setting and tool, worked out on first use and then cached."""
+
     def __init__(self, tika: Tika, settings: ExtractionSettings) -> None:
         self._tika = tika
         self._settings = settings
@@ -27,33 +30,31 @@ class Circumstances:
         self._lock = threading.Lock()
 
     def condition(self, name: str) -> str:
+        """The condition to store for this dependency, as `name=value`."""
         return f"{name}={self._value(name)}"
 
-    def has(self, aid: str) -> bool:
-        return self._value(aid) != OFF
-
-    def aids(self) -> frozenset[str]:
-        """All that there are here."""
-        programs = (f"program:{row.command[0]}" for row in (*converters.TABLE, *self._settings.converters))
-        return frozenset(filter(self.has, ("ocr_of_scans", "ocr_of_pictures", *programs)))
+    def has(self, tool: str) -> bool:
+        return self._value(tool) != OFF
 
     def changed(self, conditions: Collection[str]) -> set[str]:
-        """The names of those that no longer hold."""
-        return {name for name, _, value in (one.rpartition("=") for one in conditions) if not self._holds(name, value)}
+        """The names of the stored conditions that are out of date."""
+        split = (condition.rpartition("=") for condition in conditions)
+        return {name for name, _, value in split if not self._is_current(name, value)}
 
-    def _holds(self, name: str, then: str) -> bool:
-        now = self._value(name)
+    def _is_current(self, name: str, recorded: str) -> bool:
+        """Whether content that was stored with this value still stands. It does if a limit fell or a tool went away."""
+        current = self._value(name)
         if name in LIMITS:
-            return float(now) <= float(then)
-        return now == then or (now == OFF and name.startswith(AIDS))
+            return float(current) <= float(recorded)
+        return current == recorded or (current == OFF and name.startswith(TOOLS))
 
     def _value(self, name: str) -> str:
         with self._lock:
             if name not in self._values:
-                self._values[name] = self._find_out(name)
+                self._values[name] = self._compute(name)
             return self._values[name]
 
-    def _find_out(self, name: str) -> str:
+    def _compute(self, name: str) -> str:
         settings = self._settings
         match name.partition(":"):
             case ("text" | "thumbnails", _, _):
@@ -67,7 +68,7 @@ class Circumstances:
             case ("xpaths", _, _):
                 return _digest(settings.xpaths)
             case ("passwords", _, _):
-                # Slow to try, and too short to confirm a guess.
+                # The hash is stored, so it is slow to compute, and too short to confirm a guessed password.
                 passwords = sorted(password.get_secret_value() for password in settings.passwords)
                 return hashlib.scrypt(repr(passwords).encode(), salt=b"docferry", n=2**14, r=8, p=1, dklen=2).hex()
             case ("ocr_of_scans" | "ocr_of_pictures", _, _):
@@ -76,13 +77,13 @@ class Circumstances:
             case ("program", _, program):
                 return "on" if shutil.which(program) else OFF
             case ("converters", _, mime_type):
-                return _digest([(one.command, one.gives) for one in converters.of(mime_type, settings.converters)])
+                return _digest([(one.command, one.gives) for one in settings.converters_for(mime_type)])
         return "unknown"
 
 
-def missed_aids(conditions: Collection[str]) -> set[str]:
-    """Those for which an outcome had a use, and which were not there."""
-    return {one.removesuffix(f"={OFF}") for one in conditions if one.startswith(AIDS) and one.endswith(f"={OFF}")}
+def missing_tools(conditions: Collection[str]) -> set[str]:
+    """The tools that an extraction would have used, had they been installed and switched on."""
+    return {one.removesuffix(f"={OFF}") for one in conditions if one.startswith(TOOLS) and one.endswith(f"={OFF}")}
 
 
 def _digest(setting: Collection[object]) -> str:

@@ -1,0 +1,74 @@
+"""The step that runs OCR. It takes a page at a time, so that a long scan gives as much as `timeout` allows."""
+
+from collections.abc import Callable
+from typing import IO
+
+from pipelines.extract.context import ExtractionContext
+from pipelines.extract.dependencies import OCR_OF_PICTURES, OCR_OF_SCANS
+from pipelines.extract.result import ParseResult, Problem, Record
+from pipelines.extract.tika import response
+from pipelines.extract.tika.client import FAILURE
+from pipelines.parsers import Properties, Unreadable, images, pdf_pages
+
+PDF = "application/pdf"
+# Scanners name their make and model too, but only a camera has a lens.
+CAMERA_PROPERTIES = ("exif:FNumber", "exif:FocalLength", "exif:ExposureTime", "FNumber", "FocalLength", "ExposureTime")
+DRAWINGS = ("image/svg", "image/emf", "image/wmf", "image/vnd.d", "image/cgm")
+
+
+def is_picture(mime_type: str) -> bool:
+    """Whether a media type is made of pixels, unlike a vector drawing."""
+    return mime_type.startswith("image/") and not mime_type.startswith(DRAWINGS)
+
+
+def tool_for(picture: Record | Properties, *, is_illustration: bool = False) -> str:
+    """The kind of OCR that a picture needs: that of scans, or that of photographs and illustrations."""
+    return OCR_OF_PICTURES if is_illustration or any(name in picture for name in CAMERA_PROPERTIES) else OCR_OF_SCANS
+
+
+def recognize(context: ExtractionContext, file: IO[bytes], result: ParseResult) -> None:
+    """Add the text that OCR finds in a PDF or a picture to the result."""
+    try:
+        if result.mime_type == PDF and not result.has_problem("encrypted", "failed"):
+            _recognize_pdf(context, file, result)
+        elif is_picture(result.mime_type) and _is_on(context, tool_for(result.properties), result):
+            pages = context.sandboxed(images.pages_for_ocr, file)
+            _read(context, result, pages, lambda page: context.sandboxed(images.render, file, page))
+    except Unreadable as error:
+        result.problem = Problem("truncated", error.reason) if result.has_text() else Problem.from_error(error)
+
+
+def _recognize_pdf(context: ExtractionContext, file: IO[bytes], result: ParseResult) -> None:
+    every_picture = context.can_use(OCR_OF_PICTURES)
+    if result.sparse_pages or every_picture:
+        pages = context.sandboxed(
+            pdf_pages.pages_for_ocr, file, result.password, result.sparse_pages, every_picture=every_picture
+        )
+        if pages and _is_on(context, OCR_OF_SCANS, result):
+            _read(context, result, pages, lambda page: context.sandboxed(pdf_pages.render, file, result.password, page))
+
+
+def _is_on(context: ExtractionContext, tool: str, result: ParseResult) -> bool:
+    """Whether this kind of OCR can be used. If not, the result's note says why."""
+    if context.can_use(tool):
+        return True
+    if context.settings.ocr == "none":
+        result.note = "Its pixels were not read, since `ocr` is none."
+    elif tool == OCR_OF_PICTURES and context.settings.ocr == "scans":
+        result.note = "It is a photograph, and those are read only with `ocr: all`."
+    else:
+        result.note = "To read its pixels, install tesseract-ocr where Tika runs."
+    return False
+
+
+def _read(context: ExtractionContext, result: ParseResult, pages: list[int], render: Callable[[int], bytes]) -> None:
+    for page in pages:
+        has_enough = len(result.text) > context.settings.max_characters
+        if has_enough or context.is_out_of_time(result, f"OCR of page {page + 1}"):
+            return
+        png = render(page)
+        picture = context.tika.recognize(png, language=context.settings.ocr_language, timeout=context.timeout)[0]
+        if FAILURE in picture:
+            context.depend_on("timeout")
+            result.mark_truncated(f"Tesseract failed on page {page + 1}: {response.cause(picture[FAILURE])}")
+        result.text += f"\n{response.text_of(picture)}"
