@@ -1,4 +1,4 @@
-"""No container runs in the tests, so these check all that can be checked without one."""
+"""The Dockerfile and the Compose file. No container runs in the tests, so these check what they can without one."""
 
 import json
 import os

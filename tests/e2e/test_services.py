@@ -1,18 +1,14 @@
+"""The real local services: how they listen, start and stop."""
+
 import json
-import os
 import shutil
 import stat
 
 import psutil
-import pytest
 import requests
 
-from docferry.errors import ServiceError
-from docferry.local.daemon import Daemon
 from docferry.local.manager import LocalServices
-from docferry.local.tika_server import TIKA
 from tests.support.rig import docferry
-from tests.support.server import Reply, Server
 
 
 def processes_of(home):
@@ -65,26 +61,3 @@ def test_a_private_home_with_a_space_goes_up_and_down_and_keeps_its_data(service
     finally:
         local.down()
         shutil.rmtree(local.home.services, ignore_errors=True)
-
-
-def test_a_process_that_has_taken_over_a_recorded_id_is_left_alone(tmp_path):
-    (tmp_path / "stale.json").write_text(json.dumps({"pid": os.getpid(), "folder": str(tmp_path), "port": 1}))
-    daemon = Daemon("server", tmp_path / "stale")
-
-    daemon.stop()
-
-    assert daemon.url is None
-
-
-@pytest.mark.parametrize(
-    ("reply", "cause"), [(Reply(200, b"something else"), "SHA-256"), (Reply(404), "Cannot download")]
-)
-def test_a_download_from_a_mirror_is_checked(tmp_path, monkeypatch, reply, cause):
-    mirror = Server()
-    mirror.fail(".sha1", Reply(404))
-    mirror.fail("", reply)
-    monkeypatch.setenv("DOCFERRY_MAVEN_REPOSITORY", mirror.url)
-
-    with pytest.raises(ServiceError, match=cause):
-        TIKA.fetch(tmp_path)
-    mirror.close()

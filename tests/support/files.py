@@ -1,13 +1,18 @@
-"""Files of several formats, made to order."""
+"""Builds small files of several formats for the tests."""
 
 import io
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from email.message import EmailMessage
 
 import pikepdf
 import pytest
+import pyzipper
 from PIL import Image, ImageDraw, ImageFont
+
+PDF_LINES = [(11, "Every lifeboat was lowered and raised again, and each of them passed.")] * 3
 
 
 def needs(*programs):
@@ -27,6 +32,22 @@ def zipped(**members):
     return archive.getvalue()
 
 
+def locked_zip(password, **members):
+    with pyzipper.AESZipFile(archive := io.BytesIO(), "w", encryption=pyzipper.WZ_AES) as writer:
+        writer.setpassword(password.encode())
+        for name, data in members.items():
+            writer.writestr(name, data)
+    return archive.getvalue()
+
+
+def database(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "crew.db")) as db:
+        db.executescript("""PRAGMA journal_mode = WAL; CREATE TABLE "the ""crew" (rank, photo);
+            INSERT INTO "the ""crew" VALUES ('boatswain', x'00ff');
+            CREATE VIEW endless AS WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n) SELECT * FROM n""")
+    return path.read_bytes()
+
+
 def mail(**attachments):
     message = EmailMessage()
     message["From"], message["To"], message["Subject"] = "office@example.com", "crew@example.com", "Papers"
@@ -44,7 +65,7 @@ def picture(words):
 
 
 def pdf(*pages, **info):
-    """A page is a picture, or a list of lines, each with its size."""
+    """Make a PDF. Each page is a picture, or a list of lines as (font size, text)."""
     document = pikepdf.new()
     font = pikepdf.Dictionary(Type=pikepdf.Name.Font, Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica)
     for lines in pages:

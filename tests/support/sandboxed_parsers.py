@@ -1,4 +1,4 @@
-"""Parsers for the tests of the sandbox. They are apart from the tests so that a child process loads them quickly."""
+"""Parsers for the sandbox's tests. They have a module of their own, so that a child process loads them quickly."""
 
 import errno
 import os
@@ -62,14 +62,14 @@ def leave_locked(file, copy, passwords) -> int:
 
 
 def forge(reply) -> list[int]:
-    """Answers with these bytes, and then stays alive, so that the parent has only them to go by."""
+    """Send these bytes as the reply, and stay alive, so that the parent has only them to go by."""
     with open(PARENT, "wb", closefd=False) as parent:
         parent.write(reply)
     signal.pause()
 
 
 def stall(start, then=b"") -> None:
-    """Stops its own timer, and never finishes its reply."""
+    """Stop this process's own timer, and never finish the reply."""
     signal.setitimer(signal.ITIMER_REAL, 0)
     os.write(PARENT, start)
     while True:

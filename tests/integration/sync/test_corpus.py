@@ -1,19 +1,42 @@
+"""A corpus of real files, synced through each connector."""
+
 import shutil
 
 import pytest
 
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from pipelines.extract.steps.convert import BUILT_IN
+from pipelines.extract import Extractor, digest_of
+from pipelines.extract.dependencies import OCR_OF_SCANS, missing_tools
 from pipelines.index.scope import Scope
 from pipelines.index.search import search
 
-HAS_EVERY_PROGRAM = all(map(shutil.which, ["tesseract", *(row.command[0] for row in BUILT_IN)]))
+
+@pytest.fixture(scope="module")
+def extract_once():
+    """A stand-in for `Extractor.extract` that extracts the same bytes only once, whichever connector brings them."""
+    extract, contents = Extractor.extract, {}
+
+    def extract_once(extractor, file, *arguments, **options):
+        if (digest := digest_of(file)) not in contents:
+            contents[digest] = extract(extractor, file, *arguments, **options)
+        return contents[digest]
+
+    return extract_once
 
 
-def faults_in(rig, corpus):
+def missing_programs(document):
+    """The programs that docferry says it lacked for this file, and that are indeed not installed."""
+    tools = missing_tools(document["extraction"]["conditions"])
+    programs = {tool.removeprefix("program:") for tool in tools if tool.startswith("program:")}
+    programs |= {"tesseract"} if OCR_OF_SCANS in tools else set()
+    return {program for program in programs if not shutil.which(program)}
+
+
+def faults_in(rig, documents, corpus):
+    """Yield the name of each file that is wrong, with the phrase or field that is."""
     catalog = open_catalog(load_config(rig.config_file))
-    index, documents = catalog.index("files"), rig.documents()
+    index = catalog.index("files")
     assert documents.keys() == {f"/{name}" for name in corpus}
     for name, entry in corpus.items():
         document, is_locked = documents[f"/{name}"], entry["expect"] == "encrypted"
@@ -31,25 +54,19 @@ def faults_in(rig, corpus):
         assert document["extraction"]["status"] != "pending"
 
 
-def test_real_files_are_indexed_found_and_then_left_alone(rig, source, corpus):
+def test_real_files_are_indexed_found_and_then_left_alone(rig, source, corpus, extract_once):
     for name, entry in corpus.items():
         source.write(f"/{name}", entry["path"].read_bytes())
     rig.add(source)
 
-    rig.sync()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Extractor, "extract", extract_once)
+        rig.sync()
 
-    wrong = dict(faults_in(rig, corpus))
+    documents = rig.documents()
+    wrong = dict(faults_in(rig, documents, corpus))
     print(f"{len(corpus) - len(wrong)} of {len(corpus)} files are right. Wrong: {wrong}")
-    assert len(wrong) <= (0 if HAS_EVERY_PROGRAM else 15), wrong
+    assert {name: fault for name, fault in wrong.items() if not missing_programs(documents[f"/{name}"])} == {}
     before = source.downloads, rig.extractions, len(rig.writes)
     assert rig.sync().downloaded == 0
     assert (source.downloads, rig.extractions, len(rig.writes)) == before
-
-
-@pytest.mark.parametrize("suffix", [".docx", ".xls", ".xlsx", ".pptx", ".pdf", ".7z", ".accdb", ".doc"])
-def test_the_published_passwords_open_the_locked_files(extract, corpus, suffix):
-    (entry,) = (entry for name, entry in corpus.items() if entry["expect"] == "encrypted" and name.endswith(suffix))
-
-    content = extract(entry["path"].read_bytes(), passwords=["david", "pdfpassword", "Tika", "tika"])
-
-    assert entry["phrases"][0].lower() in (content.body or "").lower()

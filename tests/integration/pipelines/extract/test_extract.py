@@ -1,3 +1,5 @@
+"""The type, text and status of ordinary files."""
+
 import random
 
 import pytest

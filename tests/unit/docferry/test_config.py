@@ -1,3 +1,5 @@
+"""Reading the configuration file, and the messages for mistakes in it."""
+
 import re
 from datetime import timedelta
 

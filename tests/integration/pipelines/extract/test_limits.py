@@ -1,4 +1,4 @@
-"""Files that would cost too much, or reach beyond themselves."""
+"""Files that would cost too much to read, or that refer to other files and addresses."""
 
 import gzip
 import io
@@ -30,21 +30,21 @@ def nested(levels):
     return data
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: zipped(zeros=ZEROS),
-        lambda: gzip.compress(ZEROS),
-        lambda: gzip.compress(tar_that_declares(10**9)),
-        lambda: zipped(**dict.fromkeys("abcdefgh", zipped(**dict.fromkeys("abcdefgh", zipped(zeros=ZEROS[: 10**6]))))),
-    ],
-)
-def test_an_archive_bomb_never_reaches_tika(rig, folder, make):
-    rig.add(folder).write("/bomb", make())
+def test_an_archive_bomb_never_reaches_tika(rig, folder):
+    eight_megabytes = zipped(**dict.fromkeys("abcdefgh", zipped(zeros=ZEROS[: 10**6])))
+    bombs = {
+        "/zip": zipped(zeros=ZEROS),
+        "/gzip": gzip.compress(ZEROS),
+        "/sparse tar": gzip.compress(tar_that_declares(10**9)),
+        "/nested zip": zipped(**dict.fromkeys("abcdefgh", eight_megabytes)),
+    }
+    rig.add(folder)
+    for path, bomb in bombs.items():
+        folder.write(path, bomb)
 
     rig.sync()
 
-    assert (rig.statuses(), rig.extractions) == ({"/bomb": "too_large"}, 0)
+    assert (rig.statuses(), rig.extractions) == (dict.fromkeys(bombs, "too_large"), 0)
 
 
 @pytest.mark.parametrize(("levels", "status"), [(10, "ok"), (11, "truncated"), (300, "truncated")])

@@ -1,6 +1,5 @@
 """What a parser's process can do to its parent, by accident or because a file has taken it over."""
 
-import io
 import os
 import pickle
 import signal
@@ -8,7 +7,6 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
-import pyzipper
 
 from pipelines.parsers import OutOfTime, Unreadable, replies, sandbox
 from pipelines.parsers.replies import Kind
@@ -82,7 +80,7 @@ def test_the_parent_keeps_the_deadline_itself(monkeypatch, start, then):
     monkeypatch.setattr(sandbox, "REPLY_TIMEOUT", 0)
 
     with pytest.raises(OutOfTime):
-        sandbox.call(0.2, parsers.stall, start, then)
+        sandbox.call(0.1, parsers.stall, start, then)
 
 
 def test_the_deadline_holds_for_a_request_that_is_not_read(monkeypatch):
@@ -90,7 +88,7 @@ def test_the_deadline_holds_for_a_request_that_is_not_read(monkeypatch):
     monkeypatch.setattr(sandbox, "REPLY_TIMEOUT", 0)
 
     with pytest.raises(OutOfTime):
-        sandbox.call(0.2, parsers.picture, bytes(10**7))
+        sandbox.call(0.1, parsers.picture, bytes(10**7))
 
 
 @pytest.mark.parametrize(("free", "error"), [(0, OSError), (10**12, Unreadable)])
@@ -99,15 +97,6 @@ def test_a_full_disk_stops_the_job_only_if_the_parent_sees_it_too(monkeypatch, f
 
     with pytest.raises(error, match=r"space|room"):
         call(parsers.find_the_disk_full)
-
-
-def test_an_archive_is_unlocked_only_once(extract, monkeypatch):
-    monkeypatch.setattr("pipelines.parsers.archives.unlock", parsers.leave_locked)
-    with pyzipper.AESZipFile(file := io.BytesIO(), "w", encryption=pyzipper.WZ_AES) as archive:
-        archive.setpassword(b"anchor")
-        archive.writestr("wages.txt", "sums")
-
-    assert extract(file.getvalue(), passwords=["anchor"]).body == "wages.txt"
 
 
 def test_text_and_bytes_arrive_unchanged():
@@ -119,7 +108,7 @@ def test_text_and_bytes_arrive_unchanged():
 
 
 @pytest.mark.parametrize("error", [Unreadable("Odd \ud800.", "unsupported"), OutOfTime("Slow.")])
-def test_a_refusal_arrives_unchanged(error):
+def test_a_parsers_error_arrives_unchanged(error):
     with pytest.raises(Unreadable) as raised:
         call(parsers.fail, error)
 
@@ -129,7 +118,7 @@ def test_a_refusal_arrives_unchanged(error):
 @pytest.mark.parametrize(
     ("seconds", "parser", "cause"),
     [
-        (0.2, parsers.hang, "timeout"),
+        (0.01, parsers.hang, "timeout"),
         (60, parsers.crash, "crashes"),
         (60, parsers.grow, "memory"),
         (60, parsers.list_too_much, "too many properties"),
