@@ -12,12 +12,14 @@ from collections.abc import Collection
 
 from pipelines.extract.settings import ExtractionSettings
 from pipelines.extract.tika.pool import Tika
+from pipelines.parsers import heif
 
 OFF = "off"
 LIMITS = ("max_file_size", "max_text_size", "timeout")
 OCR_OF_SCANS, OCR_OF_PICTURES = "ocr_of_scans", "ocr_of_pictures"
+HEIF_DECODER = "pillow-heif"
 # A tool is something optional that reads more of a file. When one goes away, the text that it gave is kept.
-TOOLS = (OCR_OF_SCANS, OCR_OF_PICTURES, "program")
+TOOLS = (OCR_OF_SCANS, OCR_OF_PICTURES, HEIF_DECODER, "program")
 
 
 class Dependencies:
@@ -76,6 +78,8 @@ class Dependencies:
                 return settings.ocr_language if is_wanted and self._tika.has_ocr(settings.ocr_language) else OFF
             case ("program", _, program):
                 return "on" if shutil.which(program) else OFF
+            case ("pillow-heif", _, _):
+                return "on" if heif.is_installed() else OFF
             case ("converters", _, mime_type):
                 return _digest([(one.command, one.gives) for one in settings.converters_for(mime_type)])
         return "unknown"

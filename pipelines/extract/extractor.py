@@ -10,7 +10,7 @@ from typing import IO
 from pipelines.extract import fields
 from pipelines.extract.content import Content
 from pipelines.extract.context import ExtractionContext
-from pipelines.extract.dependencies import OCR_OF_PICTURES, OCR_OF_SCANS, Dependencies
+from pipelines.extract.dependencies import HEIF_DECODER, OCR_OF_PICTURES, OCR_OF_SCANS, Dependencies
 from pipelines.extract.settings import ExtractionSettings
 from pipelines.extract.steps import convert
 from pipelines.extract.tika.pool import Tika
@@ -28,9 +28,9 @@ class Extractor:
         self.dependencies = Dependencies(tika, settings)
 
     def available_tools(self) -> frozenset[str]:
-        """The converters and the kinds of OCR that can be used on this machine."""
+        """The converters, decoders and kinds of OCR that can be used on this machine."""
         programs = (converter.tool for converter in (*convert.BUILT_IN, *self.settings.converters))
-        return frozenset(filter(self.dependencies.has, (OCR_OF_SCANS, OCR_OF_PICTURES, *programs)))
+        return frozenset(filter(self.dependencies.has, (OCR_OF_SCANS, OCR_OF_PICTURES, HEIF_DECODER, *programs)))
 
     def without_reading(self, size: int | None) -> Content | None:
         """The content for a file of this size, if the size and settings decide it. None if the file must be read."""
@@ -91,7 +91,12 @@ class Extractor:
         settings, conditions = self.settings, content.conditions
         if not settings.text:
             content = replace(DISABLED, digest=content.digest, thumbnail=content.thumbnail)
-            relevant = ("thumbnails=", "max_file_size=", *(["passwords="] if content.thumbnail else []))
+            relevant = (
+                "thumbnails=",
+                "max_file_size=",
+                f"{HEIF_DECODER}=",
+                *(["passwords="] if content.thumbnail else []),
+            )
             conditions = [one for one in conditions if one.startswith(relevant)]
         settled = {"fields"}
         if not settings.thumbnails:

@@ -3,18 +3,16 @@
 from typing import IO
 
 from PIL import Image, ImageOps, UnidentifiedImageError
-from pillow_heif import register_heif_opener
 
-from pipelines.parsers import Unreadable
+from pipelines.parsers import Unreadable, heif
 from pipelines.parsers.renditions import MAX_OCR_SIDE, THUMBNAIL_SIDE, Thumbnail, for_ocr, thumbnail_of
 
 # Pillow knows more, but it would hand EPS to Ghostscript, and mistakes other files for formats with no signature.
-FORMATS = ["JPEG", "PNG", "GIF", "TIFF", "WEBP", "BMP", "HEIF", "AVIF", "JPEG2000", "PSD", "ICO", "PCX", "PPM", "SUN"]
+FORMATS = ["JPEG", "PNG", "GIF", "TIFF", "WEBP", "BMP", "AVIF", "JPEG2000", "PSD", "ICO", "PCX", "PPM", "SUN"]
 MAX_PIXELS = 100_000_000
 MIN_OCR_PIXELS = 10_000  # A smaller picture is an icon.
 
 Image.MAX_IMAGE_PIXELS = None  # `_upright` applies our own limit, after it has told a JPEG to decode smaller.
-register_heif_opener()
 
 
 def thumbnail(file: IO[bytes]) -> Thumbnail | None:
@@ -32,7 +30,7 @@ def pages_for_ocr(file: IO[bytes]) -> list[int]:
 
 def render(file: IO[bytes], page: int) -> bytes:
     """One page of a picture, as a PNG for OCR."""
-    image = Image.open(file, formats=FORMATS)
+    image = Image.open(file, formats=_formats_for(file))
     if page:
         image.seek(page)
     return for_ocr(_upright(image, MAX_OCR_SIDE))
@@ -40,9 +38,19 @@ def render(file: IO[bytes], page: int) -> bytes:
 
 def _open(file: IO[bytes]) -> Image.Image | None:
     try:
-        return Image.open(file, formats=FORMATS)
+        return Image.open(file, formats=_formats_for(file))
     except UnidentifiedImageError:
         return None
+
+
+def _formats_for(file: IO[bytes]) -> list[str]:
+    """The formats to try. The HEIF decoder is loaded only now, since it may have been installed after we started."""
+    if not heif.is_heif(file):
+        return FORMATS
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()
+    return ["HEIF", *FORMATS]
 
 
 def _upright(image: Image.Image, side: int) -> Image.Image:

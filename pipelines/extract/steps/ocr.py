@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import IO
 
 from pipelines.extract.context import ExtractionContext
-from pipelines.extract.dependencies import OCR_OF_PICTURES, OCR_OF_SCANS
+from pipelines.extract.dependencies import HEIF_DECODER, OCR_OF_PICTURES, OCR_OF_SCANS
 from pipelines.extract.result import ParseResult, Problem, Record
 from pipelines.extract.tika import response
 from pipelines.extract.tika.client import FAILURE
-from pipelines.parsers import Properties, Unreadable, images, pdf_pages
+from pipelines.parsers import Properties, Unreadable, heif, images, pdf_pages
 
 PDF = "application/pdf"
 # Scanners name their make and model too, but only a camera has a lens.
@@ -26,13 +26,24 @@ def tool_for(picture: Record | Properties, *, is_illustration: bool = False) -> 
     return OCR_OF_PICTURES if is_illustration or any(name in picture for name in CAMERA_PROPERTIES) else OCR_OF_SCANS
 
 
+def can_decode(context: ExtractionContext, picture: IO[bytes], result: ParseResult) -> bool:
+    """Whether a picture's decoder is installed. If not, the result names the remedy, and waits for the decoder."""
+    if not heif.is_heif(picture) or context.dependencies.has(HEIF_DECODER):
+        return True
+    context.depend_on(HEIF_DECODER)
+    result.note = f"HEIC pictures can be read once you install {heif.EXTRA}, which adds pillow-heif."
+    if not result.has_text():
+        result.problem = Problem("unsupported", result.note)
+    return False
+
+
 def recognize(context: ExtractionContext, file: IO[bytes], result: ParseResult) -> None:
     """Add the text that OCR finds in a PDF or a picture to the result."""
     try:
         if result.mime_type == PDF and not result.has_problem("encrypted", "failed"):
             _recognize_pdf(context, file, result)
         elif is_picture(result.mime_type) and _is_on(context, tool_for(result.properties), result):
-            pages = context.sandboxed(images.pages_for_ocr, file)
+            pages = context.sandboxed(images.pages_for_ocr, file) if can_decode(context, file, result) else []
             _read(context, result, pages, lambda page: context.sandboxed(images.render, file, page))
     except Unreadable as error:
         result.problem = Problem("truncated", error.reason) if result.has_text() else Problem.from_error(error)

@@ -93,11 +93,12 @@ def _thumbnail(context: ExtractionContext, file: IO[bytes], result: ParseResult)
         if is_pdf:
             result.lead, thumbnail = context.sandboxed(pdf_pages.cover, file, result.password, with_thumbnail=is_wanted)
             return thumbnail
-        return context.sandboxed(images.thumbnail, file) if is_wanted else None
+        if is_wanted and ocr.can_decode(context, file, result):
+            return context.sandboxed(images.thumbnail, file)
     except Unreadable as error:
         if not result.has_text():
             result.problem = result.problem or Problem.from_error(error)
-        return None
+    return None
 
 
 def _content(context: ExtractionContext, result: ParseResult, thumbnail: str | None) -> Content:
