@@ -54,7 +54,9 @@ class ConfigFile:
         except yaml.reader.ReaderError as error:
             raise UsageError(f"{self.path} is not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
         except RecursionError:
-            raise UsageError(f"{self.path} is nested without end. Check its anchors.") from None
+            raise UsageError(
+                f"{self.path} is nested without end. Look for a YAML *alias inside its own &anchor."
+            ) from None
 
     def was_written(self, location: Location) -> bool:
         """Whether the file has this key, even with no value."""
@@ -86,7 +88,7 @@ class ConfigFile:
     def _value(self, node: yaml.Node, location: Location) -> Any:
         self._values_read += 1
         if self._values_read > MAX_VALUES:
-            raise UsageError(f"{self.path} expands to more than {MAX_VALUES:,} values. Check its anchors.")
+            raise UsageError(f"{self.path} expands to more than {MAX_VALUES:,} values. Use fewer YAML *aliases.")
         if isinstance(node, yaml.SequenceNode):
             return [self._value(entry, (*location, position)) for position, entry in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -122,11 +124,11 @@ class ConfigFile:
             try:
                 value, problem = path.read_text("utf-8-sig").strip(), f"is read from {path}, which is empty"
             except (OSError, UnicodeError) as error:
-                value, problem = "", f"is read from {path} ({getattr(error, 'strerror', 'not UTF-8 text')})"
+                value, problem = "", f"cannot be read from {path} ({getattr(error, 'strerror', 'not UTF-8 text')})"
         elif re.fullmatch(r"[A-Za-z_]\w*", name):
             value, problem = os.environ.get(name, ""), f"needs the environment variable {name}, which is empty or unset"
         else:
-            value, problem = "", "has a ${...} that is neither ${NAME} nor ${file:PATH}. For the text itself, write $${"
+            value, problem = "", "has a ${...} that is neither ${NAME} nor ${file:PATH}. For a literal ${, write $${"
         if not value:
             self.report(location, problem)
         return value

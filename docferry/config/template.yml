@@ -1,7 +1,7 @@
 # docferry's configuration. `docferry check` tests it.
 # ${NAME} is read from the environment, and ${file:PATH} from a file. Relative paths start at this file.
 
-# Left out: a search node is installed and started on this machine.
+# Without this section, a search node is installed and started on this machine.
 # elasticsearch:
 #   url: https://es.example.com:9200
 #   api_key: ${ELASTIC_API_KEY}
@@ -9,7 +9,7 @@
 # kibana:
 #   url: https://kibana.example.com
 
-# Left out: a Tika server is installed and started on this machine.
+# Without this section, a Tika server is installed and started on this machine.
 # tika:
 #   url: http://tika.example.com:9998
 
@@ -20,7 +20,7 @@ sources:
     # exclude: ["*.tmp", "/archive/"]     # secrets, recycle bins and system files are left out anyway
     # readers: ["domain:example.com"]     # who finds these files, in place of the folder's own permissions
 
-  # After this one, run: docferry auth box
+  # After adding this source, sign in with: docferry auth box
   # box:
   #   type: dropbox
   #   app_key: ${DROPBOX_APP_KEY}
@@ -30,7 +30,7 @@ sources:
   #   type: google_drive
   #   credentials_file: drive.json
 
-  # Filled by a script, through Workplace Search's custom source API.
+  # A script fills this source, through Workplace Search's custom source API.
   # wiki:
   #   type: custom
   #   token: ${WIKI_TOKEN}
@@ -45,6 +45,6 @@ sources:
 #     client_secret: ${OIDC_CLIENT_SECRET}
 #     domains: [example.com]
 
-# What else a person is, beside their address.
+# The groups and Unix ids that each person has, besides their email address.
 # identities:
 #   someone@example.com: ["group:finance@example.com", "uid:1001", "gid:100"]

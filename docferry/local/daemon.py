@@ -67,7 +67,8 @@ class Daemon:
                 return url
             if time.monotonic() > deadline:
                 raise ServiceError(
-                    f"The local {self.title} does not answer. See {self._log}, and `docferry services down`."
+                    f"The local {self.title} does not answer. The cause may be in {self._log}. "
+                    "To restart it, run `docferry services down`, then this command again."
                 )
             time.sleep(0.2)
         raise ServiceError(f"The local {self.title} stopped as it was starting. The cause is in {self._log}.")

@@ -84,7 +84,8 @@ class Home:
             ROOT_HOME.mkdir(parents=True, exist_ok=True)
             link.symlink_to(tempfile.mkdtemp(prefix="services-", dir=ROOT_HOME))
             log.warning(
-                "The services' user cannot enter DOCFERRY_HOME, so their files go elsewhere", to=str(self.services)
+                "The services' user cannot enter DOCFERRY_HOME, so their files go to another folder",
+                to=str(self.services),
             )
         self.services.mkdir(parents=True, exist_ok=True)
         self.services.chmod(0o711)

@@ -105,5 +105,6 @@ def _downloading(name: str, registry: str, mirror_variable: str) -> Iterator[Non
 def _check(name: str, digest: bytes | None, expected: str) -> None:
     if digest != bytes.fromhex(expected):
         raise ServiceError(
-            f"The package {name} on offer does not have the expected SHA-256. Check any mirror or proxy."
+            f"The download of {name} does not have the expected SHA-256, so it was not installed. "
+            "Check any mirror or proxy that you use."
         )

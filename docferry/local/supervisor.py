@@ -46,14 +46,16 @@ class Supervisor:
                     self.check()
                     pause = POLL_INTERVAL
                 except Exception as error:
-                    log.error("A local service could not be started again", cause=describe(error, ServiceError))
+                    log.error(
+                        "A local service could not be restarted. Trying again soon", cause=describe(error, ServiceError)
+                    )
                     pause = min(2 * pause, MAX_BACKOFF)
 
     def check(self) -> None:
         """Start the services that have stopped, and report any restart or change of address or password."""
         endpoints = self._endpoints()
         if stopped := [key for key in self._keys if not endpoints[key]]:
-            log.warning("A local service has stopped, and is started again", services=stopped)
+            log.warning("Restarting a local service that has stopped", services=stopped)
         elif endpoints == self._known:
             return
         self._services.up(self._keys)

@@ -43,7 +43,7 @@ class ExtractionContext:
 
     @property
     def unpacked_too_large_reason(self) -> str:
-        return f"It unpacks to more than {MAX_UNPACKED_FACTOR} times max_file_size."
+        return f"It unpacks to more than {MAX_UNPACKED_FACTOR} times max_file_size. Raise that to read it."
 
     def mark_text_cut(self, result: ParseResult) -> None:
         """Record that the text was cut at `max_text_size`."""
@@ -78,7 +78,7 @@ class ExtractionContext:
         """Whether `timeout` has passed. If so, the result is marked as truncated, with `left_out` in its reason."""
         if self.seconds_left <= 0:
             self.depend_on("timeout")
-            result.mark_truncated(f"`timeout` ran out before {left_out}.")
+            result.mark_truncated(f"`timeout` ran out before {left_out}. Raise it to read more.")
         return self.seconds_left <= 0
 
     def sandboxed(

@@ -26,7 +26,7 @@ CERTIFICATE = re.compile(rf"{_DASHES}BEGIN [A-Z0-9 ]{{1,40}}{_DASHES}{_END}")
 
 IS_A_KEY = Content(
     "excluded",
-    "It is a private key, which is left out by default. To index it, add ! and its path to `exclude`.",
+    "It is a private key, which is left out by default. To index it, add !PATH to `exclude`, with its path.",
 )
 WAS_CUT_OUT = "A private key in it was left out."
 

@@ -34,7 +34,9 @@ def _matching(pattern: str, rule: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-FieldName = Annotated[str, _matching(r"[A-Za-z][\w-]{0,63}", "should be a name of letters, digits, _ and -")]
+FieldName = Annotated[
+    str, _matching(r"[A-Za-z][\w-]{0,63}", "should start with a letter, and have at most 64 letters, digits, _ and -")
+]
 MediaType = Annotated[str, _matching(r"[\w.+*-]+/[\w.+*-]+", "should be a media type, such as image/vnd.dxf")]
 Languages = Annotated[
     str, _matching(r"[a-zA-Z_/]{3,}(\+[a-zA-Z_/]{3,})*", "should be Tesseract's names for languages, such as eng+deu")

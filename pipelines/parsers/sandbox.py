@@ -95,7 +95,7 @@ class _Child:
         except (EOFError, OSError):
             status = self.kill()
             raise SandboxError(
-                f"The parsers' process does not start (status {status}). Install docferry again."
+                f"The child process that parses files does not start (exit status {status}). Reinstall docferry."
             ) from None
 
     def run(self, seconds: float, parser: object, arguments: tuple[Any, ...], options: dict[str, Any]) -> object:

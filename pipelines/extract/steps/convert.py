@@ -140,7 +140,7 @@ def _add_tags(result: ParseResult, printed: str, converter: Converter) -> None:
         tags = json.loads(printed, parse_float=str, parse_int=str)
         tags = dict(tags[0] if isinstance(tags, list) else tags)
     except (ValueError, TypeError, IndexError) as error:
-        raise Unreadable(f"{converter.command[0]} prints no JSON object.") from error
+        raise Unreadable(f"The converter {converter.command[0]} did not print a JSON object.") from error
     for name, value in tags.items():
         result.properties.setdefault(name, [str(one) for one in (value if isinstance(value, list) else [value])])
     if result.has_problem("unsupported") and tags.keys() - {"SourceFile"} and "Error" not in tags:

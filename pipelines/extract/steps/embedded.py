@@ -24,7 +24,7 @@ CONTAINER_TYPES = re.compile(
 )
 SELF_PARSED_TYPES = (response.BINARY, "application/x-sqlite3")
 UUID_PREFIX = re.compile(r"^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}-")
-LOCKED_MEMBER = "A member that needs a password gives only its name."
+LOCKED_MEMBER = "A file inside it needs a password, so only that file's name is indexed."
 
 
 def reread_members(context: ExtractionContext, file: IO[bytes], result: ParseResult, read: ReadFile) -> None:
@@ -44,7 +44,7 @@ def reread_members(context: ExtractionContext, file: IO[bytes], result: ParseRes
     for member in wanted:
         name = response.name_of(member.records[0])[:200]
         member.truncation_reason = (
-            member.truncation_reason or f"Tika could not hand over its member {name} for further reading."
+            member.truncation_reason or f"Tika could not unpack {name}, so that was not read in full."
         )
     with tempfile.TemporaryFile() as unpacked, suppress(zipfile.BadZipFile):
         context.tika.unpack(file, unpacked, timeout=context.timeout, password=result.password)
@@ -52,7 +52,7 @@ def reread_members(context: ExtractionContext, file: IO[bytes], result: ParseRes
         for member, stream in _paired(result.members, wanted, zipfile.ZipFile(unpacked)):
             if remaining < 0:
                 context.mark_text_cut(result)
-            if remaining < 0 or context.is_out_of_time(result, "all its members were read"):
+            if remaining < 0 or context.is_out_of_time(result, "all the files inside it were read"):
                 break
             with stream, tempfile.TemporaryFile() as copy:
                 shutil.copyfileobj(stream, copy)
@@ -62,7 +62,7 @@ def reread_members(context: ExtractionContext, file: IO[bytes], result: ParseRes
                 remaining -= len(squeezed(member.text))
             is_incomplete = reread.problem and reread.has_problem("truncated", "too_large", "failed")
             member.truncation_reason = (
-                f"In one of its members: {reread.problem.reason}" if reread.problem and is_incomplete else None
+                f"In a file inside it: {reread.problem.reason}" if reread.problem and is_incomplete else None
             )
             result.note = LOCKED_MEMBER if reread.has_problem("encrypted") else result.note or reread.note
 

@@ -64,11 +64,11 @@ def _is_on(context: ExtractionContext, tool: str, result: ParseResult) -> bool:
     if context.can_use(tool):
         return True
     if context.settings.ocr == "none":
-        result.note = "Its pixels were not read, since `ocr` is none."
+        result.note = "OCR was not run, since `ocr` is set to none."
     elif tool == OCR_OF_PICTURES and context.settings.ocr == "scans":
-        result.note = "It is a photograph, and those are read only with `ocr: all`."
+        result.note = "OCR was not run, since this is a photograph. Set `ocr: all` to read those too."
     else:
-        result.note = "To read its pixels, install tesseract-ocr where Tika runs."
+        result.note = "OCR was not run, since Tesseract is missing. Install tesseract-ocr where Tika runs."
     return False
 
 

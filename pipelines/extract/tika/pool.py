@@ -84,7 +84,7 @@ class Tika:
             return failures[self._servers[0]]
         for server, failure in failures.items():
             if failure and server in self._working:
-                log.warning("Going on without one Tika server", cause=failure)
+                log.warning("A Tika server is down, so the others take its work", cause=failure)
             elif not (failure or server in self._working):
                 log.info(f"{server.name} is back")
         self._working = working

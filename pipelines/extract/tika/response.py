@@ -26,8 +26,8 @@ TEXT_LIMIT_REACHED = "X-TIKA:EXCEPTION:write_limit_reached"
 # People search for these in a member, as for its text. Its other properties would drown those of the file itself.
 MEMBER_PROPERTIES = ("dc:creator", "dc:subject", "dc:description", "Message-To", "Message-Cc", "Message:From-Email")
 NEEDS_A_PASSWORD = Problem("encrypted", "The file needs a password.")
-SECRET_MEMBER = "A member that is named like a secret, such as .env, was left out."
-TOO_DEEP = f"What lies more than {MAX_NESTING} archives or attachments deep was not read."
+SECRET_MEMBER = "A file inside it was left out, since it is named like a secret, such as .env."
+TOO_DEEP = f"Files nested more than {MAX_NESTING} archives or attachments deep were not read."
 
 # A program wrote Tika's XHTML, so its tags are regular even where it is cut off.
 TAG = re.compile(r"<[^>]*>")
@@ -59,7 +59,7 @@ def to_result(records: list[Record], depth: int) -> ParseResult:
     if any(map(holds_secrets, within_depth)):
         result.note = SECRET_MEMBER
     if any(MEMBER_LIMIT_REACHED in record for record in records):
-        result.mark_truncated(f"Only its first {MAX_MEMBERS:,} members were read.")
+        result.mark_truncated(f"Only the first {MAX_MEMBERS:,} files inside it were read.")
     if len(within_depth) < len(records) - 1:
         result.mark_truncated(TOO_DEEP)
     return result
@@ -101,7 +101,7 @@ def _damage(records: list[Record]) -> str | None:
     for record in records:
         # A picture has no text to lose.
         if MEMBER_FAILURE in record and not is_locked(record) and not type_of(record).startswith("image/"):
-            return f"Its member {name_of(record)[:200]} may be damaged: {cause(record[MEMBER_FAILURE])}"
+            return f"The file {name_of(record)[:200]} inside it may be damaged: {cause(record[MEMBER_FAILURE])}"
     return None
 
 
