@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soak bench lint
+.PHONY: demo check test soak bench lint
 
 demo: .venv/installed
 	@$(BIN)/docferry demo
+
+check: lint
+	$(BIN)/pytest --numprocesses 2 tests/unit
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 --dist loadfile

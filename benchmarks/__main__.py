@@ -9,7 +9,7 @@ from benchmarks.documents import documents
 from benchmarks.scale import memory, million, reconciling, starting
 from docferry.cli import GC_THRESHOLD
 from docferry.cli.logs import configure_logs
-from docferry.services.local import LocalServices
+from docferry.local.manager import LocalServices
 
 USUAL = [documents, latency, reconciling, unchanged, memory, starting, workers]
 CASES = {case.__name__: case for case in (*USUAL, million)}

@@ -6,7 +6,7 @@ import requests
 
 from benchmarks import inputs
 from benchmarks.bench import median_of
-from pipelines.extract.tika import WITHOUT_OCR
+from pipelines.extract.tika.pool import WITHOUT_OCR
 
 ENGINES = ("tika", "pdfium")
 

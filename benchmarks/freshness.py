@@ -8,8 +8,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from docferry.services.daemon import free_port
-from docferry.services.local import LocalServices
+from docferry.local.daemon import free_port
+from docferry.local.manager import LocalServices
 from tests.support.dropbox_server import DropboxServer
 from tests.support.local_folder import LocalFolder
 from tests.support.rig import Rig

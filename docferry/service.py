@@ -13,10 +13,10 @@ from docferry.config import Config
 from docferry.config.secrets import write_private
 from docferry.config.watcher import ConfigWatcher
 from docferry.errors import ServiceError, UsageError
+from docferry.local.home import Home, home_path
+from docferry.local.manager import LocalServices
+from docferry.local.supervisor import Supervisor
 from docferry.scheduler import Scheduler
-from docferry.services.home import Home, home_path
-from docferry.services.local import LocalServices
-from docferry.services.supervisor import Supervisor
 from docferry.web.application import create_app
 from docferry.web.custom_api.calls import MAX_REQUEST_SIZE
 from docferry.web.listener import Listener
@@ -101,7 +101,7 @@ def _secret(configured: SecretStr | None, file_name: str) -> str:
     if configured:
         return configured.get_secret_value()
     home = Home(home_path())
-    with home.in_use():
+    with home.locked():
         path = home.path / file_name
         if not (path.exists() and path.read_text().strip()):
             write_private(path, secrets.token_urlsafe(32))

@@ -12,8 +12,10 @@ from pydantic import HttpUrl, SecretStr
 from docferry.config import Config
 from docferry.connect import connect
 from docferry.errors import UsageError
-from docferry.services.local import LocalServices
-from pipelines.extract import Extractor, Tika, TikaSettings
+from docferry.local.manager import LocalServices
+from pipelines.extract.extractor import Extractor
+from pipelines.extract.settings import TikaSettings
+from pipelines.extract.tika.pool import Tika
 from pipelines.index import Catalog, Cluster, SourceIndex
 from pipelines.index.kibana import Kibana, KibanaError
 from sync.custom.store import CustomStore

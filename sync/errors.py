@@ -6,7 +6,7 @@ from pathlib import Path
 import structlog
 
 from connectors import SourceError
-from pipelines.extract import TikaError
+from pipelines.extract.tika.errors import TikaError
 from pipelines.index import ClusterError
 from pipelines.parsers.sandbox import SandboxError
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from connectors import Connector
 from pipelines.default_excludes import DEFAULT_EXCLUDES
-from pipelines.extract import Extractor
+from pipelines.extract.extractor import Extractor
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.store.state import State
 from sync.settings import SourceSettings
@@ -55,5 +55,5 @@ class Source(SourceSpec):
     def fingerprint(self) -> str:
         """A digest of every setting that affects how files are read. A worker's must equal its job's."""
         settings = self.extractor.settings
-        passwords = settings.passwords and self.extractor.circumstances.condition("passwords")  # The dump masks them.
+        passwords = settings.passwords and self.extractor.dependencies.condition("passwords")  # The dump masks them.
         return hashlib.sha256(f"{self.scope}{settings.model_dump_json()}{passwords}".encode()).hexdigest()

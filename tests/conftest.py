@@ -9,8 +9,10 @@ import pytest
 import stamina
 
 from connectors import deadlines
-from docferry.services.local import LocalServices
-from pipelines.extract import ExtractionSettings, Extractor, Tika, TikaSettings
+from docferry.local.manager import LocalServices
+from pipelines.extract.extractor import Extractor
+from pipelines.extract.settings import ExtractionSettings, TikaSettings
+from pipelines.extract.tika.pool import Tika
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
 from tests.support.local_folder import LocalFolder
@@ -48,7 +50,7 @@ def services():
 
 @pytest.fixture(autouse=True)
 def retries_without_waiting(monkeypatch):
-    monkeypatch.setattr("pipelines.extract.tika.RESTART_TIME", 0)
+    monkeypatch.setattr("pipelines.extract.tika.pool.RESTART_TIMEOUT", 0)
     with stamina.set_testing(True, attempts=100, cap=True):
         yield
 

@@ -58,7 +58,7 @@ class Directories:
     """The directories of all sources that have one. Each goes by the name of its source."""
 
     def __init__(self, config: Config, catalog: Callable[[], Catalog]) -> None:
-        # These are not the jobs' connectors: a rate limit pauses all of a connector's requests, and a person must not wait.
+        # The jobs' connectors will not do, since a rate limit pauses all of a connector's requests.
         connectors = {name: connect(name, source) for name, source in config.sources.items()}
         self._directories = {name: one for name, one in connectors.items() if isinstance(one, Directory)}
         self._scopes = {name: _digest(one.scope) for name, one in connectors.items()}

@@ -9,7 +9,7 @@ from docferry.config.identities import Identities
 from docferry.config.serve import ServeSettings
 from docferry.config.workers import WorkerSettings
 from docferry.errors import UsageError
-from pipelines.extract import ExtractionSettings, TikaSettings
+from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
 from pipelines.index.search.synonyms import Synonyms

@@ -1,21 +1,4 @@
-"""Bytes to content."""
+"""Turns a file's bytes into `Content`: its text, properties and thumbnail, or the reason why it has none.
 
-from pipelines.extract.content import Content, Status
-from pipelines.extract.extractor import Extractor, chunks_of, digest_of
-from pipelines.extract.settings import ExtractionSettings, TikaSettings
-from pipelines.extract.tika import Tika
-from pipelines.extract.tika_server import TikaAbsent, TikaError, TikaInterrupted
-
-__all__ = [
-    "Content",
-    "ExtractionSettings",
-    "Extractor",
-    "Status",
-    "Tika",
-    "TikaAbsent",
-    "TikaError",
-    "TikaInterrupted",
-    "TikaSettings",
-    "chunks_of",
-    "digest_of",
-]
+`Extractor` is the entry point. It runs the `steps` on a file, which use `tika` and the parsers in `pipelines.parsers`.
+"""

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from pipelines.extract import Extractor
-from pipelines.extract.settings import MOST_FIELDS
+from pipelines.extract.extractor import Extractor
+from pipelines.extract.settings import MAX_FIELDS
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.schema.fields import Field
 from pipelines.index.store.conditions import Combination, Condition, Prefix, Terms
@@ -74,8 +74,8 @@ class CustomStore:
                     )
                     if earlier := accepted.get(document_id):
                         pushed = pushed.replacing(earlier)
-                    if len(names := known | pushed.own_fields().keys()) > MOST_FIELDS:
-                        errors = [f"A source can have {MOST_FIELDS} fields, and this would give it {len(names)}."]
+                    if len(names := known | pushed.own_fields().keys()) > MAX_FIELDS:
+                        errors = [f"A source can have {MAX_FIELDS} fields, and this would give it {len(names)}."]
                     else:
                         known, accepted[document_id] = names, pushed
                 results.append(PushResult(document_id, errors))

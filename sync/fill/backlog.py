@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from connectors import Item
-from pipelines.extract import TikaInterrupted
+from pipelines.extract.tika.errors import TikaInterrupted
 from sync.fill.stall import IdleTimer
 from sync.model.codec import decode_item
 from sync.source import Source
@@ -66,6 +66,6 @@ class Backlog:
 
     def _is_outdated(self, condition: str) -> bool:
         try:
-            return bool(self._source.extractor.circumstances.changed([condition]))
+            return bool(self._source.extractor.dependencies.changed([condition]))
         except TikaInterrupted:  # A job with nothing to read must not fail for want of Tika.
             return False

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-from pipelines.extract import Content
+from pipelines.extract.content import Content
 from sync.model.codec import decode
 from sync.model.document import Document, ExtractionResult, same_bytes
 from sync.source import Source

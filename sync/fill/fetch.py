@@ -8,7 +8,9 @@ from typing import IO
 
 from connectors import FileRefused, Interrupted, Item, SourceError
 from connectors.http import on_pause
-from pipelines.extract import Content, TikaAbsent, TikaError, TikaInterrupted, chunks_of, digest_of
+from pipelines.extract.content import Content
+from pipelines.extract.extractor import chunks_of, digest_of
+from pipelines.extract.tika.errors import TikaAbsent, TikaError, TikaInterrupted
 from sync.errors import JOB_ERRORS, describe
 from sync.fill import temporary_folder
 from sync.fill.cache import ContentCache

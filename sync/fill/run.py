@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import structlog
 
-from pipelines.extract.circumstances import missed_aids
+from pipelines.extract.dependencies import missing_tools
 from sync.errors import SyncError
 from sync.fill import backlog
 from sync.fill.dispatch import Dispatcher
@@ -59,7 +59,7 @@ class _Fill:
         return count
 
     def _dispatch(self, workers: Workers) -> None:
-        source, tools = self.source, self.source.extractor.circumstances.aids()
+        source, tools = self.source, self.source.extractor.available_tools()
         batch = Batch(source=source.name, ids=[], lease=self.lease.token, fingerprint=source.fingerprint, tools=tools)
         try:
             Dispatcher(workers, batch, self.due, self.report, self.progress, self.idle).run()
@@ -83,7 +83,7 @@ def fill_batch(source: Source, batch: Batch, report: Report, idle: IdleTimer) ->
 
     def should_write(result: ExtractionResult) -> bool:
         """A failure is left to the job if this machine may be to blame, as when a share is not mounted here."""
-        if missed := missed_aids(result.content.conditions) & batch.tools:
+        if missed := missing_tools(result.content.conditions) & batch.tools:
             left.append(f"It lacks {min(missed).removeprefix('program:').replace('ocr_of_', 'OCR for ')}.")
         elif result.retry_at:
             left.append(result.content.reason)

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from pydantic import TypeAdapter
 
 from connectors import Item
-from pipelines.extract import Content
+from pipelines.extract.content import Content
 from pipelines.extract.fields import public_fields, unstored_fields
 from pipelines.extract.kinds import kind_of
 from pipelines.index.schema.document import (

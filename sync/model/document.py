@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Self
 
 from connectors import Item
-from pipelines.extract import Content
+from pipelines.extract.content import Content
 from pipelines.extract.private_keys import without_keys
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed

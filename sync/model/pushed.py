@@ -11,9 +11,8 @@ from pydantic import BaseModel
 
 from connectors import Access, Item
 from connectors.naming import name_in_path
-from pipelines.extract import Content
-from pipelines.extract.content import MappedField
-from pipelines.extract.properties import LONGEST_COMMON
+from pipelines.extract.content import Content, MappedField
+from pipelines.extract.properties import MAX_COMMON_LENGTH
 from pipelines.extract.text import cut, one_line, printable, squeezed_if_over
 from sync.model.permissions import as_readers
 
@@ -114,7 +113,7 @@ class Pushed(BaseModel, frozen=True):
     def _texts(self, name: str) -> list[str]:
         return [one if isinstance(one, str) else json.dumps(one) for one in self._values(name)]
 
-    def _line(self, name: str, max_length: int = LONGEST_COMMON) -> str | None:
+    def _line(self, name: str, max_length: int = MAX_COMMON_LENGTH) -> str | None:
         return one_line(", ".join(self._texts(name)))[:max_length] or None
 
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from pipelines.extract import Content
+from pipelines.extract.content import Content
 from sync.model.document import ExtractionResult
 
 SHORT_DELAYS = (timedelta(0), timedelta(minutes=5), timedelta(hours=1))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from pipelines.extract import Content
+from pipelines.extract.content import Content
 from pipelines.index import ClusterError, SourceIndex
 from pipelines.index.store.bulk import Write
 from sync.batching import batched

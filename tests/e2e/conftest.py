@@ -1,6 +1,6 @@
 import pytest
 
-from docferry.services.daemon import free_port
+from docferry.local.daemon import free_port
 from tests.support.service import NEVER, Service
 
 

@@ -10,7 +10,7 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from docferry.cli.commands.demo import SAMPLES
-from docferry.services.daemon import free_port
+from docferry.local.daemon import free_port
 from tests.support.apart import environment_with
 from tests.support.files import needs
 from tests.support.oidc_server import CLIENT_ID, CLIENT_SECRET, OidcServer

@@ -1,4 +1,4 @@
-"""No container runs in the tests, so these check all that can be checked without one."""
+"""The Dockerfile and the Compose file. No container runs in the tests, so these check what they can without one."""
 
 import json
 import os
@@ -10,8 +10,8 @@ import pytest
 
 from docferry.config import load_config
 from docferry.errors import ServiceError
-from docferry.services.packages import CondaPackage, installing
-from pipelines.index.privileges import CLUSTER_PRIVILEGES, INDEX_PRIVILEGES
+from docferry.local.packages import CondaPackage, installing
+from pipelines.index.admin.privileges import CLUSTER_PRIVILEGES, INDEX_PRIVILEGES
 from tests.conftest import CACHE, CHECKOUT
 from tests.support.rig import docferry
 from tests.support.server import Reply, Server

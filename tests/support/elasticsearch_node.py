@@ -8,10 +8,10 @@ import requests
 import trustme
 import yaml
 
-from docferry.services.account import Account
-from docferry.services.daemon import HOST, Daemon, free_port
-from docferry.services.java import find_java
-from docferry.services.packages import MavenPackage, installing
+from docferry.local.account import Account
+from docferry.local.daemon import HOST, Daemon, free_port
+from docferry.local.java import find_java
+from docferry.local.packages import MavenPackage, installing
 
 DISTRIBUTION = MavenPackage(
     "org.elasticsearch.distribution.integ-test-zip",
@@ -63,7 +63,7 @@ class ElasticsearchNode:
     def running(self):
         self._daemon.stop()
         try:
-            with self._services.home.in_use():
+            with self._services.home.locked():
                 self._start()
             self._daemon.wait_until(self._is_ready)
             yield self
@@ -116,5 +116,5 @@ class ElasticsearchNode:
         grants = (f"{role}:{user}\n" for user, roles in users.items() for role in roles)
         (home / "config/users_roles").write_text("".join(grants))
         (home / "config/roles.yml").write_text(yaml.safe_dump(ROLES))
-        self._account.hand_over(self._run)
+        self._account.take_ownership(self._run)
         self._daemon.start([*env, home / "bin/elasticsearch"], port, self._run, self._account)

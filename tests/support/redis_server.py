@@ -1,7 +1,7 @@
 import subprocess
 from contextlib import contextmanager
 
-from docferry.services.daemon import free_port
+from docferry.local.daemon import free_port
 
 
 @contextmanager

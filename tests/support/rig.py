@@ -16,7 +16,7 @@ from docferry.config import load_config
 from docferry.web.application import create_app
 from docferry.web.auth.sessions import Sessions
 from docferry.wiring import Sources
-from pipelines.extract.tika_server import BLANK_PICTURE
+from pipelines.extract.tika.client import BLANK_PICTURE
 from pipelines.index import Catalog, Cluster
 from sync.job import run_job
 from sync.progress import Progress

@@ -16,10 +16,11 @@ from docferry.connect import connect
 from docferry.errors import ServiceError, UsageError
 from docferry.web.auth import oidc
 from docferry.wiring import open_catalog, open_queue, open_tika
-from pipelines.extract import converters
+from pipelines.extract.steps import convert
 from pipelines.index.admin import privileges
 from pipelines.index.admin.licence import enforcement
 from pipelines.index.kibana import Kibana, KibanaError
+from pipelines.parsers import heif
 from sync.errors import describe
 from sync.kinds import kind_of
 from sync.reconcile.survey import unused_patterns
@@ -81,10 +82,12 @@ def _workers(config: Config) -> Iterator[str]:
 
 
 def _converters(config: Config) -> Iterator[str]:
-    rows = [*(row for source in config.sources.values() for row in source.extraction.converters), *converters.TABLE]
+    rows = [*(row for source in config.sources.values() for row in source.extraction.converters), *convert.BUILT_IN]
     if missing := sorted({row.package or row.command[0] for row in rows if not shutil.which(row.command[0])}):
         yield Notice(f"Some old formats are found by name only, until you install {' '.join(missing)}")
-    else:
+    if not heif.is_installed():
+        yield Notice(f"HEIC pictures get no thumbnail or OCR, until you install {heif.EXTRA}")
+    elif not missing:
         yield "All are installed"
 
 

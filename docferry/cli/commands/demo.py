@@ -16,7 +16,7 @@ from docferry.cli.terminal import out, safe
 from docferry.config import Config, load_config
 from docferry.config.serve import ServeSettings
 from docferry.errors import UsageError
-from docferry.services.home import Home, home_path
+from docferry.local.home import Home, home_path
 from docferry.wiring import open_catalog
 from sync.request import JobRequest
 
@@ -53,7 +53,7 @@ def _write_config(folder: Path) -> Path:
     """Write a real configuration file, so that the other commands can go on from the demo."""
     home = Home(home_path())
     source = {"type": "folder", "path": str(folder).replace("${", "$${")}
-    with home.in_use():
+    with home.locked():
         path = home.path / "demo.yml"
         path.write_text(yaml.safe_dump({"elasticsearch": {"index_prefix": PREFIX}, "sources": {"demo": source}}))
     return path

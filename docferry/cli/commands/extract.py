@@ -9,7 +9,7 @@ from docferry.cli.terminal import out, print_json, print_table, safe
 from docferry.config import Config, load_config
 from docferry.errors import UsageError
 from docferry.wiring import open_tika
-from pipelines.extract import Extractor, chunks_of
+from pipelines.extract.extractor import Extractor, chunks_of
 from pipelines.extract.private_keys import without_keys
 from pipelines.extract.properties import COMMON
 from pipelines.index.schema import ingest

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from docferry.cli.terminal import out, print_json, print_table, safe
 from docferry.config import Config, load_config
-from docferry.services.local import LocalServices
+from docferry.local.manager import LocalServices
 from docferry.wiring import with_local_services
 
 

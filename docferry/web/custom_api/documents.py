@@ -9,8 +9,8 @@ from flask.typing import ResponseReturnValue
 
 from docferry.web.custom_api.calls import MAX_REQUEST_SIZE, Page, body, target
 from docferry.web.custom_api.cursor import Cursor
-from pipelines.extract import TikaInterrupted
 from pipelines.extract.text import one_line
+from pipelines.extract.tika.errors import TikaInterrupted
 from sync.custom import filters, validation
 from sync.model.codec import decode_pushed
 from sync.model.pushed import LAST_UPDATED, Pushed, Upload
@@ -46,7 +46,7 @@ def create_from_file() -> ResponseReturnValue:
     with tempfile.TemporaryFile() as file:
         shutil.copyfileobj(sent_file.stream, file)
         if extractor.is_too_large(size := file.tell()):
-            abort(413, extractor.settings.too_large)
+            abort(413, extractor.settings.too_large_reason)
         try:
             content = extractor.without_reading(size) or extractor.extract(file)
         except TikaInterrupted:

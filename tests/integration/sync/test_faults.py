@@ -9,7 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from pipelines.extract import Tika, TikaSettings
+from pipelines.extract.settings import TikaSettings
+from pipelines.extract.tika.pool import Tika
 from tests.support.rig import is_extraction
 from tests.support.server import Proxy, Reply, cut_short, hang_up
 
@@ -166,7 +167,7 @@ def test_a_file_that_kills_tika_is_singled_out_even_as_the_only_one(rig, folder,
         rig.tika.fail("Are you there", hang_up, times=1)  # It takes a moment to come back.
         raise ConnectionAbortedError
 
-    monkeypatch.setattr("pipelines.extract.tika.RESTART_TIME", 60)
+    monkeypatch.setattr("pipelines.extract.tika.pool.RESTART_TIMEOUT", 60)
     rig.add(folder).write("/poison.txt", b"poison")
     rig.tika.fail("poison", die)
 
@@ -192,7 +193,7 @@ def test_a_dead_one_among_several_tika_servers_is_left_out(rig, folder, closed_p
 
 
 def test_a_tika_server_that_comes_back_is_used_again(rig, services, monkeypatch):
-    monkeypatch.setattr("pipelines.extract.tika.LOOK_AGAIN", 0)
+    monkeypatch.setattr("pipelines.extract.tika.pool.RECHECK_INTERVAL", 0)
     with closing(Proxy(services.addresses()["tika"])) as other:
         tika = Tika(TikaSettings(url=[other.url, rig.tika.url]))
         rig.tika.fail(lambda _: True, hang_up)
@@ -338,7 +339,7 @@ def test_a_service_that_hangs_stops_the_job_and_blames_no_file(rig, drive, servi
     fill(rig, drive)
     if service == "tika":
         rig.add(drive, extraction={"timeout": "0.3s"})
-        monkeypatch.setattr("pipelines.extract.tika_server.PROBE_TIMEOUT", 0.3)
+        monkeypatch.setattr("pipelines.extract.tika.client.PROBE_TIMEOUT", 0.3)
         rig.tika.fail("", hang, after=3)
     else:
         monkeypatch.setattr("connectors.google_drive.client.TIMEOUT", 0.3)

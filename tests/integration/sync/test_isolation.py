@@ -13,7 +13,7 @@ from docferry.cli.commands import check as check_command
 from docferry.cli.commands import sync as sync_command
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from pipelines.extract import Extractor
+from pipelines.extract.extractor import Extractor
 from sync.job import job, run_job
 from sync.progress import Progress
 from sync.rebuild import run as rebuild

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from trustme import CA
 
-from pipelines.extract import Content
+from pipelines.extract.content import Content
 from pipelines.extract.private_keys import IS_A_KEY, without_keys
 from tests.support.files import zipped
 

@@ -14,9 +14,9 @@ import pytest
 import time_machine
 
 from connectors.deadlines import MAX_LAG
-from docferry.services.account import Account
-from docferry.services.java import find_java
-from docferry.services.tika_server import TikaServer
+from docferry.local.account import Account
+from docferry.local.java import find_java
+from docferry.local.tika_server import TikaServer
 from sync.store.history import history
 from tests.support.machines import (
     PEOPLE,
@@ -49,7 +49,7 @@ class OwnTika(TikaServer):
 def services(services, monkeypatch):
     """With a Tika that no other test is using."""
     tika, account = OwnTika(services.home), Account.for_services()
-    with services.home.in_use():
+    with services.home.locked():
         tika.start(find_java(services.home.services / "programs", account), account)
     try:
         addresses = services.addresses() | {"tika": tika.daemon.wait_until(tika.is_ready)}
@@ -162,7 +162,7 @@ def test_soak(services, monkeypatch):
             change(machine, chance, round_number)
             if round_number % 25 == 5:
                 with monkeypatch.context() as patient:
-                    patient.setattr("pipelines.extract.tika.RESTART_TIME", 120)
+                    patient.setattr("pipelines.extract.tika.pool.RESTART_TIMEOUT", 120)
                     outcomes[kill_tika(machine, services)] += 1
             else:
                 outcomes[chance.choice([*[break_a_service, kill_the_job] * 3, jump_the_clock])(machine, chance)] += 1

@@ -1,0 +1,1 @@
+"""Installs and runs a Tika server and a search node on this machine, when the configuration names none."""

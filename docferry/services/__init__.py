@@ -1,1 +1,0 @@
-"""A Tika server and a search node on this machine, for whoever configures none."""
