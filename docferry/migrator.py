@@ -29,11 +29,14 @@ class Migrator:
     def run(self, is_leading: Callable[[], bool]) -> None:
         with suppress(Stopping):
             while is_leading():
-                for name in self._sources.connectors:
-                    if time.monotonic() >= self._next_tries[name]:
-                        self._try(name)
+                self.migrate_due()
                 if self._stop.wait(CHECK_INTERVAL):
                     return
+
+    def migrate_due(self) -> None:
+        for name in self._sources.connectors:
+            if time.monotonic() >= self._next_tries[name]:
+                self._try(name)
 
     def _try(self, name: str) -> None:
         try:

@@ -9,11 +9,12 @@ from pipelines.index.schema.readers import Viewer
 from pipelines.index.search.synonyms import Synonyms
 from pipelines.index.store.documents import SourceIndex
 
-# Each of these works on the query's matches alone. Others, such as `suggest` and `knn`, would see every document.
+# Each of these works on the query's matches alone. Others, such as `suggest`, `knn` and `global`, see every document.
 SAFE_OPTIONS = frozenset(
     {"aggs", "collapse", "from_", "highlight", "post_filter", "search_type", "size", "sort", "source"}
     | {"track_total_hits"}
 )
+SAFE_AGGREGATIONS = frozenset({"aggs", "cardinality", "filter", "filters", "terms"})
 
 
 class Scope:
@@ -33,7 +34,12 @@ class Scope:
 
     def search(self, query: Json, among: Json = FILES, **options: Any) -> Json:
         """Run a query on the files, or else the folders, that the viewer may read. The scope must not be empty."""
-        if unsafe := options.keys() - SAFE_OPTIONS:
+        if unsafe := (options.keys() - SAFE_OPTIONS) | (_aggregation_types(options) - SAFE_AGGREGATIONS):
             raise ValueError(f"These options could bypass the reader filter: {', '.join(sorted(unsafe))}")
         readable = {"bool": {"filter": [among, self.viewer.filter()], "must": query, "must_not": EXCLUDED}}
         return self.__indexes[0].cluster.search([index.alias for index in self.__indexes], query=readable, **options)
+
+
+def _aggregation_types(parent: Json) -> set[str]:
+    aggregations = (parent.get("aggs") or {}).values()
+    return {name for one in aggregations for name in (*one, *_aggregation_types(one))}
