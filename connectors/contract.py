@@ -21,8 +21,8 @@ AWKWARD_NAMES = [
     "back\\slash",
     " edge ",
 ]
-FILES_READ = 20
-LARGEST_READ = 10_000_000
+MAX_FILES_READ = 20
+MAX_SIZE_READ = 10_000_000
 
 
 class Editable(Protocol):
@@ -76,7 +76,7 @@ class ReadOnlyContract:
     def test_files_are_read_from_their_locators_alone(self, connect: Connect, items: dict[str, Item]) -> None:
         readable = (item for item in items.values() if not (item.is_folder or item.barrier))
         connector, sizes = connect(), {}
-        for file in islice((file for file in readable if (file.size or 0) < LARGEST_READ), FILES_READ):
+        for file in islice((file for file in readable if (file.size or 0) < MAX_SIZE_READ), MAX_FILES_READ):
             with suppress(FileRefused):
                 sizes[file] = len(read(connector, file))
 
@@ -94,7 +94,7 @@ class ReadOnlyContract:
         assert isinstance(last, Checkpoint)
         changes = (event for event in events if not isinstance(event, Notice))
         assert all(isinstance(event, Item) and event == items[event.id] for event in changes)
-        assert all(feed.lookup(item.ref) == item for item in islice(items.values(), FILES_READ))
+        assert all(feed.lookup(item.ref) == item for item in islice(items.values(), MAX_FILES_READ))
 
 
 class Contract(ReadOnlyContract):

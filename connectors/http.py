@@ -22,10 +22,10 @@ from connectors.errors import Interrupted, SourceError
 
 TIMEOUT = 60
 ANSWER_TIMEOUT = 120  # For all of an answer that is no download.
-REQUESTS_AT_ONCE = 8
+MAX_CONCURRENT_REQUESTS = 8
 CHUNK_SIZE = 64 * 1024
-SHORTEST_PAUSE = 0.25
-LONGEST_PAUSE = 600  # Past this many seconds we stop, and leave the work to a later job.
+MIN_PAUSE = 0.25
+MAX_PAUSE = 600  # Past this many seconds we stop, and leave the work to a later job.
 
 on_pause: ContextVar[Callable[[float], None]] = ContextVar("on_pause", default=lambda seconds: None)
 """Is told the seconds, before this thread waits at a provider's request."""
@@ -74,7 +74,7 @@ class PatientAdapter(HTTPAdapter):
     @stamina.retry(on=_RateLimited, attempts=8, timeout=None, wait_initial=0.5, wait_max=30)
     @stamina.retry(on=Interrupted, attempts=4, timeout=TIMEOUT * 0.75, wait_initial=0.25, wait_jitter=0.25)
     def send(self, request: requests.PreparedRequest, stream: bool = False, **options: Any) -> requests.Response:  # type: ignore[override]
-        self._wait_out_pause()
+        self._wait_if_paused()
         options["proxies"] = self._proxies_for("{}://{}".format(*urlsplit(str(request.url))))
         try:
             response = super().send(request, stream=stream, **options)
@@ -87,8 +87,8 @@ class PatientAdapter(HTTPAdapter):
             ) from error
         is_limited = response.status_code == 429 or self._is_rate_limit(response)
         if is_limited or response.status_code == 503:
-            pause = _retry_after(response) or (SHORTEST_PAUSE if is_limited else 0)
-            if 5 <= pause <= LONGEST_PAUSE and self._paused_until < time.monotonic():
+            pause = _retry_after(response) or (MIN_PAUSE if is_limited else 0)
+            if 5 <= pause <= MAX_PAUSE and self._paused_until < time.monotonic():
                 structlog.get_logger().info(f"{self._provider} asks us to wait", seconds=pause)
             self._paused_until = max(self._paused_until, time.monotonic() + pause)
         if is_limited:
@@ -106,9 +106,9 @@ class PatientAdapter(HTTPAdapter):
                     raise AnswerTooLarge(f"{self._provider} gave an answer of over {self._max_answer_size:,} bytes.")
         response._content = bytes(body)  # Requests has no public way to read a body up to a limit.
 
-    def _wait_out_pause(self) -> None:
+    def _wait_if_paused(self) -> None:
         while (pause := self._paused_until - time.monotonic()) > 0:
-            if pause > LONGEST_PAUSE:
+            if pause > MAX_PAUSE:
                 raise SourceError(f"{self._provider} asks us to wait {pause / 60:.0f} minutes. Run again then.")
             on_pause.get()(pause)
             time.sleep(pause)

@@ -11,19 +11,19 @@ TOP = ""
 T = TypeVar("T")
 
 
-def _in_order(members: frozenset[Any], serialize: Any) -> Any:
+def _serialize_sorted(members: frozenset[Any], serialize: Any) -> Any:
     return sorted(serialize(members))
 
 
-OrderedSet = Annotated[frozenset[T], WrapSerializer(_in_order, when_used="json")]
+OrderedSet = Annotated[frozenset[T], WrapSerializer(_serialize_sorted, when_used="json")]
 """Equal sets are stored as equal text."""
 
 
-def _encodable(value: object) -> object:
+def _escape_surrogates(value: object) -> object:
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) and not value.isascii() else value
 
 
-Text = Annotated[str, BeforeValidator(_encodable)]
+Text = Annotated[str, BeforeValidator(_escape_surrogates)]
 """What people have typed. JSON can carry half of a surrogate pair, which is spelt out, since UTF-8 cannot."""
 
 

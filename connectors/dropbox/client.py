@@ -20,7 +20,7 @@ from connectors.dropbox.settings import DropboxSettings
 from connectors.http import TIMEOUT
 
 AGAIN = "sign in again with `docferry auth SOURCE`"
-REFUSED_PERSON = ("invalid_select_admin", "invalid_select_user", "user_suspended")
+REFUSED_USER_CODES = ("invalid_select_admin", "invalid_select_user", "user_suspended")
 """The token works, but not for the person whom this request selects."""
 
 
@@ -56,7 +56,7 @@ class Client:
 
     def find_account(self) -> Account:
         """Ask afresh, since an account gets a new root when its team gets a team space."""
-        with self._lock, _translated():
+        with self._lock, _translating_errors():
             admin_id = self._account.admin_id if self._account else None
             if not admin_id:
                 try:
@@ -101,12 +101,12 @@ class Client:
 
     @contextmanager
     def team(self) -> Iterator[Any]:
-        with _translated():
+        with _translating_errors():
             yield self._team
 
     @contextmanager
     def _view(self, key: str, create: Callable[[], Any]) -> Iterator[Any]:
-        with _translated():
+        with _translating_errors():
             with self._lock:  # Left to itself, the SDK renews its token once in every thread.
                 view = self._views[key] = self._views.get(key) or create()
                 view.check_and_refresh_access_token()
@@ -142,7 +142,7 @@ def _options(settings: DropboxSettings) -> dict[str, Any]:
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     try:
         yield
     except ApiError as error:
@@ -155,7 +155,7 @@ def _translated() -> Iterator[None]:
             ) from error
         code = "/".join(_tags(error.error))
         message = f"Dropbox refused our token ({code}): {AGAIN}."
-        raise (Refused(message, code) if code in REFUSED_PERSON else SourceError(message)) from error
+        raise (Refused(message, code) if code in REFUSED_USER_CODES else SourceError(message)) from error
     except PathRootError as error:
         message = "The Dropbox account's root, or a team's folder, has just changed. Run again."
         raise Refused(message, next(_tags(error.error))) from error

@@ -19,19 +19,20 @@ from connectors import (
     Person,
     SourceError,
 )
-from connectors.dropbox import content, listing, team
+from connectors.dropbox import content, listing
 from connectors.dropbox.client import Client
 from connectors.dropbox.cursor import Cursor
 from connectors.dropbox.entries import NAMESPACE, Space
 from connectors.dropbox.errors import BadRequest, Refused, RouteError
-from connectors.dropbox.homes import Homes
 from connectors.dropbox.locator import Locator
 from connectors.dropbox.members import Members
 from connectors.dropbox.paths import top_of
 from connectors.dropbox.settings import DropboxSettings
 from connectors.dropbox.sign_in import sign_in
-from connectors.dropbox.unlistable import Unlistable
-from connectors.http import REQUESTS_AT_ONCE
+from connectors.dropbox.team.directory import Team
+from connectors.dropbox.team.homes import Homes
+from connectors.dropbox.team.refused import RefusedNamespaces
+from connectors.http import MAX_CONCURRENT_REQUESTS
 from connectors.naming import some_of
 
 NO_SUCH_FILE = "/docferry checks its scopes with this name"
@@ -46,11 +47,11 @@ class DropboxConnector:
         self._settings = settings
         self._needs_access = context.needs_access
         self._skips_folder = context.skips_folder
-        self._team = team.Team(self._client)
+        self._team = Team(self._client)
         self._members = Members(self._client, self._team)
         self._others: dict[str, Space] = {}
         self._homes: Homes | None = None
-        self._unlistable = Unlistable()
+        self._refused = RefusedNamespaces()
         token = settings.refresh_token and settings.refresh_token.get_secret_value()
         self.scope = f"{settings.endpoint} {token} {settings.path} {settings.whole_team}"
 
@@ -59,12 +60,12 @@ class DropboxConnector:
         return sign_in(settings, dialog, team=team)
 
     def check(self) -> Iterator[str]:
-        self._begin()
+        self._start_job()
         account = self._client.account
         yield f"Signed in as {account.email}" + (", for the team" if account.admin_id else "")
         yield f"Paths start at {'the team space' if account.root != account.home else 'the home folder'}"
         self._refuse_private_path()
-        pages = listing.children(self._client, self._root, self._settings.path)
+        pages = listing.list_children(self._client, self._root, self._settings.path)
         top = [self._root.describe(entry) for page in pages for entry in page.entries]
         yield f"Top folders: {some_of(item.name for item in top if isinstance(item, Item) and item.is_folder)}"
         with suppress(FileRefused):  # A missing scope is reported before a missing file.
@@ -75,7 +76,7 @@ class DropboxConnector:
                 sdk.sharing_list_file_members(NO_SUCH_FILE)
             yield "May read who files are shared with"
         if account.admin_id:
-            team.person(self._client, account.email)
+            self._team.person(account.email)
             yield "May read the team's members and their groups"
         if self._others:
             yield f"Also the team's namespaces: {some_of(space.name for space in self._others.values())}"
@@ -84,8 +85,8 @@ class DropboxConnector:
         if folder is not None:
             yield from self._scan_below(Locator.model_validate_json(folder))
             return
-        cursor = Cursor(account=self._begin())
-        pages = listing.everything(self._client, self._root, self._settings.path)
+        cursor = Cursor(account=self._start_job())
+        pages = listing.list_recursive(self._client, self._root, self._settings.path)
         try:
             self._refuse_private_path()
             cursor.position = yield from self._events(self._root, pages, cursor)
@@ -93,20 +94,22 @@ class DropboxConnector:
             yield Lost(str(error))
         for namespace, space in self._unmounted(cursor).items():
             cursor.others[namespace] = ""
-            with self._unlistable.catching(space):
-                cursor.others[namespace] = yield from self._events(space, listing.everything(self._client, space, ""))
+            with self._refused.catching(space):
+                cursor.others[namespace] = yield from self._events(
+                    space, listing.list_recursive(self._client, space, "")
+                )
             yield self._top_folder(space)
         yield from self._notices()
         yield self._checkpoint(cursor)
 
     def changes(self, cursor: str) -> Iterator[Event]:
         since = Cursor.model_validate_json(cursor)
-        if self._begin() != since.account:
+        if self._start_job() != since.account:
             raise CursorExpired("The Dropbox account has a new root or address.")
         new = Cursor(account=since.account, mounted=since.mounted)
         try:
             self._refuse_private_path()
-            pages = listing.after(self._client, self._root, since.position)
+            pages = listing.changes_since(self._client, self._root, since.position)
             new.position = yield from self._events(self._root, pages, new)
         except (RouteError, BadRequest, listing.NoFolder) as error:
             raise CursorExpired(str(error)) from error
@@ -119,7 +122,7 @@ class DropboxConnector:
         self._members.outermost.update(same.intersection(since.outermost))
         for namespace, space in spaces.items():
             position = since.others[namespace] if namespace in same else ""
-            with self._unlistable.catching(space):
+            with self._refused.catching(space):
                 new.others[namespace] = yield from self._follow(space, position)
             yield self._top_folder(space)
         yield from self._notices()
@@ -143,7 +146,7 @@ class DropboxConnector:
     def recheck(self, item: Item) -> Item:
         locator = Locator.model_validate_json(item.locator)
         space = self._space(locator.namespace)
-        if not (self._needs_access and space) or self._unlistable.barrier(space):
+        if not (self._needs_access and space) or self._refused.barrier(space):
             return item
         access = self._members.access(item.id, locator, space.owner)
         if access and locator.is_export:
@@ -169,7 +172,7 @@ class DropboxConnector:
             has_changed, backoff = listing.long_poll(self._client, position)
 
     def person(self, email: str) -> Person | None:
-        return team.person(self._client, email) if self._client.account.admin_id else None
+        return self._team.person(email) if self._client.account.admin_id else None
 
     @property
     def _root(self) -> Space:
@@ -207,7 +210,7 @@ class DropboxConnector:
         return self._homes.owners() if self._homes and self._settings.whole_team else {}
 
     def _notices(self) -> Iterator[Notice]:
-        yield from self._unlistable.notices(self._skips_folder)
+        yield from self._refused.notices(self._skips_folder)
         if self._homes and self._settings.whole_team:
             yield from self._homes.notices(self._skips_folder)
 
@@ -224,12 +227,12 @@ class DropboxConnector:
         in_root = cursor.mounted.keys() | (self._homes.namespaces if self._homes else set())
         return {namespace: space for namespace, space in self._others.items() if namespace not in in_root}
 
-    def _begin(self) -> str:
+    def _start_job(self) -> str:
         """Forget the last job's answers. Return what a cursor must agree with."""
         account = self._client.find_account()
-        self._team = team.Team(self._client)
+        self._team = Team(self._client)
         self._members = Members(self._client, self._team)
-        self._unlistable = Unlistable()
+        self._refused = RefusedNamespaces()
         if self._settings.whole_team and not account.admin_id:
             raise SourceError("`whole_team` needs a team's token. Run `docferry auth SOURCE --team`.")
         may_show_homes = self._client.lists_as_admin and account.root != account.home
@@ -244,34 +247,36 @@ class DropboxConnector:
         # The folders above `path` are items too, since paths run through them, but the rest of them is out of scope.
         scope = self.lookup(self._settings.path) if self._settings.path else None
         # A folder that is not found has gone since it was reported, as the feed will say.
-        with self._unlistable.catching(space), suppress(listing.NoFolder):
-            for event in self._events(space, listing.everything(self._client, space, folder.path)):
+        with self._refused.catching(space), suppress(listing.NoFolder):
+            for event in self._events(space, listing.list_recursive(self._client, space, folder.path)):
                 if not self._settings.path or (scope and f"{event.ref}/".startswith(f"{scope.ref}/")):
                     yield event
-        if self._unlistable.barrier(space):
+        if self._refused.barrier(space):
             yield self._top_folder(space)
 
     def _follow(self, space: Space, position: str) -> Generator[Item | Gone, None, str]:
         """Yield a namespace's changes, or else have it scanned afresh. Return its new position."""
         if position:
             with suppress(Refused):
-                return (yield from self._events(space, listing.after(self._client, space, position)))
-        next(listing.children(self._client, space, ""))  # To meet a refusal now, while this job can still report it.
+                return (yield from self._events(space, listing.changes_since(self._client, space, position)))
+        next(
+            listing.list_children(self._client, space, "")
+        )  # To meet a refusal now, while this job can still report it.
         yield Gone(space.address)
         return listing.latest_position(self._client, space)
 
     def _top_folder(self, space: Space) -> Item:
-        return self.recheck(space.top_folder().model_copy(update={"barrier": self._unlistable.barrier(space)}))
+        return self.recheck(space.top_folder().model_copy(update={"barrier": self._refused.barrier(space)}))
 
     def _events(
         self, space: Space, pages: Iterator[Any], cursor: Cursor | None = None
     ) -> Generator[Item | Gone, None, str]:
         """Yield the pages' entries with their access, noting mounts in `cursor`. Return the position at their end."""
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
             for page in pages:
                 events = map(space.describe, page.entries)
                 for event in pool.map(lambda event: self.recheck(event) if isinstance(event, Item) else event, events):
                     if cursor and self._settings.whole_team:
-                        cursor.note_mounts(event)
+                        cursor.track_mounts(event)
                     yield event
         return str(page.cursor)

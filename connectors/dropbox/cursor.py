@@ -21,7 +21,7 @@ class Cursor(BaseModel):
     homes: dict[str, str] = {}
     """Who owns each private folder in a whole team's root, by path."""
 
-    def note_mounts(self, event: Item | Gone) -> None:
+    def track_mounts(self, event: Item | Gone) -> None:
         if isinstance(event, Gone):
             below = f"{event.ref}/"
             for namespace in [key for key, address in self.mounted.items() if f"{address}/".startswith(below)]:

@@ -102,7 +102,7 @@ class Space:
             "url": entry.preview_url or self._link("preview"),
             "updated_at": entry.server_modified.replace(tzinfo=UTC),
         }
-        return _downloaded(entry, locator, common) if entry.is_downloadable else _exported(entry, locator, common)
+        return _binary_item(entry, locator, common) if entry.is_downloadable else _export_item(entry, locator, common)
 
     def _shared_folders(self, entry: Any) -> tuple[str | None, str | None]:
         """The shared folder that an entry lies in, and the one that it is. Neither is ever its owner's own folder."""
@@ -129,7 +129,7 @@ def is_closed(entry: Any) -> bool:
     return any(getattr(entry.sharing_info, flag, False) for flag in ("no_access", "traverse_only"))
 
 
-def _downloaded(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
+def _binary_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     return _item(
         # By revision, so that we get the bytes that were listed even if the file has changed since.
         locator.model_copy(update={"path": f"rev:{entry.rev}"}),
@@ -141,7 +141,7 @@ def _downloaded(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     )
 
 
-def _exported(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
+def _export_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     """Paper and the like, whose `size` and `content_hash` say nothing about what an export will hold."""
     info = entry.export_info
     has_default = bool(info and info.export_as)

@@ -11,38 +11,38 @@ from connectors.dropbox.client import Client
 from connectors.dropbox.entries import Space
 from connectors.dropbox.errors import RouteError
 from connectors.dropbox.locator import Locator
-from connectors.paging import PageTokens
+from connectors.toolkit.paging import PageTokens
 
 PAGE_SIZE = 2000
-LONG_POLL = 120
+LONG_POLL_TIMEOUT = 120
 
 
 class NoFolder(SourceError):
     pass
 
 
-def everything(client: Client, space: Space, path: str) -> Iterator[Any]:
+def list_recursive(client: Client, space: Space, path: str) -> Iterator[Any]:
     """All below a folder. The last page's cursor is where its changes begin."""
     try:
         first = _first_page(client, space, path, recursive=True)
     except Interrupted:  # As can happen with a huge tree, for which Dropbox's remedy is to go folder by folder.
         position = latest_position(client, space, path)
-        for page in children(client, space, path):
+        for page in list_children(client, space, path):
             yield page
             for folder in (item for item in map(space.describe, page.entries) if isinstance(item, Item)):
                 if folder.is_folder and (below := Locator.model_validate_json(folder.locator).path) != path:
                     with suppress(NoFolder):
-                        yield from everything(client, space, below)
+                        yield from list_recursive(client, space, below)
         yield ListFolderResult(entries=[], cursor=position, has_more=False)
     else:
         yield from _pages_from(client, space, first)
 
 
-def children(client: Client, space: Space, path: str) -> Iterator[Any]:
+def list_children(client: Client, space: Space, path: str) -> Iterator[Any]:
     return _pages_from(client, space, _first_page(client, space, path, recursive=False))
 
 
-def top_level(view: Callable[[], AbstractContextManager[Any]]) -> Iterator[Any]:
+def list_root(view: Callable[[], AbstractContextManager[Any]]) -> Iterator[Any]:
     """The entries directly in the root, as one of the client's views shows them."""
     with view() as sdk:
         for page in pages_from(sdk.files_list_folder("", limit=PAGE_SIZE), sdk.files_list_folder_continue):
@@ -57,7 +57,7 @@ def pages_from(page: Any, page_after: Callable[[str], Any]) -> Iterator[Any]:
         yield (page := page_after(cursors.checked(page.cursor)))
 
 
-def after(client: Client, space: Space, position: str) -> Iterator[Any]:
+def changes_since(client: Client, space: Space, position: str) -> Iterator[Any]:
     cursors = PageTokens("Dropbox")
     while True:
         with client.sdk(space.namespace) as sdk:
@@ -77,7 +77,7 @@ def long_poll(client: Client, position: str) -> tuple[bool, int]:
     """Whether anything may have changed, and for how many seconds Dropbox wants no further poll."""
     try:
         with client.sdk() as sdk:
-            answer = sdk.files_list_folder_longpoll(position, LONG_POLL)
+            answer = sdk.files_list_folder_longpoll(position, LONG_POLL_TIMEOUT)
     except RouteError:  # The position has died.
         return True, 5
     return answer.changes, answer.backoff or 0
@@ -96,7 +96,7 @@ def _first_page(client: Client, space: Space, path: str, *, recursive: bool) -> 
 def _pages_from(client: Client, space: Space, first: Any) -> Iterator[Any]:
     yield first
     if first.has_more:
-        yield from after(client, space, first.cursor)
+        yield from changes_since(client, space, first.cursor)
 
 
 def _options(space: Space) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from connectors import Access
 from connectors.dropbox.client import Client
 from connectors.dropbox.errors import Refused, RouteError
 from connectors.dropbox.locator import Locator
-from connectors.dropbox.team import Team
-from connectors.paging import PageTokens
+from connectors.dropbox.team.directory import Team
+from connectors.toolkit.paging import PageTokens
 
 T = TypeVar("T")
 

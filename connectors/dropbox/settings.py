@@ -17,7 +17,7 @@ class DropboxSettings(ConnectorSettings, frozen=True):
 
     @field_validator("path")
     @classmethod
-    def _as_dropbox_spells_it(cls, path: str) -> str:
+    def _normalize_path(cls, path: str) -> str:
         """A leading slash and no trailing one, so the root is empty."""
         return "".join(f"/{part}" for part in path.split("/") if part)
 

@@ -12,12 +12,9 @@ from itertools import accumulate
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-from pydantic import HttpUrl, field_validator
-
 from connectors import (
     Barrier,
     Checkpoint,
-    ConnectorSettings,
     Context,
     CursorExpired,
     FileRefused,
@@ -27,15 +24,16 @@ from connectors import (
     SourceError,
 )
 from connectors.errors import CHANGED, VANISHED
+from connectors.folder.access import AccessBuilder
 from connectors.folder.locator import Locator, digest_of, state_of
 from connectors.folder.opening import open_inside
-from connectors.folder.posix import ENTER, READ, Gate, Gates
-from connectors.folder.readers import Readers
+from connectors.folder.posix import ENTER, READ, AclReader, PosixAcl
+from connectors.folder.settings import FolderSettings
 from connectors.folder.watching import watch
 from connectors.naming import some_of
 
 CHUNK_SIZE = 1024 * 1024
-CLOCK_SLACK = 2  # Seconds by which a file's times may lag our clock.
+MAX_CLOCK_SKEW = 2  # Seconds by which a file's times may lag our clock.
 NO_PERMISSION = Barrier("restricted", "The user that docferry runs as has no permission to read it.")
 HOLDS_SECRETS = Barrier("restricted", "It holds docferry's own configuration or secrets.")
 UNLISTABLE = {
@@ -45,23 +43,10 @@ UNLISTABLE = {
 }
 
 
-class FolderSettings(ConnectorSettings, frozen=True):
-    path: Path
-    url: HttpUrl | None = None
-    """Where a web server offers the same folder."""
-
-    @field_validator("path", mode="before")
-    @classmethod
-    def _is_given(cls, path: object) -> object:
-        if path == "":
-            raise ValueError("is empty. For the configuration's own folder, write a dot")
-        return path
-
-
 @dataclass(frozen=True)
-class _Found:
+class _Entry:
     item: Item
-    gates: frozenset[Gate] | None
+    acls: frozenset[PosixAcl] | None
     """Its own and those of the folders above it, up to the file system's root. None if any is unknown."""
 
 
@@ -84,7 +69,7 @@ class FolderConnector:
             re.escape(os.path.join(at, b"")) + rb"[.#]?" + re.escape(name) + rb"([.~#][^/]*)?" for at, name in private
         )
         self._private = re.compile(b"|".join(copies))
-        self._gates, self._readers = Gates(), Readers(context.people, context.given_to_groups)
+        self._acl_reader, self._access_builder = AclReader(), AccessBuilder(context.people, context.given_to_groups)
         self._scanned_root: tuple[int, int] | None = None
 
     def check(self) -> Iterator[str]:
@@ -126,7 +111,7 @@ class FolderConnector:
         for paths in watch(self._root, self._identify_root, stop):
             if paths is None:
                 yield None
-            elif refs := {quote(bytes(path.relative_to(self._root))) for path in paths if self._is_walked_to(path)}:
+            elif refs := {quote(bytes(path.relative_to(self._root))) for path in paths if self._is_in_scope(path)}:
                 yield refs
 
     def lookup(self, ref: str, log: str | None = None) -> Item | None:
@@ -151,19 +136,19 @@ class FolderConnector:
                 f"Who may read {self._root} depends on rules that docferry cannot evaluate, such as NFSv4 or Windows "
                 "ACLs, so nobody but the operator would find its files. Set `readers` for this source."
             )
-        for folder, gate in self._gates_of([self._root, *self._root.parents]).items():
+        for folder, acl in self._acls_of([self._root, *self._root.parents]).items():
             owner, is_above = f"uid:{folder.stat().st_uid}", folder != self._root
             # A share that is a group's is meant to be so. It is a closed folder above it that gets overlooked.
-            if gate and not gate.others and (is_above or gate.admitted <= {owner}):
-                who = ", ".join([f"its owner ({owner})", *sorted(gate.admitted - {owner})])
+            if acl and not acl.others and (is_above or acl.granted <= {owner}):
+                who = ", ".join([f"its owner ({owner})", *sorted(acl.granted - {owner})])
                 where = f"{folder}, above `path`," if is_above else folder
                 yield Notice(
                     f"The folder {where} admits only {who}, so nobody else finds these files. "
                     "To let others find them, set `readers` for this source"
                 )
 
-    def _gates_of(self, folders: Iterable[Path]) -> dict[Path, Gate | None]:
-        return {folder: self._gates.of(bytes(folder), folder.stat(), ENTER) for folder in folders}
+    def _acls_of(self, folders: Iterable[Path]) -> dict[Path, PosixAcl | None]:
+        return {folder: self._acl_reader.of(bytes(folder), folder.stat(), ENTER) for folder in folders}
 
     def _confirm_readers(self, listed: Locator, opened: os.stat_result) -> None:
         """Newer bytes will do if they are for the listed readers. Or a log that keeps growing would never be read."""
@@ -172,9 +157,9 @@ class FolderConnector:
             if (now.inode, now.readers) != (str(opened.st_ino), listed.readers):
                 raise FileRefused(CHANGED)
 
-    def _walk(self, start: _Found) -> Iterator[Item]:
-        waiting: list[_Found] = []
-        began = time.time() - CLOCK_SLACK
+    def _walk(self, start: _Entry) -> Iterator[Item]:
+        waiting: list[_Entry] = []
+        began = time.time() - MAX_CLOCK_SKEW
         yield from self._list(start, waiting, began)
         while waiting:
             folder = waiting.pop()
@@ -188,7 +173,7 @@ class FolderConnector:
                     raise
                 yield folder.item.model_copy(update={"barrier": UNLISTABLE[error.errno]})
 
-    def _list(self, folder: _Found, waiting: list[_Found], began: float) -> Iterator[Item]:
+    def _list(self, folder: _Entry, waiting: list[_Entry], began: float) -> Iterator[Item]:
         """Yield a folder's files, and add its folders to `waiting`."""
         with os.scandir(self._path(folder.item.id)) as entries:
             for entry in entries:
@@ -209,13 +194,13 @@ class FolderConnector:
                 elif not self._is_skipped(found.item.id):
                     waiting.append(found)
 
-    def _find(self, item_id: str) -> _Found:
+    def _find(self, item_id: str) -> _Entry:
         found = self._find_in(None, "")
         for step in _ids_down_to(item_id):
             found = self._find_in(found, step)
         return found
 
-    def _find_in(self, folder: _Found | None, item_id: str) -> _Found:
+    def _find_in(self, folder: _Entry | None, item_id: str) -> _Entry:
         if folder and not folder.item.is_folder:
             raise NotADirectoryError
         if folder and folder.item.id and folder.item.barrier:
@@ -224,7 +209,7 @@ class FolderConnector:
             raise FileNotFoundError
         return self._describe(path, info, folder)
 
-    def _is_walked_to(self, path: Path) -> bool:
+    def _is_in_scope(self, path: Path) -> bool:
         if not path.is_relative_to(self._root):
             return False
         item_id = quote(bytes(path.relative_to(self._root)))
@@ -238,20 +223,20 @@ class FolderConnector:
     def _is_skipped(self, folder_id: str) -> bool:
         return self._context.skips_folder(f"/{_printable(unquote_to_bytes(folder_id))}")
 
-    def _describe(self, path: bytes, info: os.stat_result, folder: _Found | None) -> _Found:
+    def _describe(self, path: bytes, info: os.stat_result, folder: _Entry | None) -> _Entry:
         name = os.path.basename(path)
         item_id = f"{folder.item.id}/{quote(name)}".lstrip("/") if folder else ""
         is_folder = stat.S_ISDIR(info.st_mode)
 
-        def behind(gates: frozenset[Gate] | None, need: int) -> frozenset[Gate] | None:
-            gate = self._gates.of(path, info, need) if gates is not None and self._context.needs_access else None
-            return gates | {gate} if gate and gates is not None else None
+        def with_own_acl(acls: frozenset[PosixAcl] | None, need: int) -> frozenset[PosixAcl] | None:
+            acl = self._acl_reader.of(path, info, need) if acls is not None and self._context.needs_access else None
+            return acls | {acl} if acl and acls is not None else None
 
-        above = folder.gates if folder else _all_known(self._gates_of(self._root.parents).values())
-        gates = behind(above, ENTER if is_folder else READ)
+        above = folder.acls if folder else _all_known(self._acls_of(self._root.parents).values())
+        acls = with_own_acl(above, ENTER if is_folder else READ)
         # Someone can pass through a folder without being able to open it.
-        to_open = behind(gates, READ) if is_folder else gates
-        access = self._readers.through(to_open) if to_open else None
+        to_open = with_own_acl(acls, READ) if is_folder else acls
+        access = self._access_builder.build(to_open) if to_open else None
         item = Item(
             id=item_id,
             locator=item_id if is_folder else str(Locator(item_id, state_of(info), digest_of(access))),
@@ -265,9 +250,9 @@ class FolderConnector:
             access=access,
             url=f"{self._url}/{item_id}",
             size=None if is_folder else info.st_size,
-            updated_at=_moment(info.st_mtime),
+            updated_at=_to_datetime(info.st_mtime),
         )
-        return _Found(item, gates)
+        return _Entry(item, acls)
 
     def _barrier(self, path: bytes) -> Barrier | None:
         if self._private.fullmatch(path):
@@ -302,8 +287,8 @@ def _ids_down_to(item_id: str) -> Iterator[str]:
     return accumulate(item_id.split("/") if item_id else [], "{}/{}".format)
 
 
-def _all_known(gates: Collection[Gate | None]) -> frozenset[Gate] | None:
-    return frozenset(filter(None, gates)) if all(gates) else None
+def _all_known(acls: Collection[PosixAcl | None]) -> frozenset[PosixAcl] | None:
+    return frozenset(filter(None, acls)) if all(acls) else None
 
 
 def _is_listed(info: os.stat_result) -> bool:
@@ -314,7 +299,7 @@ def _printable(name: bytes) -> str:
     return name.decode(errors="backslashreplace")
 
 
-def _moment(timestamp: float) -> datetime | None:
+def _to_datetime(timestamp: float) -> datetime | None:
     with suppress(ValueError, OverflowError, OSError):
         return datetime.fromtimestamp(timestamp, UTC)
     return None

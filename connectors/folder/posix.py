@@ -13,12 +13,12 @@ READ, ENTER = 4, 1
 POSIX_ACL = "system.posix_acl_access"
 FOREIGN_ACLS = {"system.nfs4_acl", "system.nfs4_acl_xdr", "security.NTACL"}
 # Their modes come from mount options, and say nothing of what the server or the disk allows.
-INVENTED_MODES = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
+SYNTHETIC_MODE_FILE_SYSTEMS = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
 OWNER, USER, OWNING_GROUP, GROUP, MASK, OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
 
 
 @dataclass(frozen=True)
-class Gate:
+class PosixAcl:
     """Who passes one file or folder. An entry for a user decides alone, and any for their groups before `others`."""
 
     users: frozenset[tuple[str, bool]]
@@ -26,37 +26,37 @@ class Gate:
     others: bool
 
     @property
-    def admitted(self) -> frozenset[str]:
+    def granted(self) -> frozenset[str]:
         """The users and groups that it names and lets through."""
-        return frozenset(principal for principal, passes in self.users | self.groups if passes)
+        return frozenset(principal for principal, is_allowed in self.users | self.groups if is_allowed)
 
-    def lets_through(self, principals: frozenset[str]) -> bool:
+    def allows(self, principals: frozenset[str]) -> bool:
         for entries in (self.users, self.groups):
-            if verdicts := [passes for principal, passes in entries if principal in principals]:
+            if verdicts := [is_allowed for principal, is_allowed in entries if principal in principals]:
                 return any(verdicts)
         return self.others
 
 
-class Gates:
+class AclReader:
     def __init__(self) -> None:
-        self._has_true_modes: dict[int, bool] = {}
+        self._has_real_modes: dict[int, bool] = {}
 
-    def of(self, path: bytes, info: os.stat_result, need: int) -> Gate | None:
+    def of(self, path: bytes, info: os.stat_result, need: int) -> PosixAcl | None:
         """Who may `READ` or `ENTER` this. None if that depends on rules which we cannot evaluate."""
-        if info.st_dev not in self._has_true_modes:
-            self._has_true_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in INVENTED_MODES
-        if not self._has_true_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
+        if info.st_dev not in self._has_real_modes:
+            self._has_real_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in SYNTHETIC_MODE_FILE_SYSTEMS
+        if not self._has_real_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
             return None
-        allows = {tag: bool(rights & need) for tag, rights, _ in entries}
-        mask = allows.get(MASK, True)
+        grants = {tag: bool(rights & need) for tag, rights, _ in entries}
+        mask = grants.get(MASK, True)
 
         def named(kind: int, prefix: str) -> dict[str, bool]:
             return {f"{prefix}:{id_}": mask and bool(rights & need) for tag, rights, id_ in entries if tag == kind}
 
-        users = named(USER, "uid") | {f"uid:{info.st_uid}": allows[OWNER]}
+        users = named(USER, "uid") | {f"uid:{info.st_uid}": grants[OWNER]}
         groups, owning = named(GROUP, "gid"), f"gid:{info.st_gid}"
-        groups[owning] = groups.get(owning, False) or (mask and allows[OWNING_GROUP])
-        return Gate(frozenset(users.items()), frozenset(groups.items()), allows[OTHER])
+        groups[owning] = groups.get(owning, False) or (mask and grants[OWNING_GROUP])
+        return PosixAcl(frozenset(users.items()), frozenset(groups.items()), grants[OTHER])
 
 
 def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:

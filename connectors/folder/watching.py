@@ -27,8 +27,8 @@ def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event
                 for line in watcher.stdout:
                     if stop.is_set() or identify_root() != watched:  # Then the watch is on what was there before.
                         break
-                    if (heard := json.loads(line)) != []:
-                        yield heard and _true_paths(root, heard)
+                    if (reported := json.loads(line)) != []:
+                        yield reported and _real_paths(root, reported)
                 else:
                     cause = watcher.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
                     raise SourceError(f"Cannot watch {root} ({cause}). On Linux, raise the fs.inotify limits.")
@@ -36,9 +36,9 @@ def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event
                 watcher.kill()
 
 
-def _true_paths(root: Path, heard: list[str]) -> set[Path] | None:
+def _real_paths(root: Path, reported: list[str]) -> set[Path] | None:
     paths = set()
-    for path in map(Path, heard):
+    for path in map(Path, reported):
         # The watcher follows links, and may know a folder only by the link that leads to it.
         path = Path(os.path.realpath(path.parent), path.name)
         with suppress(OSError):

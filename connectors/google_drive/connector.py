@@ -1,8 +1,6 @@
 from collections.abc import Generator, Iterator
 from datetime import timedelta
 
-from pydantic import BaseModel
-
 from connectors import (
     Barrier,
     Checkpoint,
@@ -21,28 +19,21 @@ from connectors import (
 )
 from connectors.errors import VANISHED
 from connectors.google_drive import content, notices
-from connectors.google_drive.client import OURSELVES, Caller, Client, NoDrive, SignInRefused
+from connectors.google_drive.access.directory import GoogleDirectory
+from connectors.google_drive.access.narrowing import narrowed_groups
+from connectors.google_drive.access.sharing import Sharing
+from connectors.google_drive.api.client import OWN_ACCOUNT, Client, UserSession
+from connectors.google_drive.api.errors import DriveDisabled, SignInRefused
 from connectors.google_drive.coverage import Coverage, parent_of
-from connectors.google_drive.directory import GoogleDirectory
+from connectors.google_drive.cursor import Cursor
 from connectors.google_drive.discovery import Discovery
-from connectors.google_drive.files import NO_DRIVE, Describer
+from connectors.google_drive.files import DRIVE_DISABLED, ItemBuilder
+from connectors.google_drive.listing import FOLDERS, Lister
 from connectors.google_drive.locator import Locator
-from connectors.google_drive.principals import narrowed_groups
 from connectors.google_drive.recheck import Rechecker
 from connectors.google_drive.settings import DriveSettings
-from connectors.google_drive.sharing import Sharing
 from connectors.google_drive.verify import Verifier
-from connectors.google_drive.view import FOLDERS, View
 from connectors.naming import name_in_path, some_of
-
-
-class Cursor(BaseModel):
-    coverage: Coverage
-    tokens: dict[str, str]
-    audiences: dict[str, str] = {}
-    """The target audiences that have been met since the last scan began."""
-    dropped_domains: list[str] = []
-    """The domains whose grants have been left out since then."""
 
 
 class DriveConnector:
@@ -55,7 +46,7 @@ class DriveConnector:
         self._settings = settings
         self._context = context
         self._directory = GoogleDirectory(self._client, settings.admin) if settings.admin else None
-        self._latest_view: View | None = None
+        self._latest_lister: Lister | None = None
         self._rechecker: Rechecker | None = None
         self._verifier: Verifier | None = None
         listed_by = settings.model_dump_json(exclude={"credentials_file", "outside_domains"})
@@ -63,7 +54,7 @@ class DriveConnector:
 
     @staticmethod
     def sign_in(settings: DriveSettings, dialog: Dialog, *, team: bool) -> str:
-        from connectors.google_drive.sign_in import sign_in
+        from connectors.google_drive.api.sign_in import sign_in
 
         if team:
             raise SetupError("A whole Google Workspace needs no sign-in, but a service account with delegation.")
@@ -71,23 +62,23 @@ class DriveConnector:
 
     def check(self) -> Iterator[str]:
         discovery = self._discovery()
-        view = self._look_through(coverage := discovery.coverage(), discovery)
+        lister = self._new_lister(coverage := discovery.coverage(), discovery)
         if discovery.lost:
             raise SourceError(" ".join(discovery.lost.values()))
         yield f"Acts as {some_of(coverage.viewers)}" if self._settings.delegates else "Signed in, and may read Drive"
         if self._directory and self._settings.admin:
             self._directory.person(self._settings.admin)
             yield "May read the directory's users and groups"
-            if strangers := self._settings.skip_users - self._directory.users().keys():
-                raise SourceError(f"`skip_users` has {some_of(strangers)}, which is no user's primary address.")
-        tops = (*view.top_folders.values(), *self._chosen_folders(view, discovery))
+            if unknown_users := self._settings.skip_users - self._directory.users().keys():
+                raise SourceError(f"`skip_users` has {some_of(unknown_users)}, which is no user's primary address.")
+        tops = (*lister.top_folders.values(), *self._chosen_folders(lister, discovery))
         names = [top.name for top in tops if not (top.parent or top.barrier)]
-        if OURSELVES in coverage.roots:
-            folders = next(view.list_files(OURSELVES, FOLDERS))
+        if OWN_ACCOUNT in coverage.roots:
+            folders = next(lister.list_files(OWN_ACCOUNT, FOLDERS))
             ids = {folder["id"] for folder in folders}
             names += (name_in_path(folder["name"]) for folder in folders if parent_of(folder) not in ids)
         yield f"Top folders: {some_of(set(names))}"
-        if not any(files for log in coverage.logs for files in view.list_files(log, "trashed = false")):
+        if not any(files for log in coverage.logs for files in lister.list_files(log, "trashed = false")):
             whom = "the users" if self._settings.delegates else "the account"
             yield Notice(f"Sees no file yet. Share folders with {whom}, or add {whom} to shared drives")
         if self._settings.delegates and self._settings.personal_drives is None:
@@ -95,27 +86,27 @@ class DriveConnector:
                 "Reads nobody's My Drive. Set `personal_drives: true` to index them, or `false` for shared drives only"
             )
         yield from notices.about_coverage(coverage)
-        if sharing := view.describer.sharing:
+        if sharing := lister.builder.sharing:
             yield from notices.about_domains(sharing.dropped_domains, coverage, self._settings)
 
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
             if folder:  # One that only lends its name to paths has no locator.
-                yield from self._view.below(Locator.model_validate_json(folder))
+                yield from self._lister.list_below(Locator.model_validate_json(folder))
             return
         discovery = self._discovery()
-        view = self._look_through(coverage := discovery.coverage(), discovery)
+        lister = self._new_lister(coverage := discovery.coverage(), discovery)
         # Every token is taken before any listing, so that what changes during the scan is in the next job's feed.
-        tokens = {log: view.start_token(log) for log in coverage.logs}
-        yield from view.top_folders.values()
+        tokens = {log: lister.start_token(log) for log in coverage.logs}
+        yield from lister.top_folders.values()
         for log in (whole := [*coverage.roots, *coverage.chosen_drives]):
-            yield from view.everything(log)
-        for chosen in self._chosen_folders(view, discovery):
-            if chosen.log not in whole or view.is_partly_listed(chosen):
+            yield from lister.list_all(log)
+        for chosen in self._chosen_folders(lister, discovery):
+            if chosen.log not in whole or lister.is_partly_listed(chosen):
                 yield chosen
-                yield from view.below(Locator.model_validate_json(chosen.locator))
+                yield from lister.list_below(Locator.model_validate_json(chosen.locator))
         yield from map(Lost, discovery.lost.values())
-        yield from self._finish(view, Cursor(coverage=coverage, tokens=tokens))
+        yield from self._finish(lister, Cursor(coverage=coverage, tokens=tokens))
 
     def changes(self, cursor: str) -> Iterator[Event]:
         try:
@@ -126,22 +117,22 @@ class DriveConnector:
             raise CursorExpired(str(refusal)) from refusal
 
     def lookup(self, ref: str, log: str | None = None) -> Item | None:
-        return self._view.lookup(ref, log)
+        return self._lister.lookup(ref, log)
 
     def recheck(self, item: Item) -> Item | Gone | None:
-        return (self._rechecker or Rechecker(self._view)).recheck(item)
+        return (self._rechecker or Rechecker(self._lister)).recheck(item)
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
         file = Locator.model_validate_json(locator)
-        if file.drive and file.drive not in self._view.coverage.drives:
+        if file.drive and file.drive not in self._lister.coverage.drives:
             raise FileRefused(VANISHED)
-        caller = self._view.caller(file.drive) if file.drive else self._client.acting_as(file.viewer)
+        session = self._lister.session_for(file.drive) if file.drive else self._client.acting_as(file.viewer)
         try:
-            yield from content.read(self._client, caller, file, self._confirm_as_listed)
-        except NoDrive as refusal:
+            yield from content.read(self._client, session, file, self._confirm_as_listed)
+        except DriveDisabled as refusal:
             if not (self._settings.all_users and file.viewer):  # Else the user is skipped, by this job or the next.
                 raise
-            raise FileRefused(Barrier("failed", NO_DRIVE.reason)) from refusal
+            raise FileRefused(Barrier("failed", DRIVE_DISABLED.reason)) from refusal
 
     def person(self, email: str) -> Person:
         configured = self._context.people.get(email, ())
@@ -150,23 +141,23 @@ class DriveConnector:
         return Person(frozenset(narrowed_groups(configured, email)))
 
     @property
-    def _view(self) -> View:
-        return self._latest_view or self._look_through((discovery := self._discovery()).coverage(), discovery)
+    def _lister(self) -> Lister:
+        return self._latest_lister or self._new_lister((discovery := self._discovery()).coverage(), discovery)
 
-    def _confirm_as_listed(self, caller: Caller, file: Locator) -> None:
-        coverage = self._view.coverage
+    def _confirm_as_listed(self, session: UserSession, file: Locator) -> None:
+        coverage = self._lister.coverage
         if not self._verifier or self._verifier.coverage is not coverage:
             self._verifier = Verifier(self._client, coverage, self._settings, self._context.skips_folder)
-        self._verifier.confirm_as_listed(caller, file)
+        self._verifier.confirm_as_listed(session, file)
 
     def _discovery(self) -> Discovery:
         return Discovery(self._client, self._settings, self._directory)
 
-    def _look_through(self, coverage: Coverage, discovery: Discovery) -> View:
+    def _new_lister(self, coverage: Coverage, discovery: Discovery) -> Lister:
         sharing = Sharing(self._client, coverage, discovery.organization) if self._context.needs_access else None
-        describer = Describer(self._client, coverage, self._settings.export, sharing)
-        self._latest_view = View(self._client, coverage, describer)
-        return self._latest_view
+        builder = ItemBuilder(self._client, coverage, self._settings.export, sharing)
+        self._latest_lister = Lister(self._client, coverage, builder)
+        return self._latest_lister
 
     def _changes(self, since: Cursor) -> Iterator[Event]:
         discovery, before, coverage = self._discovery(), since.coverage, since.coverage.model_copy()
@@ -174,19 +165,19 @@ class DriveConnector:
             raise CursorExpired("The directory has other users now, which changes who answers for which file.")
         if discovery.any_has_drive(before.without_drive):
             raise CursorExpired("A user who was skipped has Drive now.")
-        view, tokens = self._look_through(coverage, discovery), {}
-        self._rechecker = Rechecker(view)
+        lister, tokens = self._new_lister(coverage, discovery), {}
+        self._rechecker = Rechecker(lister)
 
         # Asking each of many users for their drives in every job is not worth it, when their logs tell of changes.
         trusts_logs = self._settings.delegates and bool(coverage.roots)
         if not trusts_logs:
             coverage.drives = discovery.drives(coverage.viewers)
         for of_drives in (False, True):
-            heard_of = len(view.changed_drives)
+            changed_before = len(lister.changed_drives)
             for log in before.logs:
                 if (log in before.drives) == of_drives and _terms(before, log) == _terms(coverage, log):
-                    tokens[log] = yield from view.changes(log, since.tokens[log])
-            if trusts_logs and len(view.changed_drives) > heard_of:
+                    tokens[log] = yield from lister.changes(log, since.tokens[log])
+            if trusts_logs and len(lister.changed_drives) > changed_before:
                 coverage.drives = discovery.drives(coverage.viewers)
 
         # A drive's log says nothing of its files when we join or leave it, or see it anew. What we knew of it is void.
@@ -196,34 +187,36 @@ class DriveConnector:
         }
         if (renewed - coverage.drives.keys()) & set(before.folders.values()):
             raise CursorExpired("A chosen folder's shared drive has been left.")
-        if sharing := view.describer.sharing:
-            changed = view.changed_drives.intersection(coverage.chosen_drives)
+        if sharing := lister.builder.sharing:
+            changed = lister.changed_drives.intersection(coverage.chosen_drives)
             renewed.update(drive for drive in changed if sharing.members(drive) is None)
         yield from map(Gone, renewed & {*before.chosen_drives, *coverage.chosen_drives})
         yield from (Gone(folder) for folder, log in coverage.folders.items() if log in renewed)
-        tokens = {log: view.start_token(log) if log in renewed else tokens[log] for log in coverage.logs}
+        tokens = {log: lister.start_token(log) if log in renewed else tokens[log] for log in coverage.logs}
 
-        yield from view.top_folders.values()
-        yield from self._chosen_folders(view, discovery)  # What is above them is not logged, but decides their readers.
+        yield from lister.top_folders.values()
+        yield from self._chosen_folders(
+            lister, discovery
+        )  # What is above them is not logged, but decides their readers.
         if discovery.lost or sorted(discovery.without_drive) != before.without_drive:
             raise CursorExpired("A part of the source cannot be found.")
-        yield from self._finish(view, since.model_copy(update={"coverage": coverage, "tokens": tokens}))
+        yield from self._finish(lister, since.model_copy(update={"coverage": coverage, "tokens": tokens}))
 
-    def _finish(self, view: View, cursor: Cursor) -> Iterator[Event]:
-        yield from notices.about_coverage(view.coverage)
-        if sharing := view.describer.sharing:
+    def _finish(self, lister: Lister, cursor: Cursor) -> Iterator[Event]:
+        yield from notices.about_coverage(lister.coverage)
+        if sharing := lister.builder.sharing:
             cursor.audiences = dict(sorted((cursor.audiences | sharing.audiences).items()))
             cursor.dropped_domains = sorted(sharing.dropped_domains.union(cursor.dropped_domains))
-            yield from notices.about_domains(cursor.dropped_domains, view.coverage, self._settings)
+            yield from notices.about_domains(cursor.dropped_domains, lister.coverage, self._settings)
             yield from notices.about_audiences(cursor.audiences, self._context)
         yield Checkpoint(cursor.model_dump_json())
 
-    def _chosen_folders(self, view: View, discovery: Discovery) -> Iterator[Item]:
-        for folder_id, log in view.coverage.folders.items():
-            if folder := discovery.folder(folder_id, view.describer.fields):
-                if view.coverage.log_of(folder, OURSELVES) != log:
+    def _chosen_folders(self, lister: Lister, discovery: Discovery) -> Iterator[Item]:
+        for folder_id, log in lister.coverage.folders.items():
+            if folder := discovery.folder(folder_id, lister.builder.fields):
+                if lister.coverage.log_of(folder, OWN_ACCOUNT) != log:
                     raise CursorExpired("A chosen folder has moved to another drive.")
-                if isinstance(item := view.describer.describe(folder, log), Item):
+                if isinstance(item := lister.builder.describe(folder, log), Item):
                     yield item
 
 

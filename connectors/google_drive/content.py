@@ -8,7 +8,8 @@ import requests
 
 from connectors import Barrier, FileRefused, Interrupted
 from connectors.errors import VANISHED
-from connectors.google_drive.client import Caller, Client, Refusal
+from connectors.google_drive.api.client import Client, UserSession
+from connectors.google_drive.api.errors import RequestRefused
 from connectors.google_drive.locator import Locator
 from connectors.http import download
 
@@ -26,7 +27,7 @@ MEDIA_TYPES = {
     "txt": "text/plain",
     "svg": "image/svg+xml",
 }
-LEANEST_FORMATS = {"document": "txt", "presentation": "txt", "spreadsheet": "xlsx"}
+FALLBACK_FORMATS = {"document": "txt", "presentation": "txt", "spreadsheet": "xlsx"}
 TOO_LARGE = "exportSizeLimitExceeded"
 NO_DOWNLOAD = Barrier("restricted", "Its owner or an administrator does not let this account download it.")
 NO_EXPORT = Barrier("unsupported", "Google Drive has no export with text for this kind of file.")
@@ -42,49 +43,51 @@ REFUSALS = {
 }
 
 
-def read(client: Client, caller: Caller, file: Locator, confirm: Callable[[Caller, Locator], None]) -> Iterator[bytes]:
+def read(
+    client: Client, session: UserSession, file: Locator, confirm: Callable[[UserSession, Locator], None]
+) -> Iterator[bytes]:
     """Yield a file's bytes. Where no hash vouches for them, `confirm` may refuse them afterwards."""
-    caller = caller.with_key(file.id, file.resource_key)
+    session = session.with_key(file.id, file.resource_key)
     try:
         if file.export_format:
-            response = _export(client, caller, file, file.export_format)
+            response = _export(client, session, file, file.export_format)
         else:
-            response = caller.fetch(client.files.get_media(fileId=file.id, supportsAllDrives=True).uri)
+            response = session.fetch(client.files.get_media(fileId=file.id, supportsAllDrives=True).uri)
         try:
             yield from download(response, hashlib.md5(usedforsecurity=False), file.md5)
         except (GeneratorExit, Interrupted):  # No hash vouches for a beginning, and a wrong one may mean an edit.
-            confirm(caller, file)
+            confirm(session, file)
             raise
         if not file.md5:
-            confirm(caller, file)
-    except Refusal as refusal:
+            confirm(session, file)
+    except RequestRefused as refusal:
         raise FileRefused(REFUSALS.get(refusal.reason, Barrier("failed", str(refusal)))) from refusal
 
 
-def _export(client: Client, caller: Caller, file: Locator, export_format: str) -> requests.Response:
+def _export(client: Client, session: UserSession, file: Locator, export_format: str) -> requests.Response:
     """The API stops at 10 MB, with a refusal or sometimes a 500. Then a leaner format may fit, or a browser's link."""
 
-    def through_the_api(export_format: str) -> requests.Response:
-        return caller.fetch(client.files.export_media(fileId=file.id, mimeType=MEDIA_TYPES[export_format]).uri)
+    def export_by_api(export_format: str) -> requests.Response:
+        return session.fetch(client.files.export_media(fileId=file.id, mimeType=MEDIA_TYPES[export_format]).uri)
 
     try:
-        return through_the_api(export_format)
-    except (Refusal, Interrupted) as error:
-        if isinstance(error, Refusal) and error.reason != TOO_LARGE:
+        return export_by_api(export_format)
+    except (RequestRefused, Interrupted) as error:
+        if isinstance(error, RequestRefused) and error.reason != TOO_LARGE:
             raise
-        if (leanest := LEANEST_FORMATS.get(file.kind or "", export_format)) != export_format:
-            with suppress(Refusal, Interrupted):
-                return through_the_api(leanest)
-        if response := _through_a_link(client, caller, file, MEDIA_TYPES[export_format]):
+        if (fallback := FALLBACK_FORMATS.get(file.kind or "", export_format)) != export_format:
+            with suppress(RequestRefused, Interrupted):
+                return export_by_api(fallback)
+        if response := _export_by_link(client, session, file, MEDIA_TYPES[export_format]):
             return response
         raise
 
 
-def _through_a_link(client: Client, caller: Caller, file: Locator, media_type: str) -> requests.Response | None:
-    links = caller.get(client.files.get(fileId=file.id, fields="exportLinks", supportsAllDrives=True))
+def _export_by_link(client: Client, session: UserSession, file: Locator, media_type: str) -> requests.Response | None:
+    links = session.get(client.files.get(fileId=file.id, fields="exportLinks", supportsAllDrives=True))
     if not (link := links.get("exportLinks", {}).get(media_type)):
         return None
-    response = caller.fetch_whatever(link)
+    response = session.fetch_unchecked(link)
     # A failure can be a sign-in page with status 200, so a web page is never taken for the file.
     if response.ok and "html" not in response.headers.get("Content-Type", "html"):
         return response

@@ -2,8 +2,9 @@
 
 from pydantic import BaseModel
 
-from connectors.google_drive.client import Json
-from connectors.google_drive.permissions import INSIDERS_ONLY, MEMBERS_ONLY
+from connectors.google_drive.api.client import Json
+
+MEMBERS_ONLY, INSIDERS_ONLY = RESTRICTIONS = "driveMembersOnly", "domainUsersOnly"
 
 
 class SharedDrive(BaseModel, frozen=True):
@@ -51,6 +52,10 @@ class Coverage(BaseModel):
         if file.get("driveId") in self.drives:
             return str(file["driveId"])
         return owner if (owner := owner_of(file)) and owner in self.roots else viewer
+
+
+def restrictions_of(drive: Json) -> list[str]:
+    return [name for name in RESTRICTIONS if drive.get("restrictions", {}).get(name)]
 
 
 def parent_of(file: Json) -> str | None:

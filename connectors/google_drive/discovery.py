@@ -4,19 +4,26 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from connectors.google_drive.client import OURSELVES, Client, Json, NoDrive, Refusal, SignInRefused, entries_of
-from connectors.google_drive.coverage import Coverage, SharedDrive
-from connectors.google_drive.directory import GoogleDirectory
-from connectors.google_drive.organization import Organization
-from connectors.google_drive.permissions import INSIDERS_ONLY, MEMBERS_ONLY, RESTRICTIONS, restrictions_of
+from connectors.google_drive.access.directory import GoogleDirectory
+from connectors.google_drive.access.organization import Organization
+from connectors.google_drive.api.client import OWN_ACCOUNT, Client, Json, entries_of
+from connectors.google_drive.api.errors import DriveDisabled, RequestRefused, SignInRefused
+from connectors.google_drive.coverage import (
+    INSIDERS_ONLY,
+    MEMBERS_ONLY,
+    RESTRICTIONS,
+    Coverage,
+    SharedDrive,
+    restrictions_of,
+)
 from connectors.google_drive.settings import DriveSettings
-from connectors.http import REQUESTS_AT_ONCE
+from connectors.http import MAX_CONCURRENT_REQUESTS
 
 T = TypeVar("T")
 
 # Only a manager sees into every limited-access folder, and only those who may share see permissions.
-BEST_MEMBER = ("canManageMembers", "canShare", "canEdit", "canDownload")
-DRIVE_FIELDS = f"id,name,capabilities({','.join(BEST_MEMBER)}),restrictions({','.join(RESTRICTIONS)})"
+MEMBER_RANKING = ("canManageMembers", "canShare", "canEdit", "canDownload")
+DRIVE_FIELDS = f"id,name,capabilities({','.join(MEMBER_RANKING)}),restrictions({','.join(RESTRICTIONS)})"
 
 
 class Discovery:
@@ -41,29 +48,29 @@ class Discovery:
             drives=drives,
         )
         folders = (self.folder(id_, "id,name,mimeType,driveId,trashed") for id_ in self._settings.folder_keys)
-        coverage.folders = {folder["id"]: coverage.log_of(folder, OURSELVES) for folder in folders if folder}
+        coverage.folders = {folder["id"]: coverage.log_of(folder, OWN_ACCOUNT) for folder in folders if folder}
         return coverage
 
     def any_has_drive(self, users: list[str]) -> bool:
         """By the same requests as in `coverage`, so that the two agree."""
         self._roots(users)
-        return bool(self._ask_each(users, self._joined_by))
+        return bool(self._for_each_viewer(users, self._joined_by))
 
     def viewers(self) -> list[str]:
         settings = self._settings
         if not settings.delegates:
-            return [OURSELVES]
+            return [OWN_ACCOUNT]
         users = (
             self._directory.users() if self._directory and settings.all_users else dict.fromkeys(settings.users, True)
         )
         return sorted(user for user, is_active in users.items() if is_active and user not in settings.skip_users)
 
     def drives(self, viewers: list[str]) -> dict[str, SharedDrive]:
-        joined = self._ask_each(viewers, self._joined_by)
+        joined = self._for_each_viewer(viewers, self._joined_by)
         if viewers and not joined:  # Then it is the credentials that are wrong.
             raise SignInRefused((self.lost | self.without_drive)[viewers[0]])
         memberships = [(viewer, drive) for viewer, drives in joined.items() for drive in drives]
-        memberships.sort(key=lambda pair: [bool(pair[1].get("capabilities", {}).get(name)) for name in BEST_MEMBER])
+        memberships.sort(key=lambda pair: [bool(pair[1].get("capabilities", {}).get(name)) for name in MEMBER_RANKING])
         chosen = self._chosen({drive["id"]: drive["name"].casefold() for _, drive in memberships})
         return {
             drive["id"]: SharedDrive(
@@ -79,8 +86,8 @@ class Discovery:
     def folder(self, folder_id: str, fields: str) -> Json | None:
         request = self._client.files.get(fileId=folder_id, fields=fields, supportsAllDrives=True)
         try:
-            folder = self._client.acting_as(OURSELVES).get(request)
-        except Refusal:
+            folder = self._client.acting_as(OWN_ACCOUNT).get(request)
+        except RequestRefused:
             self.lost[folder_id] = f"This account sees no folder {folder_id}. Share it again, or correct `folders`."
             return None
         if folder.get("trashed") or not folder.get("mimeType", "").endswith(".folder"):
@@ -94,26 +101,26 @@ class Discovery:
         def root(viewer: str) -> str:
             return str(self._client.acting_as(viewer).get(self._client.files.get(fileId="root", fields="id"))["id"])
 
-        return self._ask_each(viewers, root) if self._settings.reads_personal_drives else {}
+        return self._for_each_viewer(viewers, root) if self._settings.reads_personal_drives else {}
 
     def _joined_by(self, viewer: str) -> list[Json]:
         fields = f"kind,nextPageToken,drives({DRIVE_FIELDS})"
         pages = self._client.acting_as(viewer).pages(self._client.drives.list, pageSize=100, fields=fields)
         return [drive for page in pages for drive in entries_of(page, "drives")]
 
-    def _ask_each(self, viewers: list[str], ask: Callable[[str], T]) -> dict[str, T]:
+    def _for_each_viewer(self, viewers: list[str], ask: Callable[[str], T]) -> dict[str, T]:
         """The answers of those whom we can act as. The others are noted, and not asked again."""
 
         def answer(viewer: str) -> T | None:
             try:
                 return ask(viewer)
             except SignInRefused as refusal:
-                is_skipped = self._settings.all_users and isinstance(refusal, NoDrive)
+                is_skipped = self._settings.all_users and isinstance(refusal, DriveDisabled)
                 (self.without_drive if is_skipped else self.lost)[viewer] = str(refusal)
                 return None
 
         viewers = self._usable(viewers)
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
             answers = zip(viewers, pool.map(answer, viewers), strict=True)
             return {viewer: found for viewer, found in answers if found is not None}
 

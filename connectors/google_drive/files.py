@@ -5,45 +5,47 @@ from datetime import datetime
 from typing import Any
 
 from connectors import Barrier, Gone, Item
-from connectors.google_drive.client import OURSELVES, Client, Json
+from connectors.google_drive.access.permissions import fingerprint
+from connectors.google_drive.access.sharing import FIELDS as SHARING_FIELDS
+from connectors.google_drive.access.sharing import ItemSharing, Sharing, with_fixed_readers
+from connectors.google_drive.api.client import OWN_ACCOUNT, Client, Json
 from connectors.google_drive.content import NO_DOWNLOAD, NO_EXPORT
 from connectors.google_drive.coverage import Coverage, owner_of, parent_of
 from connectors.google_drive.locator import Locator
-from connectors.google_drive.permissions import fingerprint
 from connectors.google_drive.settings import ExportFormats
-from connectors.google_drive.sharing import FIELDS as SHARING_FIELDS
-from connectors.google_drive.sharing import ItemSharing, Sharing, with_fixed_readers
 from connectors.items import TOP
 from connectors.naming import name_in_path
 
 NATIVE = "application/vnd.google-apps."
-FACTS = (
+BASE_FIELDS = (
     "id,name,mimeType,parents,driveId,trashed,size,md5Checksum,createdTime,modifiedTime,sharedWithMeTime,ownedByMe,"
     "resourceKey,webViewLink,owners(displayName,emailAddress),lastModifyingUser(displayName,emailAddress),"
     "capabilities(canDownload,canListChildren,canShare)"
 )
-NO_DRIVE = Barrier("restricted", "Drive or its API is turned off for this user.")
+DRIVE_DISABLED = Barrier("restricted", "Drive or its API is turned off for this user.")
 
 
-class Describer:
+class ItemBuilder:
     def __init__(self, client: Client, coverage: Coverage, formats: ExportFormats, sharing: Sharing | None) -> None:
         """A source with fixed readers needs no `sharing`."""
         self._client = client
         self._coverage = coverage
         self._formats = dict(formats)
         self.sharing = sharing
-        self.fields = f"{FACTS},{SHARING_FIELDS}" if sharing else f"{FACTS},permissionIds"
+        self.fields = f"{BASE_FIELDS},{SHARING_FIELDS}" if sharing else f"{BASE_FIELDS},permissionIds"
 
     def top_folders(self) -> dict[str, Item]:
         """Those that paths start with: shared drives, and delegated users."""
         coverage = self._coverage
         tops = [
-            self._drive(drive) if coverage.drives[drive].is_chosen else _signpost(drive, coverage.drives[drive].name)
+            self._drive(drive)
+            if coverage.drives[drive].is_chosen
+            else _virtual_folder(drive, coverage.drives[drive].name)
             for drive in {*coverage.chosen_drives, *coverage.folders.values()} & coverage.drives.keys()
         ]
-        tops += (_signpost(viewer, viewer) for viewer in coverage.roots if viewer != OURSELVES)
+        tops += (_virtual_folder(viewer, viewer) for viewer in coverage.roots if viewer != OWN_ACCOUNT)
         if coverage.roots:  # The barrier keeps what was indexed of them, for nobody.
-            tops += (_signpost(user, user, NO_DRIVE) for user in coverage.without_drive)
+            tops += (_virtual_folder(user, user, DRIVE_DISABLED) for user in coverage.without_drive)
         return {top.id: top for top in tops}
 
     def describe(self, file: Json, log: str) -> Item | Gone:
@@ -61,7 +63,7 @@ class Describer:
         locator = Locator(
             id=file["id"],
             drive=log if in_drive else None,
-            viewer=OURSELVES if in_drive else log,
+            viewer=OWN_ACCOUNT if in_drive else log,
             resource_key=file.get("resourceKey"),
             state=None if kind == "folder" or "md5Checksum" in file else state_of(file),
             readers=sharing.readers,
@@ -71,23 +73,27 @@ class Describer:
             specifics = {"is_folder": True, "locator": str(locator), "version": sharing.folder_version}
         else:
             is_native = file["mimeType"].startswith(NATIVE)
-            specifics = _exported(file, locator, kind, self._formats.get(kind)) if is_native else _stored(file, locator)
+            specifics = (
+                _export_fields(file, locator, kind, self._formats.get(kind))
+                if is_native
+                else _binary_fields(file, locator)
+            )
             if file.get("capabilities", {}).get("canDownload") is False:
                 specifics.setdefault("barrier", NO_DOWNLOAD)
-        is_delegated_visit = log != OURSELVES and not in_drive and owner_of(file) != log
+        is_shared_with_delegate = log != OWN_ACCOUNT and not in_drive and owner_of(file) != log
         return Item(
             **specifics,
-            **self._position(file, log),
+            **self._parent_fields(file, log),
             id=file["id"],
             name=name_in_path(file["name"]),
             access=sharing.access,
             recheck=sharing.recheck,
             log=log,
-            standalone=is_delegated_visit or ("sharedWithMeTime" in file and bool(coverage.roots)),
+            standalone=is_shared_with_delegate or ("sharedWithMeTime" in file and bool(coverage.roots)),
             is_own=file.get("ownedByMe", False) and log in coverage.roots,
             url=file.get("webViewLink"),
-            created_at=_moment(file.get("createdTime", "")),
-            updated_at=_moment(file.get("modifiedTime", "")),
+            created_at=_parse_time(file.get("createdTime", "")),
+            updated_at=_parse_time(file.get("modifiedTime", "")),
             created_by=_person(next(iter(file.get("owners", [])), {})),
             updated_by=_person(file.get("lastModifyingUser", {})),
         )
@@ -105,9 +111,9 @@ class Describer:
             url=f"https://drive.google.com/drive/folders/{drive}",
         )
 
-    def _position(self, file: Json, log: str) -> dict[str, Any]:
+    def _parent_fields(self, file: Json, log: str) -> dict[str, Any]:
         coverage, parent = self._coverage, parent_of(file)
-        top = TOP if log == OURSELVES else _signpost_id(log)
+        top = TOP if log == OWN_ACCOUNT else _virtual_folder_id(log)
         if log in coverage.chosen_drives:
             return {"parent": parent, "fallback": log}
         if log in coverage.roots:
@@ -122,16 +128,16 @@ def state_of(file: Json) -> str:
     return fingerprint([{name: file.get(name) for name in ("modifiedTime", "name", "parents", "driveId")}])
 
 
-def _signpost_id(log: str) -> str:
+def _virtual_folder_id(log: str) -> str:
     return f"top:{log}"
 
 
-def _signpost(log: str, name: str, barrier: Barrier | None = None) -> Item:
+def _virtual_folder(log: str, name: str, barrier: Barrier | None = None) -> Item:
     """A folder that only lends its name to paths."""
-    return Item(id=_signpost_id(log), name=name_in_path(name), is_folder=True, locator="", barrier=barrier)
+    return Item(id=_virtual_folder_id(log), name=name_in_path(name), is_folder=True, locator="", barrier=barrier)
 
 
-def _stored(file: Json, locator: Locator) -> dict[str, Any]:
+def _binary_fields(file: Json, locator: Locator) -> dict[str, Any]:
     md5 = file.get("md5Checksum")
     return {
         "locator": str(locator.model_copy(update={"md5": md5})),
@@ -142,7 +148,7 @@ def _stored(file: Json, locator: Locator) -> dict[str, Any]:
     }
 
 
-def _exported(file: Json, locator: Locator, kind: str, export_format: str | None) -> dict[str, Any]:
+def _export_fields(file: Json, locator: Locator, kind: str, export_format: str | None) -> dict[str, Any]:
     return {
         "locator": str(locator.model_copy(update={"kind": kind, "export_format": export_format})),
         # A rename moves this time too, but nothing tells a rename from a rename with an edit.
@@ -156,7 +162,7 @@ def _person(user: Json) -> str | None:
     return user.get("emailAddress") or user.get("displayName")
 
 
-def _moment(text: str) -> datetime | None:
+def _parse_time(text: str) -> datetime | None:
     with suppress(ValueError):  # Uploaders set these times, to anything.
         return datetime.fromisoformat(text)
     return None

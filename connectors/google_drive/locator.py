@@ -1,13 +1,13 @@
 from pydantic import BaseModel
 
-from connectors.google_drive.client import OURSELVES
+from connectors.google_drive.api.client import OWN_ACCOUNT
 
 
 class Locator(BaseModel, frozen=True):
     id: str
     drive: str | None = None
     """The joined shared drive that it is in."""
-    viewer: str = OURSELVES
+    viewer: str = OWN_ACCOUNT
     """Outside such a drive: the delegated user as whom it is read."""
     resource_key: str | None = None
     """Opens it to an account that has only its link. The file's public address holds it too."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from connectors import Context, Notice
+from connectors.google_drive.access.organization import has_no_organization
 from connectors.google_drive.coverage import Coverage
-from connectors.google_drive.organization import has_no_organization
 from connectors.google_drive.settings import DriveSettings
 from connectors.naming import some_of
 

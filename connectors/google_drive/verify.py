@@ -5,16 +5,16 @@ from itertools import accumulate
 
 from connectors import FileRefused, Gone, Item
 from connectors.errors import CHANGED, VANISHED
-from connectors.google_drive import permissions
-from connectors.google_drive.client import Caller, Client, Json
-from connectors.google_drive.coverage import Coverage
-from connectors.google_drive.files import FACTS, Describer, state_of
+from connectors.google_drive.access import permissions
+from connectors.google_drive.api.client import Client, Json, UserSession
+from connectors.google_drive.coverage import Coverage, restrictions_of
+from connectors.google_drive.files import BASE_FIELDS, ItemBuilder, state_of
+from connectors.google_drive.listing import Lister
 from connectors.google_drive.locator import Locator
 from connectors.google_drive.settings import DriveSettings
-from connectors.google_drive.view import View
 from connectors.items import TOP
 
-FIELDS = f"{FACTS},permissionIds,permissions({permissions.FIELDS})"
+FIELDS = f"{BASE_FIELDS},permissionIds,permissions({permissions.FIELDS})"
 
 
 class Verifier:
@@ -24,14 +24,14 @@ class Verifier:
         self, client: Client, coverage: Coverage, settings: DriveSettings, skips_folder: Callable[[str], bool]
     ) -> None:
         self._client = client
-        self._view = View(client, coverage, Describer(client, coverage, settings.export, sharing=None))
+        self._lister = Lister(client, coverage, ItemBuilder(client, coverage, settings.export, sharing=None))
         self.coverage = coverage
         self._skips_folder = skips_folder
         self._uses_links = any(settings.folder_keys.values())
 
-    def confirm_as_listed(self, caller: Caller, listed: Locator) -> None:
+    def confirm_as_listed(self, session: UserSession, listed: Locator) -> None:
         """Raise unless the file's hash is as listed or, if it has none, its time, its place and its readers are."""
-        file = caller.get(self._client.files.get(fileId=listed.id, fields=FIELDS, supportsAllDrives=True))
+        file = session.get(self._client.files.get(fileId=listed.id, fields=FIELDS, supportsAllDrives=True))
         if file.get("trashed"):
             raise FileRefused(VANISHED)
         if listed.md5:
@@ -39,17 +39,19 @@ class Verifier:
         else:  # The time of a Google file can lag an edit, so it is not enough that it is the same.
             is_as_listed = (
                 listed.state in (None, state_of(file))
-                and self._has_same_readers(caller, listed, file)
-                and not self._has_left(self._view.describer.describe(file, listed.drive or listed.viewer))
+                and self._has_same_readers(session, listed, file)
+                and not self._has_left(self._lister.builder.describe(file, listed.drive or listed.viewer))
             )
         if not is_as_listed:
             raise FileRefused(CHANGED)
 
-    def _has_same_readers(self, caller: Caller, listed: Locator, file: Json) -> bool:
+    def _has_same_readers(self, session: UserSession, listed: Locator, file: Json) -> bool:
         if not listed.readers:  # They are fixed, or nobody.
             return True
-        drive = caller.get(self._client.drives.get(driveId=listed.drive, fields="restrictions")) if listed.drive else {}
-        return permissions.readers_fingerprint(file, permissions.restrictions_of(drive)) == listed.readers
+        drive = (
+            session.get(self._client.drives.get(driveId=listed.drive, fields="restrictions")) if listed.drive else {}
+        )
+        return permissions.readers_fingerprint(file, restrictions_of(drive)) == listed.readers
 
     def _has_left(self, file: Item | Gone) -> bool:
         """Whether the folders that are now above a file put it outside the source, or in a folder that is skipped."""
@@ -58,7 +60,7 @@ class Verifier:
         if top.log not in self.coverage.logs:  # A worker's coverage can be older than the listing.
             return False
         folders: list[Item] = []
-        while top.parent and (folder := self._view.lookup(top.parent, top.log)) and folder not in folders:
+        while top.parent and (folder := self._lister.lookup(top.parent, top.log)) and folder not in folders:
             folders.append(top := folder)
         if top.fallback is None:  # No chosen folder is above it, unless behind one that opens only with its own key.
             return not self._uses_links

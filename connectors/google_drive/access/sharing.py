@@ -5,11 +5,11 @@ from functools import cache
 from typing import Literal
 
 from connectors import Access
-from connectors.google_drive import permissions
-from connectors.google_drive.client import Client, Json
+from connectors.google_drive.access import permissions
+from connectors.google_drive.access.organization import Organization
+from connectors.google_drive.access.parents import Parents
+from connectors.google_drive.api.client import Client, Json
 from connectors.google_drive.coverage import Coverage, parent_of
-from connectors.google_drive.organization import Organization
-from connectors.google_drive.parents import Parents
 
 FIELDS = f"permissions({permissions.FIELDS}),permissionIds,hasAugmentedPermissions,inheritedPermissionsDisabled"
 
@@ -116,8 +116,8 @@ class Sharing:
         return self._inherited[log, parent]
 
     def _fetch(self, file: Json, log: str) -> list[Json] | None:
-        caller = self._client.acting_as(self._coverage.viewer_of(log)).with_key(file["id"], file.get("resourceKey"))
-        return permissions.fetch(self._client, caller, file["id"])
+        session = self._client.acting_as(self._coverage.viewer_of(log)).with_key(file["id"], file.get("resourceKey"))
+        return permissions.fetch(self._client, session, file["id"])
 
 
 def _is_shared_with_user(coverage: Coverage, file: Json, log: str) -> bool:

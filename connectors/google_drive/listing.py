@@ -5,77 +5,84 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from connectors import CursorExpired, Gone, Item, SourceError
-from connectors.google_drive import permissions
-from connectors.google_drive.client import Caller, Client, Json, Refusal, entries_of
+from connectors.google_drive.access import permissions
+from connectors.google_drive.api.client import Client, Json, UserSession, entries_of
+from connectors.google_drive.api.errors import RequestRefused
 from connectors.google_drive.coverage import Coverage
-from connectors.google_drive.files import NATIVE, Describer
+from connectors.google_drive.files import NATIVE, ItemBuilder
 from connectors.google_drive.locator import Locator
-from connectors.http import REQUESTS_AT_ONCE
+from connectors.http import MAX_CONCURRENT_REQUESTS
 
 PAGE_SIZE = 1000
 FOLDER = f"{NATIVE}folder"
 FOLDERS = f"trashed = false and mimeType = '{FOLDER}'"
-MAX_WIDE_LOOKUPS = 5000
+MAX_EXTRA_LOOKUPS = 5000
 ALL_DRIVES = {"supportsAllDrives": True, "includeItemsFromAllDrives": True}
 
 
-class View:
-    def __init__(self, client: Client, coverage: Coverage, describer: Describer) -> None:
+class Lister:
+    def __init__(self, client: Client, coverage: Coverage, builder: ItemBuilder) -> None:
         self._client = client
         self.coverage = coverage
-        self.describer = describer
+        self.builder = builder
         self.changed_drives: set[str] = set()
         self._roots = set(coverage.roots.values())
-        self._wide_lookups = 0
+        self._extra_lookups = 0
         self._walked: set[tuple[object, ...]] = set()
 
     @cached_property
     def top_folders(self) -> dict[str, Item]:
-        return self.describer.top_folders()
+        return self.builder.top_folders()
 
-    def caller(self, log: str) -> Caller:
+    def session_for(self, log: str) -> UserSession:
         return self._client.acting_as(self.coverage.viewer_of(log))
 
     def start_token(self, log: str) -> str:
         request = self._client.changes.getStartPageToken(driveId=self._drive(log), supportsAllDrives=True)
-        return str(self.caller(log).get(request)["startPageToken"])
+        return str(self.session_for(log).get(request)["startPageToken"])
 
-    def everything(self, log: str) -> Iterator[Item | Gone]:
-        if log in self.coverage.roots and (sharing := self.describer.sharing):
+    def list_all(self, log: str) -> Iterator[Item | Gone]:
+        if log in self.coverage.roots and (sharing := self.builder.sharing):
             pages = self.list_files(log, FOLDERS, fields="id")
             sharing.parents.begin_scan(log, [folder["id"] for page in pages for folder in page])
         partly_listed: list[Item] = []
         for files in self.list_files(log, "trashed = false"):
             items = [file for file in files if self._is_item(file["id"])]
-            for file, event in zip(items, _at_once(lambda file: self._as_logged(file, log), items), strict=True):
+            for file, event in zip(
+                items, _at_once(lambda file: self._describe_if_owned_by(file, log), items), strict=True
+            ):
                 if isinstance(event, Item) and self.is_partly_listed(event) and _walk_key(file) not in self._walked:
                     self._walked.add(_walk_key(file))
                     partly_listed.append(event)
                 yield event
         yield from self._walk([Locator.model_validate_json(folder.locator) for folder in partly_listed])
 
-    def below(self, folder: Locator) -> Iterator[Item | Gone]:
-        return self.everything(folder.id) if folder.id == folder.drive else self._walk([folder])
+    def list_below(self, folder: Locator) -> Iterator[Item | Gone]:
+        return self.list_all(folder.id) if folder.id == folder.drive else self._walk([folder])
 
     def changes(self, log: str, token: str) -> Generator[Item | Gone, None, str]:
         """Yield a log's entries from `token` on, and return the token at their end."""
 
         def event(change: Json) -> Item | Gone:
-            return Gone(change["fileId"], log) if change.get("removed") else self._as_logged(change["file"], log)
+            return (
+                Gone(change["fileId"], log)
+                if change.get("removed")
+                else self._describe_if_owned_by(change["file"], log)
+            )
 
         try:
-            for page in self.caller(log).pages(
+            for page in self.session_for(log).pages(
                 self._client.changes.list,
                 pageToken=token,
                 driveId=self._drive(log),
                 pageSize=PAGE_SIZE,
-                fields=f"nextPageToken,newStartPageToken,changes(driveId,fileId,removed,file({self.describer.fields}))",
+                fields=f"nextPageToken,newStartPageToken,changes(driveId,fileId,removed,file({self.builder.fields}))",
                 **ALL_DRIVES,
             ):
                 changes = page.get("changes", [])
                 self.changed_drives.update(change["driveId"] for change in changes if "fileId" not in change)
                 yield from _at_once(event, [change for change in changes if self._is_item(change.get("fileId"))])
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             raise CursorExpired(str(refusal)) from refusal
         return str(page["newStartPageToken"])
 
@@ -86,53 +93,55 @@ class View:
         viewers = self.coverage.viewers
         if log is not None:
             viewers = [self.coverage.viewer_of(log)] if log in self.coverage.logs else []
-        self._wide_lookups += max(len(viewers) - 1, 0)
-        if self._wide_lookups > MAX_WIDE_LOOKUPS + len(viewers):
+        self._extra_lookups += max(len(viewers) - 1, 0)
+        if self._extra_lookups > MAX_EXTRA_LOOKUPS + len(viewers):
             raise CursorExpired("So many files would have to be looked for among all users that a scan is cheaper.")
         found = None
         for viewer in viewers:
-            if (file := self.get(file_id, viewer)) and isinstance(item := self.as_answered_for(file, viewer), Item):
+            if (file := self.get(file_id, viewer)) and isinstance(
+                item := self.describe_from_owning_log(file, viewer), Item
+            ):
                 if item.access or not item.standalone:
                     return item
                 found = found or item
         return found
 
     def list_files(
-        self, log: str, query: str, *, fields: str | None = None, caller: Caller | None = None, restarts: int = 2
+        self, log: str, query: str, *, fields: str | None = None, session: UserSession | None = None, restarts: int = 2
     ) -> Iterator[list[Json]]:
         has_begun = False
         try:
-            for page in (caller or self.caller(log)).pages(
+            for page in (session or self.session_for(log)).pages(
                 self._client.files.list,
                 q=query,
                 corpora="drive" if self._drive(log) else "user",
                 driveId=self._drive(log),
                 pageSize=PAGE_SIZE,
-                fields=f"kind,nextPageToken,incompleteSearch,files({fields or self.describer.fields})",
+                fields=f"kind,nextPageToken,incompleteSearch,files({fields or self.builder.fields})",
                 **ALL_DRIVES,
             ):
                 if page.get("incompleteSearch"):
                     raise SourceError("Google Drive says that its listing is incomplete. Run again later.")
                 has_begun = True
                 yield entries_of(page, "files")
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             if not (has_begun and refusal.status == 400 and restarts):  # A page token lasts only some hours.
                 raise
-            yield from self.list_files(log, query, fields=fields, caller=caller, restarts=restarts - 1)
+            yield from self.list_files(log, query, fields=fields, session=session, restarts=restarts - 1)
 
-    def as_answered_for(self, file: Json, viewer: str) -> Item | Gone:
+    def describe_from_owning_log(self, file: Json, viewer: str) -> Item | Gone:
         log = self.coverage.log_of(file, viewer)
         if log not in self.coverage.logs:
             return Gone(file["id"])
         if (better_viewer := self.coverage.viewer_of(log)) != viewer:
             file = self.get(file["id"], better_viewer) or file | {"trashed": True}
-        return self.describer.describe(file, log)
+        return self.builder.describe(file, log)
 
     def get(self, file_id: str, viewer: str, resource_key: str | None = None) -> Json | None:
-        request = self._client.files.get(fileId=file_id, fields=self.describer.fields, supportsAllDrives=True)
+        request = self._client.files.get(fileId=file_id, fields=self.builder.fields, supportsAllDrives=True)
         try:
             return self._client.acting_as(viewer).with_key(file_id, resource_key).get(request)
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             if refusal.status not in (403, 404):
                 raise
             return None
@@ -158,21 +167,21 @@ class View:
 
     def _children(self, folder: Locator) -> Iterator[Item | Gone]:
         log = folder.drive or folder.viewer
-        viewer, caller = self.coverage.viewer_of(log), self.caller(log).with_key(folder.id, folder.resource_key)
-        if sharing := self.describer.sharing:
+        viewer, session = self.coverage.viewer_of(log), self.session_for(log).with_key(folder.id, folder.resource_key)
+        if sharing := self.builder.sharing:
             sharing.parents.note(log, folder.id, is_in_source=True)
         try:
-            for files in self.list_files(log, f"trashed = false and '{folder.id}' in parents", caller=caller):
+            for files in self.list_files(log, f"trashed = false and '{folder.id}' in parents", session=session):
                 self._walked.update(_walk_key(file) for file in files if file.get("mimeType") == FOLDER)
-                yield from _at_once(lambda file: self.as_answered_for(file, viewer), files)
-        except Refusal as refusal:
+                yield from _at_once(lambda file: self.describe_from_owning_log(file, viewer), files)
+        except RequestRefused as refusal:
             if refusal.status != 404:  # It has gone since it was reported, as the feed will say.
                 raise
 
-    def _as_logged(self, file: Json, log: str) -> Item | Gone:
+    def _describe_if_owned_by(self, file: Json, log: str) -> Item | Gone:
         """If another log answers for the file, that one reports it, and all we learn is that this one does not."""
         is_ours = self.coverage.log_of(file, self.coverage.viewer_of(log)) == log
-        return self.describer.describe(file, log) if is_ours else Gone(file["id"], log)
+        return self.builder.describe(file, log) if is_ours else Gone(file["id"], log)
 
     def _drive(self, log: str) -> str | None:
         return log if log in self.coverage.drives else None
@@ -186,5 +195,5 @@ def _walk_key(folder: Json) -> tuple[object, ...]:
 
 def _at_once(describe: Callable[[Json], Item | Gone], entries: list[Json]) -> list[Item | Gone]:
     """In order, but in threads, since an entry can need a request for its permissions."""
-    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
         return list(pool.map(describe, entries))

@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from connectors import Access
-from connectors.google_drive.client import Caller, Client, Json, Refusal, entries_of
-from connectors.google_drive.principals import AUDIENCE_DOMAIN, domain_of, narrowed
+from connectors.google_drive.access.narrowing import AUDIENCE_DOMAIN, domain_of, narrowed
+from connectors.google_drive.api.client import Client, Json, UserSession, entries_of
+from connectors.google_drive.api.errors import RequestRefused
 
 FIELDS = "id,type,role,emailAddress,domain,displayName,allowFileDiscovery,view,deleted,expirationTime"
-MEMBERS_ONLY, INSIDERS_ONLY = RESTRICTIONS = "driveMembersOnly", "domainUsersOnly"
 READING_ROLES = {"owner", "organizer", "fileOrganizer", "writer", "commenter", "reader"}
 
 
-def fetch(client: Client, caller: Caller, file_id: str) -> list[Json] | None:
+def fetch(client: Client, session: UserSession, file_id: str) -> list[Json] | None:
     """A file's whole list, inherited grants included, or None if we may not see it."""
-    pages = caller.pages(
+    pages = session.pages(
         client.permissions.list,
         fileId=file_id,
         pageSize=100,
@@ -25,7 +25,7 @@ def fetch(client: Client, caller: Caller, file_id: str) -> list[Json] | None:
     )
     try:
         return [permission for page in pages for permission in entries_of(page, "permissions")]
-    except Refusal:
+    except RequestRefused:
         return None
 
 
@@ -62,10 +62,6 @@ def dropped_domains(permissions: list[Json], domains: Collection[str] | None) ->
 def names_user(access: Access | None, address: str) -> bool:
     """Whether this user has a grant of their own, and not only one through a group, a domain or a link."""
     return access is not None and f"user:{address}" in map(str.lower, access.grants)
-
-
-def restrictions_of(drive: Json) -> list[str]:
-    return [name for name in RESTRICTIONS if drive.get("restrictions", {}).get(name)]
 
 
 def readers_fingerprint(file: Json, restrictions: Iterable[str]) -> str:

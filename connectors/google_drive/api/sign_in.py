@@ -13,8 +13,8 @@ from google_auth_oauthlib.flow import Flow
 from oauthlib.oauth2 import OAuth2Error
 
 from connectors import Dialog, SetupError, SourceError
-from connectors.google_drive.client import Json
-from connectors.google_drive.credentials import READ_DRIVE, read_json
+from connectors.google_drive.api.client import Json
+from connectors.google_drive.api.credentials import READ_DRIVE, read_json
 from connectors.http import TIMEOUT
 
 AUTH_URI = "https://accounts.google.com/o/oauth2/auth"

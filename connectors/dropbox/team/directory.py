@@ -23,6 +23,19 @@ class Team:
         """The profile of the member whose own folder this is. A user's token knows of none."""
         return self._profiles_by_folder().get(namespace) if self._client.account.admin_id else None
 
+    def person(self, email: str) -> Person:
+        with self._client.team() as team:
+            (found,) = team.team_members_get_info_v2([UserSelectorArg.email(email)]).members_info
+        if not found.is_member_info():
+            return Person()
+        profile = found.get_member_info().profile
+        addresses = [profile.email, *(other.email for other in profile.secondary_emails or [] if other.is_verified)]
+        groups = profile.groups if profile.status.is_active() else []
+        return Person(
+            frozenset([*(f"user:{address}" for address in addresses), *(f"group:{group}" for group in groups)]),
+            suspended=profile.status.is_suspended() or profile.status.is_removed(),
+        )
+
     def other_spaces(self) -> dict[str, Space]:
         """Every member's own folder and every shared folder, by namespace. Dropbox lists some of them twice."""
         account = self._client.account
@@ -48,17 +61,3 @@ class Team:
                 pages = pages_from(team.team_members_list_v2(include_removed=True), team.team_members_list_continue_v2)
                 self._profiles = {one.profile.member_folder_id: one.profile for page in pages for one in page.members}
             return self._profiles
-
-
-def person(client: Client, email: str) -> Person:
-    with client.team() as team:
-        (found,) = team.team_members_get_info_v2([UserSelectorArg.email(email)]).members_info
-    if not found.is_member_info():
-        return Person()
-    profile = found.get_member_info().profile
-    addresses = [profile.email, *(other.email for other in profile.secondary_emails or [] if other.is_verified)]
-    groups = profile.groups if profile.status.is_active() else []
-    return Person(
-        frozenset([*(f"user:{address}" for address in addresses), *(f"group:{group}" for group in groups)]),
-        suspended=profile.status.is_suspended() or profile.status.is_removed(),
-    )

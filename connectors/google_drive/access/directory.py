@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from connectors import Interrupted, Person, SourceError
-from connectors.google_drive.client import NOT_DRIVE, Client, Json, Refusal
-from connectors.google_drive.principals import domain_of, narrowed_groups
+from connectors.google_drive.access.narrowing import domain_of, narrowed_groups
+from connectors.google_drive.api.client import NOT_DRIVE, Client, Json
+from connectors.google_drive.api.errors import RequestRefused
 
 # How Google answers for an address that it does not know, or that is another organisation's.
-NOT_OURS = (400, 403, 404)
+UNKNOWN_ADDRESS_STATUSES = (400, 403, 404)
 
 
 class GoogleDirectory:
@@ -28,19 +29,19 @@ class GoogleDirectory:
     def person(self, email: str, configured: Iterable[str] = ()) -> Person:
         """`configured` is what the `identities` setting says of them."""
         fields = "primaryEmail,aliases,nonEditableAliases,suspended,archived,customerId,isGuestUser"
-        with self._as_an_administrator():
+        with self._translating_refusals():
             try:
                 user = self._caller.get(self._client.directory.users().get(userKey=email, fields=fields))
-            except Refusal as refusal:
-                if refusal.status not in NOT_OURS:
+            except RequestRefused as refusal:
+                if refusal.status not in UNKNOWN_ADDRESS_STATUSES:
                     raise
                 return self._outsider(email)
             primary = user["primaryEmail"]
             direct = self._groups(userKey=primary)
             if "customerId" in user and not user.get("isGuestUser"):
                 # "All users in the organisation" is one member, and its groups are in no user's own list.
-                direct |= self._groups_if_told(customer="my_customer", query=f"memberKey={user['customerId']}")
-            groups = self._with_groups_above(direct)
+                direct |= self._groups_or_empty(customer="my_customer", query=f"memberKey={user['customerId']}")
+            groups = self._with_parent_groups(direct)
         addresses = [primary, *user.get("aliases", []), *user.get("nonEditableAliases", [])]
         principals = {f"domain:{domain_of(primary)}", *(f"user:{address}" for address in addresses), *groups}
         principals |= narrowed_groups([*groups, *configured], primary)
@@ -51,12 +52,12 @@ class GoogleDirectory:
         # If it was we who were refused, so are these, and no suspension goes unnoticed.
         for resource in (self._client.directory.users(), self._client.directory.groups()):
             self._caller.get(resource.list(customer="my_customer", maxResults=1))
-        groups = self._with_groups_above(self._groups_if_told(userKey=email))
+        groups = self._with_parent_groups(self._groups_or_empty(userKey=email))
         return Person(frozenset(groups), lacks=frozenset({f"domain:{domain_of(self._admin)}"}))
 
     def _users(self) -> list[Json]:
         fields = "nextPageToken,users(primaryEmail,suspended,archived,isGuestUser)"
-        with self._as_an_administrator():
+        with self._translating_refusals():
             pages = self._caller.pages(
                 self._client.directory.users().list, customer="my_customer", maxResults=500, fields=fields
             )
@@ -65,21 +66,21 @@ class GoogleDirectory:
             raise Interrupted(NOT_DRIVE)
         return users
 
-    def _with_groups_above(self, groups: set[str]) -> set[str]:
+    def _with_parent_groups(self, groups: set[str]) -> set[str]:
         """As principals. Google lists direct memberships only, but a group can be the member."""
         found, waiting = set(groups), list(groups)
         while waiting:
-            new = self._groups_if_told(userKey=waiting.pop()) - found
+            new = self._groups_or_empty(userKey=waiting.pop()) - found
             found |= new
             waiting += new
         return {f"group:{group}" for group in found}
 
-    def _groups_if_told(self, **whose: str) -> set[str]:
+    def _groups_or_empty(self, **whose: str) -> set[str]:
         """Only after Google has let us read groups, so that a refusal is about this member and not about us."""
         try:
             return self._groups(**whose)
-        except Refusal as refusal:
-            if refusal.status not in NOT_OURS:
+        except RequestRefused as refusal:
+            if refusal.status not in UNKNOWN_ADDRESS_STATUSES:
                 raise
             return set()
 
@@ -90,10 +91,10 @@ class GoogleDirectory:
         return {group["email"] for page in pages for group in page.get("groups", [])}
 
     @contextmanager
-    def _as_an_administrator(self) -> Iterator[None]:
+    def _translating_refusals(self) -> Iterator[None]:
         try:
             yield
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             raise SourceError(
                 f"Google's directory refused {self._admin} (HTTP {refusal.status}, {refusal.reason}). "
                 "Set `admin` to a user whose role may read users and groups."

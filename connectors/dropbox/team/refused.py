@@ -11,7 +11,7 @@ from connectors.naming import some_of
 BARRIER = Barrier("restricted", "Dropbox will not list this folder. It may be archived, or belong to another team.")
 
 
-class Unlistable:
+class RefusedNamespaces:
     """Those that one job has met."""
 
     def __init__(self) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from connectors.google_drive.client import Client
-from connectors.google_drive.directory import GoogleDirectory
-from connectors.google_drive.principals import domain_of
+from connectors.google_drive.access.directory import GoogleDirectory
+from connectors.google_drive.access.narrowing import domain_of
+from connectors.google_drive.api.client import Client
 
 # Consumer accounts and service accounts are outside every organisation.
 NO_ORGANIZATION = (".gmail.com", ".googlemail.com", ".gserviceaccount.com")

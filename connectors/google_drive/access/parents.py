@@ -1,6 +1,7 @@
 """Whether an item's folder is in the source, so that a change to that folder's sharing comes to our notice."""
 
-from connectors.google_drive.client import Client, Refusal
+from connectors.google_drive.api.client import Client
+from connectors.google_drive.api.errors import RequestRefused
 from connectors.google_drive.coverage import Coverage, owner_of
 
 
@@ -30,7 +31,7 @@ class Parents:
         request = self._client.files.get(fileId=folder, fields="owners(emailAddress)", supportsAllDrives=True)
         try:
             found = self._client.acting_as(self._coverage.viewer_of(log)).get(request)
-        except Refusal:
+        except RequestRefused:
             return False
         # An incremental job looks up any folder that we can open. A scan has only those that someone's listing has.
         return log != self._scanned_log or owner_of(found) in self._coverage.roots

@@ -11,7 +11,7 @@ from connectors.dropbox import listing
 from connectors.dropbox.client import Client
 from connectors.dropbox.entries import UNKNOWN_OWNER, Home, Space, is_closed, shared_folder_id
 from connectors.dropbox.errors import Refused
-from connectors.dropbox.team import Team
+from connectors.dropbox.team.directory import Team
 from connectors.naming import some_of
 
 
@@ -20,12 +20,12 @@ class Homes:
 
     def __init__(self, client: Client, team: Team, spaces: dict[str, Space]) -> None:
         self._client, self._team = client, team
-        self._folders = _folders(listing.top_level(client.as_admin))
+        self._folders = _folders(listing.list_root(client.as_admin))
         self._private: dict[str, Home] = {}
         self.namespaces: set[str] = set()
         """Those of the members whose files the root lists, or may list."""
 
-        as_user = _folders(listing.top_level(client.as_user))
+        as_user = _folders(listing.list_root(client.as_user))
         for path, folder in self._folders.items():
             is_open = path in as_user and not is_closed(as_user[path])
             if home := self._by_id(folder):

@@ -15,15 +15,15 @@ from googleapiclient.discovery import build
 from googleapiclient.http import HttpRequest, build_http
 
 from connectors import Interrupted, SetupError, SourceError
-from connectors.google_drive.credentials import READ_DIRECTORY, READ_DRIVE, load_credentials
-from connectors.google_drive.decoding import permission_interner
+from connectors.google_drive.api.credentials import READ_DIRECTORY, READ_DRIVE, load_credentials
+from connectors.google_drive.api.errors import DriveDisabled, RequestRefused, SignInRefused
 from connectors.google_drive.settings import DriveSettings
 from connectors.http import TIMEOUT, AnswerTooLarge, PatientAdapter
-from connectors.paging import PageTokens
+from connectors.toolkit.paging import PageTokens
 
 Json = dict[str, Any]
 
-OURSELVES = ""
+OWN_ACCOUNT = ""
 """In place of a delegated user: the account that the credentials are for."""
 NOT_DRIVE = "The answer is not Google Drive's. Check `endpoint` and any proxy."
 MAX_ANSWER_SIZE = 12_000_000
@@ -34,23 +34,6 @@ REMEDIES = {
     "domainPolicy": "Allow Drive apps in the Google Workspace admin console.",
     "dailyLimitExceeded": "Raise the Cloud project's quota, or run again tomorrow.",
 }
-
-
-class Refusal(SourceError):
-    """Google turned down one request, for a reason that concerns only what it asked for."""
-
-    def __init__(self, status: int, reason: str) -> None:
-        super().__init__(f"Google Drive turned a request down (HTTP {status}, {reason}).")
-        self.status = status
-        self.reason = reason
-
-
-class SignInRefused(SourceError):
-    """Google will not let us act as this user."""
-
-
-class NoDrive(SignInRefused):
-    """The user can sign in, but Drive or its API is turned off for them."""
 
 
 class Client:
@@ -69,7 +52,7 @@ class Client:
         self._adapter = PatientAdapter("Google Drive", _is_rate_limit, MAX_ANSWER_SIZE)
         self._sign_in = requests.Session()
         self._adapter.serve(self._sign_in)
-        self._callers: dict[tuple[str, bool], Caller] = {}
+        self._sessions: dict[tuple[str, bool], UserSession] = {}
         self._users: dict[str, Json] = {}
         self._lock = threading.Lock()
 
@@ -86,18 +69,18 @@ class Client:
         """The id of their own grant, on any file."""
         return self._user(viewer).get("permissionId")
 
-    def acting_as(self, user: str, *, for_directory: bool = False) -> "Caller":
+    def acting_as(self, user: str, *, for_directory: bool = False) -> "UserSession":
         with self._lock:
-            if (user, for_directory) not in self._callers:
+            if (user, for_directory) not in self._sessions:
                 scopes, credentials = READ_DIRECTORY if for_directory else [READ_DRIVE], self._credentials
                 remedy = "Sign in again with `docferry auth SOURCE` or make a new key, and check the clock."
                 if user and isinstance(credentials, service_account.Credentials):
                     credentials = credentials.with_subject(user).with_scopes(scopes)
                     remedy = f"Check that {user} is active, and that domain-wide delegation grants {','.join(scopes)}"
-                session = AuthorizedSession(credentials, auth_request=Request(self._sign_in), max_refresh_attempts=1)
-                self._adapter.serve(session)
-                self._callers[user, for_directory] = Caller(user, session, remedy, self._resource_keys)
-            return self._callers[user, for_directory]
+                http = AuthorizedSession(credentials, auth_request=Request(self._sign_in), max_refresh_attempts=1)
+                self._adapter.serve(http)
+                self._sessions[user, for_directory] = UserSession(user, http, remedy, self._resource_keys)
+            return self._sessions[user, for_directory]
 
     def _user(self, viewer: str) -> Json:
         if viewer not in self._users:
@@ -110,17 +93,17 @@ class Client:
         return build(name, version, http=build_http(), client_options=options, cache_discovery=False)
 
 
-class _Answer(Json):
+class _CheckedJson(Json):
     def __missing__(self, key: str) -> Any:
         raise Interrupted(NOT_DRIVE)
 
 
 @dataclass(frozen=True)
-class Caller:
+class UserSession:
     """Sends requests as one user."""
 
     _user: str
-    _session: AuthorizedSession
+    _http: AuthorizedSession
     _sign_in_remedy: str
     _resource_keys: Mapping[str, str] = field(repr=False)
 
@@ -130,7 +113,7 @@ class Caller:
 
     def get(self, request: HttpRequest) -> Json:
         try:
-            return _Answer(self.fetch(request.uri, stream=False).json(object_hook=permission_interner()))
+            return _CheckedJson(self.fetch(request.uri, stream=False).json(object_hook=_permission_interner()))
         except (ValueError, TypeError) as error:
             raise Interrupted(NOT_DRIVE) from error
 
@@ -158,28 +141,28 @@ class Caller:
             parameters["pageToken"] = tokens.checked(page["nextPageToken"])
 
     def fetch(self, url: str, *, stream: bool = True) -> requests.Response:
-        response = self.fetch_whatever(url, stream=stream)
+        response = self.fetch_unchecked(url, stream=stream)
         if response.ok:
             return response
         reason = _reason(response)
         if response.status_code == 401:
-            raise NoDrive(f"Google Drive does not accept our token. {self._sign_in_remedy}")
+            raise DriveDisabled(f"Google Drive does not accept our token. {self._sign_in_remedy}")
         if reason is None:
             raise SourceError(
                 f"The answer (HTTP {response.status_code}) is not Google Drive's. Check `endpoint` and any proxy."
             )
         if reason in REMEDIES:
-            error = NoDrive if reason == "domainPolicy" else SourceError
+            error = DriveDisabled if reason == "domainPolicy" else SourceError
             whose = f" as {self._user}" if self._user else ""
             raise error(f"Google refuses all requests{whose} ({reason}). {REMEDIES[reason]}")
-        raise Refusal(response.status_code, reason)
+        raise RequestRefused(response.status_code, reason)
 
-    def fetch_whatever(self, url: str, *, stream: bool = True) -> requests.Response:
+    def fetch_unchecked(self, url: str, *, stream: bool = True) -> requests.Response:
         """For addresses outside the API, whose errors have no set form."""
         keys = ",".join(map("/".join, self._resource_keys.items()))
         headers = {"X-Goog-Drive-Resource-Keys": keys} if keys else {}
         try:
-            response: requests.Response = self._session.request(
+            response: requests.Response = self._http.request(
                 "GET", url, headers=headers, timeout=TIMEOUT, stream=stream
             )
         except GoogleAuthError as error:
@@ -194,6 +177,12 @@ def entries_of(page: Json, name: str) -> list[Json]:
     """Ask for `kind` too. Only that tells a list with no entries from a garbled answer, which must delete nothing."""
     entries: list[Json] = page.get(name, []) if "kind" in page else page[name]
     return entries
+
+
+def _permission_interner() -> Callable[[Json], Json]:
+    """Return an `object_hook` that keeps one copy of equal permissions, since each file repeats its folder's."""
+    known: dict[str, Json] = {}
+    return lambda value: known.setdefault(repr(value), value) if "role" in value else value
 
 
 def _is_rate_limit(response: requests.Response) -> bool:

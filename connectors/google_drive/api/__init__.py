@@ -1,0 +1,1 @@
+"""Talks to Google: credentials, sign-in, requests and their errors."""

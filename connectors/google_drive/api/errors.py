@@ -1,0 +1,20 @@
+"""The ways in which Google refuses one request or one user, while it may serve others."""
+
+from connectors import SourceError
+
+
+class RequestRefused(SourceError):
+    """Google turned down one request, for a reason that concerns only what it asked for."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(f"Google Drive turned a request down (HTTP {status}, {reason}).")
+        self.status = status
+        self.reason = reason
+
+
+class SignInRefused(SourceError):
+    """Google will not let us act as this user."""
+
+
+class DriveDisabled(SignInRefused):
+    """The user can sign in, but Drive or its API is turned off for them."""

@@ -1,0 +1,1 @@
+"""Building blocks that connectors share. Nothing here knows of any one provider."""
