@@ -18,8 +18,9 @@ from connectors.dropbox.paths import is_within
 from connectors.dropbox.session import Session
 from connectors.dropbox.settings import DropboxSettings
 from connectors.http import TIMEOUT
+from connectors.toolkit.oauth import SIGN_IN_AGAIN
+from connectors.toolkit.settings import secret_value
 
-AGAIN = "sign in again with `docferry auth SOURCE`"
 REFUSED_USER_CODES = ("invalid_select_admin", "invalid_select_user", "user_suspended")
 """The token works, but not for the person whom this request selects."""
 
@@ -134,8 +135,8 @@ def _account(found: Any, admin_id: str | None) -> Account:
 def _options(settings: DropboxSettings) -> dict[str, Any]:
     return {
         "app_key": settings.app_key,
-        "app_secret": settings.app_secret and settings.app_secret.get_secret_value(),
-        "oauth2_refresh_token": settings.refresh_token and settings.refresh_token.get_secret_value(),
+        "app_secret": secret_value(settings.app_secret),
+        "oauth2_refresh_token": secret_value(settings.refresh_token),
         "session": Session(settings),
         "timeout": TIMEOUT,
     }
@@ -151,10 +152,10 @@ def _translating_errors() -> Iterator[None]:
         if error.error.is_missing_scope():
             scope = error.error.get_missing_scope().required_scope
             raise SourceError(
-                f"The Dropbox app lacks the scope {scope}. Add it in the App Console, then {AGAIN}."
+                f"The Dropbox app lacks the scope {scope}. Add it in the App Console. {SIGN_IN_AGAIN}."
             ) from error
         code = "/".join(_tags(error.error))
-        message = f"Dropbox refused our token ({code}): {AGAIN}."
+        message = f"Dropbox refused our token ({code}). {SIGN_IN_AGAIN}."
         raise (Refused(message, code) if code in REFUSED_USER_CODES else SourceError(message)) from error
     except PathRootError as error:
         message = "The Dropbox account's root, or a team's folder, has just changed. Run again."

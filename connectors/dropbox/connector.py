@@ -1,6 +1,5 @@
 import threading
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -32,8 +31,9 @@ from connectors.dropbox.sign_in import sign_in
 from connectors.dropbox.team.directory import Team
 from connectors.dropbox.team.homes import Homes
 from connectors.dropbox.team.refused import RefusedNamespaces
-from connectors.http import MAX_CONCURRENT_REQUESTS
 from connectors.naming import some_of
+from connectors.toolkit.settings import secret_value
+from connectors.toolkit.threads import map_in_threads
 
 NO_SUCH_FILE = "/docferry checks its scopes with this name"
 
@@ -52,8 +52,7 @@ class DropboxConnector:
         self._others: dict[str, Space] = {}
         self._homes: Homes | None = None
         self._refused = RefusedNamespaces()
-        token = settings.refresh_token and settings.refresh_token.get_secret_value()
-        self.scope = f"{settings.endpoint} {token} {settings.path} {settings.whole_team}"
+        self.scope = f"{settings.endpoint} {secret_value(settings.refresh_token)} {settings.path} {settings.whole_team}"
 
     @staticmethod
     def sign_in(settings: DropboxSettings, dialog: Dialog, *, team: bool) -> str:
@@ -83,7 +82,7 @@ class DropboxConnector:
 
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
-            yield from self._scan_below(Locator.model_validate_json(folder))
+            yield from self._scan_below(Locator.parse(folder))
             return
         cursor = Cursor(account=self._start_job())
         pages = listing.list_recursive(self._client, self._root, self._settings.path)
@@ -103,7 +102,7 @@ class DropboxConnector:
         yield self._checkpoint(cursor)
 
     def changes(self, cursor: str) -> Iterator[Event]:
-        since = Cursor.model_validate_json(cursor)
+        since = Cursor.parse(cursor)
         if self._start_job() != since.account:
             raise CursorExpired("The Dropbox account has a new root or address.")
         new = Cursor(account=since.account, mounted=since.mounted)
@@ -117,13 +116,12 @@ class DropboxConnector:
         spaces = self._unmounted(new)
         new.others = dict.fromkeys(spaces, "")
         yield from (Gone(NAMESPACE + namespace) for namespace in since.others.keys() - spaces.keys())
-        # What we knew of a namespace is void when it joins those listed on their own, or changes hands.
-        same = {key for key, owner in since.owners.items() if key in spaces and spaces[key].owner == owner}
-        self._members.outermost.update(same.intersection(since.outermost))
+        # A namespace is scanned again when it is first listed on its own, and when its owner changes.
+        positions = since.resumable({namespace: space.owner for namespace, space in spaces.items()})
+        self._members.outermost.update(positions.keys() & since.outermost)
         for namespace, space in spaces.items():
-            position = since.others[namespace] if namespace in same else ""
             with self._refused.catching(space):
-                new.others[namespace] = yield from self._follow(space, position)
+                new.others[namespace] = yield from self._follow(space, positions.get(namespace))
             yield self._top_folder(space)
         yield from self._notices()
         yield self._checkpoint(new)
@@ -144,7 +142,7 @@ class DropboxConnector:
         return self.recheck(found) if isinstance(found, Item) else None
 
     def recheck(self, item: Item) -> Item:
-        locator = Locator.model_validate_json(item.locator)
+        locator = Locator.parse(item.locator)
         space = self._space(locator.namespace)
         if not (self._needs_access and space) or self._refused.barrier(space):
             return item
@@ -154,12 +152,12 @@ class DropboxConnector:
             owner = self._members.of_owner(locator, space.owner)
             readers = access.grants if locator.is_nested else access.grants - owner
             readers |= self._members.of_folder_above(locator.listed_in, locator)
-            locator = locator.model_copy(update={"listed_readers": readers})
+            locator = locator.replace(listed_readers=readers)
         recheck = "always" if locator.depends_on_members else "never"
         return item.model_copy(update={"access": access, "locator": str(locator), "recheck": recheck})
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
-        yield from content.read(self._client, Locator.model_validate_json(locator), Members(self._client, self._team))
+        yield from content.read(self._client, Locator.parse(locator), Members(self._client, self._team))
 
     def watch(self, stop: threading.Event) -> Iterator[None]:
         has_changed, backoff = True, 0
@@ -218,7 +216,7 @@ class DropboxConnector:
         cursor.owners = {namespace: self._others[namespace].owner for namespace in cursor.others}
         cursor.outermost = sorted(self._members.outermost.intersection(cursor.others))
         cursor.homes = self._home_owners()
-        return Checkpoint(cursor.model_dump_json())
+        return cursor.checkpoint()
 
     def _space(self, namespace: str | None) -> Space | None:
         return self._others.get(namespace) if namespace else self._root
@@ -254,7 +252,7 @@ class DropboxConnector:
         if self._refused.barrier(space):
             yield self._top_folder(space)
 
-    def _follow(self, space: Space, position: str) -> Generator[Item | Gone, None, str]:
+    def _follow(self, space: Space, position: str | None) -> Generator[Item | Gone, None, str]:
         """Yield a namespace's changes, or else have it scanned afresh. Return its new position."""
         if position:
             with suppress(Refused):
@@ -272,11 +270,12 @@ class DropboxConnector:
         self, space: Space, pages: Iterator[Any], cursor: Cursor | None = None
     ) -> Generator[Item | Gone, None, str]:
         """Yield the pages' entries with their access, noting mounts in `cursor`. Return the position at their end."""
-        with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
-            for page in pages:
-                events = map(space.describe, page.entries)
-                for event in pool.map(lambda event: self.recheck(event) if isinstance(event, Item) else event, events):
-                    if cursor and self._settings.whole_team:
-                        cursor.track_mounts(event)
-                    yield event
+        for page in pages:
+            for event in map_in_threads(self._with_access, map(space.describe, page.entries)):
+                if cursor and self._settings.whole_team:
+                    cursor.track_mounts(event)
+                yield event
         return str(page.cursor)
+
+    def _with_access(self, event: Item | Gone) -> Item | Gone:
+        return self.recheck(event) if isinstance(event, Item) else event

@@ -132,7 +132,7 @@ def is_closed(entry: Any) -> bool:
 def _binary_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     return _item(
         # By revision, so that we get the bytes that were listed even if the file has changed since.
-        locator.model_copy(update={"path": f"rev:{entry.rev}"}),
+        locator.replace(path=f"rev:{entry.rev}"),
         **common,
         version=entry.content_hash or f"{entry.id}@{entry.rev}",
         hash=entry.content_hash and f"dropbox:{entry.content_hash}",
@@ -147,7 +147,7 @@ def _export_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     has_default = bool(info and info.export_as)
     export_format = next(iter(info.export_options or []), None) if info and not has_default else None
     return _item(
-        locator.model_copy(update={"export_format": export_format, "listed_path": entry.path_lower}),
+        locator.replace(export_format=export_format, listed_path=entry.path_lower),
         **common,
         version=f"{entry.id}@{entry.rev}",
         exported=True,

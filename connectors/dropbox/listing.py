@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import Any
 
 from dropbox.files import ListFolderResult
@@ -11,7 +12,7 @@ from connectors.dropbox.client import Client
 from connectors.dropbox.entries import Space
 from connectors.dropbox.errors import RouteError
 from connectors.dropbox.locator import Locator
-from connectors.toolkit.paging import PageTokens
+from connectors.toolkit.paging import paginate
 
 PAGE_SIZE = 2000
 LONG_POLL_TIMEOUT = 120
@@ -30,7 +31,7 @@ def list_recursive(client: Client, space: Space, path: str) -> Iterator[Any]:
         for page in list_children(client, space, path):
             yield page
             for folder in (item for item in map(space.describe, page.entries) if isinstance(item, Item)):
-                if folder.is_folder and (below := Locator.model_validate_json(folder.locator).path) != path:
+                if folder.is_folder and (below := Locator.parse(folder.locator).path) != path:
                     with suppress(NoFolder):
                         yield from list_recursive(client, space, below)
         yield ListFolderResult(entries=[], cursor=position, has_more=False)
@@ -49,23 +50,14 @@ def list_root(view: Callable[[], AbstractContextManager[Any]]) -> Iterator[Any]:
             yield from page.entries
 
 
-def pages_from(page: Any, page_after: Callable[[str], Any]) -> Iterator[Any]:
-    """This page, and all that follow it."""
-    cursors = PageTokens("Dropbox")
-    yield page
-    while page.has_more:
-        yield (page := page_after(cursors.checked(page.cursor)))
+def pages_from(first: Any, fetch: Callable[[str], Any]) -> Iterator[Any]:
+    """Yield the first page of a listing, and all that follow it."""
+    return paginate("Dropbox", first, lambda page: page.cursor if page.has_more else None, fetch)
 
 
 def changes_since(client: Client, space: Space, position: str) -> Iterator[Any]:
-    cursors = PageTokens("Dropbox")
-    while True:
-        with client.sdk(space.namespace) as sdk:
-            page = sdk.files_list_folder_continue(position)
-        yield page
-        if not page.has_more:
-            return
-        position = cursors.checked(page.cursor)
+    """Yield the pages of a change feed. The last page's cursor is the new position."""
+    yield from _pages_from(client, space, _next_page(client, space, position))
 
 
 def latest_position(client: Client, space: Space, path: str = "") -> str:
@@ -93,10 +85,13 @@ def _first_page(client: Client, space: Space, path: str, *, recursive: bool) -> 
         raise NoFolder(f"Dropbox has no folder {path}. Correct `path`, or restore the folder.") from error
 
 
+def _next_page(client: Client, space: Space, cursor: str) -> Any:
+    with client.sdk(space.namespace) as sdk:
+        return sdk.files_list_folder_continue(cursor)
+
+
 def _pages_from(client: Client, space: Space, first: Any) -> Iterator[Any]:
-    yield first
-    if first.has_more:
-        yield from changes_since(client, space, first.cursor)
+    return pages_from(first, partial(_next_page, client, space))
 
 
 def _options(space: Space) -> dict[str, Any]:

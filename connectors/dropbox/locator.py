@@ -1,9 +1,8 @@
-from pydantic import BaseModel
-
 from connectors.items import OrderedSet
+from connectors.toolkit.locator import JsonLocator
 
 
-class Locator(BaseModel, frozen=True):
+class Locator(JsonLocator, frozen=True):
     """Enough to read a file, to list a folder, and to ask again who may read either."""
 
     path: str
@@ -31,9 +30,6 @@ class Locator(BaseModel, frozen=True):
     """The shared folder that it lay in."""
     listed_readers: OrderedSet[str] = frozenset()
     """All of them, inherited ones too."""
-
-    def __str__(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
 
     @property
     def is_export(self) -> bool:

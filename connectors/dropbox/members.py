@@ -10,7 +10,8 @@ from connectors.dropbox.client import Client
 from connectors.dropbox.errors import Refused, RouteError
 from connectors.dropbox.locator import Locator
 from connectors.dropbox.team.directory import Team
-from connectors.toolkit.paging import PageTokens
+from connectors.principals import GROUP, USER
+from connectors.toolkit.paging import paginate
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ class Members:
     def of_owner(self, item: Locator, space_owner: str) -> frozenset[str]:
         """Whose an item outside any shared folder is."""
         if not item.member_folder:
-            return frozenset([f"user:{space_owner}"])
+            return frozenset([USER.of(space_owner)])
         return _as_reader(self._team.owner_of(item.member_folder))
 
     def of_file(self, file_id: str, file: Locator) -> frozenset[str]:
@@ -76,7 +77,7 @@ class Members:
         account = self._client.account
         # A member's folder lies in the team's root, but is private.
         if shared_folder == account.home:
-            return frozenset([f"user:{account.email}"])
+            return frozenset([USER.of(account.email)])
         if member := self._team.owner_of(shared_folder):
             return _as_reader(member)
         readers = self._direct_members(shared_folder)
@@ -111,24 +112,20 @@ class Members:
             return ask(sdk)
         return None
 
-    def _readers(self, page: Any, page_after: Callable[[str], Any]) -> Iterator[str]:
+    def _readers(self, first: Any, fetch: Callable[[str], Any]) -> Iterator[str]:
         """Invitees are left out, since they have not accepted yet."""
         account = self._client.account
-        cursors = PageTokens("Dropbox")
-        while True:
-            yield from (f"user:{member.user.email}" for member in page.users if _may_read(member.access_type))
+        for page in paginate("Dropbox", first, lambda page: page.cursor, fetch):
+            yield from (USER.of(member.user.email) for member in page.users if _may_read(member.access_type))
             for group in (member.group for member in page.groups if _may_read(member.access_type)):
-                yield f"group:{group.group_id}"
+                yield GROUP.of(group.group_id)
                 if group.is_member and not account.admin_id:  # A user's token has no other way to learn their groups.
-                    yield f"user:{account.email}"
-            if not page.cursor:
-                return
-            page = page_after(cursors.checked(page.cursor))
+                    yield USER.of(account.email)
 
 
 def _as_reader(member: Any | None) -> frozenset[str]:
     """Nobody for a removed member, whose address may be someone else's by now."""
-    return frozenset([f"user:{member.email}"] if member and not member.status.is_removed() else [])
+    return frozenset([USER.of(member.email)] if member and not member.status.is_removed() else [])
 
 
 def _may_read(level: Any) -> bool:

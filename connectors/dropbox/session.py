@@ -7,6 +7,8 @@ from connectors import Interrupted, SourceError
 from connectors.dropbox.errors import Refused
 from connectors.dropbox.settings import DropboxSettings
 from connectors.http import PatientAdapter
+from connectors.toolkit.oauth import SIGN_IN_AGAIN
+from connectors.toolkit.settings import base_url
 
 
 class Session(requests.Session):
@@ -14,7 +16,7 @@ class Session(requests.Session):
 
     def __init__(self, settings: DropboxSettings) -> None:
         super().__init__()
-        self._endpoint = str(settings.endpoint).rstrip("/") if settings.endpoint else None
+        self._endpoint = base_url(settings.endpoint)
         PatientAdapter("Dropbox").serve(self)
 
     def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
@@ -46,5 +48,5 @@ def _token_refusal(response: requests.Response, grant_type: str) -> str:
         return "Dropbox rejected the code: it is mistyped, used or expired. Start again."
     return (
         "Dropbox rejected `refresh_token` as mistyped, revoked or another app's. "
-        "Sign in again with `docferry auth SOURCE`, and remove any `refresh_token` from the configuration."
+        f"{SIGN_IN_AGAIN}, and remove any `refresh_token` from the configuration."
     )

@@ -5,8 +5,9 @@ from functools import lru_cache, reduce
 
 from connectors import Access
 from connectors.folder.posix import PosixAcl
+from connectors.principals import ANYONE, USER
 
-ANYONE = frozenset({"anyone"})
+EVERYONE = frozenset({ANYONE})
 
 
 class AccessBuilder:
@@ -27,14 +28,14 @@ class AccessBuilder:
         passing = {email for email, held in self._people.items() if all(acl.allows(held) for acl in acls)}
         if any(denied & self._people[email] for email in passing):
             failing = (email for email in self._people.keys() - passing if denied & self._people[email])
-            denied = frozenset(f"user:{email}" for email in failing) | (denied & self._given_to_groups)
-        if allowed != ANYONE:
-            allowed |= {f"user:{email}" for email in passing if not allowed & self._people[email]}
+            denied = frozenset(USER.of(email) for email in failing) | (denied & self._given_to_groups)
+        if allowed != EVERYONE:
+            allowed |= {USER.of(email) for email in passing if not allowed & self._people[email]}
         return Access(grants=allowed, denies=denied if allowed else frozenset())
 
 
 def _allowed(acl: PosixAcl) -> frozenset[str]:
-    return ANYONE if acl.others else acl.granted
+    return EVERYONE if acl.others else acl.granted
 
 
 def _denied(acl: PosixAcl) -> frozenset[str]:
@@ -47,4 +48,4 @@ def _denied(acl: PosixAcl) -> frozenset[str]:
 
 
 def _intersection(a: frozenset[str], b: frozenset[str]) -> frozenset[str]:
-    return b if a == ANYONE else a if b == ANYONE else a & b
+    return b if a == EVERYONE else a if b == EVERYONE else a & b

@@ -31,6 +31,8 @@ from connectors.folder.posix import ENTER, READ, AclReader, PosixAcl
 from connectors.folder.settings import FolderSettings
 from connectors.folder.watching import watch
 from connectors.naming import some_of
+from connectors.principals import UID
+from connectors.toolkit.settings import base_url
 
 CHUNK_SIZE = 1024 * 1024
 MAX_CLOCK_SKEW = 2  # Seconds by which a file's times may lag our clock.
@@ -61,7 +63,7 @@ class FolderConnector:
     def __init__(self, settings: FolderSettings, context: Context) -> None:
         self._root = settings.path.resolve()
         self.scope = self._root.as_uri().removesuffix("/")
-        self._url = str(settings.url).rstrip("/") if settings.url else self.scope
+        self._url = base_url(settings.url) or self.scope
         self._context = context
         # Editors and administrators leave copies beside a file, such as config.yml~ and .config.yml.swp.
         private = (os.path.split(bytes(path.resolve())) for path in context.private_paths)
@@ -137,7 +139,7 @@ class FolderConnector:
                 "ACLs, so nobody but the operator would find its files. Set `readers` for this source."
             )
         for folder, acl in self._acls_of([self._root, *self._root.parents]).items():
-            owner, is_above = f"uid:{folder.stat().st_uid}", folder != self._root
+            owner, is_above = UID.of(folder.stat().st_uid), folder != self._root
             # A share that is a group's is meant to be so. It is a closed folder above it that gets overlooked.
             if acl and not acl.others and (is_above or acl.granted <= {owner}):
                 who = ", ".join([f"its owner ({owner})", *sorted(acl.granted - {owner})])

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import psutil
 
+from connectors.principals import GID, UID, Kind
+
 READ, ENTER = 4, 1
 POSIX_ACL = "system.posix_acl_access"
 FOREIGN_ACLS = {"system.nfs4_acl", "system.nfs4_acl_xdr", "security.NTACL"}
 # Their modes come from mount options, and say nothing of what the server or the disk allows.
 SYNTHETIC_MODE_FILE_SYSTEMS = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
-OWNER, USER, OWNING_GROUP, GROUP, MASK, OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
+ACL_USER_OBJ, ACL_USER, ACL_GROUP_OBJ, ACL_GROUP, ACL_MASK, ACL_OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
 
 
 @dataclass(frozen=True)
@@ -48,15 +50,15 @@ class AclReader:
         if not self._has_real_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
             return None
         grants = {tag: bool(rights & need) for tag, rights, _ in entries}
-        mask = grants.get(MASK, True)
+        mask = grants.get(ACL_MASK, True)
 
-        def named(kind: int, prefix: str) -> dict[str, bool]:
-            return {f"{prefix}:{id_}": mask and bool(rights & need) for tag, rights, id_ in entries if tag == kind}
+        def named(wanted_tag: int, kind: Kind) -> dict[str, bool]:
+            return {kind.of(id_): mask and bool(rights & need) for tag, rights, id_ in entries if tag == wanted_tag}
 
-        users = named(USER, "uid") | {f"uid:{info.st_uid}": grants[OWNER]}
-        groups, owning = named(GROUP, "gid"), f"gid:{info.st_gid}"
-        groups[owning] = groups.get(owning, False) or (mask and grants[OWNING_GROUP])
-        return PosixAcl(frozenset(users.items()), frozenset(groups.items()), grants[OTHER])
+        users = named(ACL_USER, UID) | {UID.of(info.st_uid): grants[ACL_USER_OBJ]}
+        groups, owning = named(ACL_GROUP, GID), GID.of(info.st_gid)
+        groups[owning] = groups.get(owning, False) or (mask and grants[ACL_GROUP_OBJ])
+        return PosixAcl(frozenset(users.items()), frozenset(groups.items()), grants[ACL_OTHER])
 
 
 def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
@@ -72,7 +74,7 @@ def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
     except OSError as error:
         if error.errno != errno.ENOTSUP:
             return None
-    return [(OWNER, mode >> 6, 0), (OWNING_GROUP, mode >> 3, 0), (OTHER, mode, 0)]
+    return [(ACL_USER_OBJ, mode >> 6, 0), (ACL_GROUP_OBJ, mode >> 3, 0), (ACL_OTHER, mode, 0)]
 
 
 def _file_system(path: Path) -> str:

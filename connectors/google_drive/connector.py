@@ -3,7 +3,6 @@ from datetime import timedelta
 
 from connectors import (
     Barrier,
-    Checkpoint,
     Context,
     CursorExpired,
     Dialog,
@@ -92,7 +91,7 @@ class DriveConnector:
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
             if folder:  # One that only lends its name to paths has no locator.
-                yield from self._lister.list_below(Locator.model_validate_json(folder))
+                yield from self._lister.list_below(Locator.parse(folder))
             return
         discovery = self._discovery()
         lister = self._new_lister(coverage := discovery.coverage(), discovery)
@@ -104,13 +103,13 @@ class DriveConnector:
         for chosen in self._chosen_folders(lister, discovery):
             if chosen.log not in whole or lister.is_partly_listed(chosen):
                 yield chosen
-                yield from lister.list_below(Locator.model_validate_json(chosen.locator))
+                yield from lister.list_below(Locator.parse(chosen.locator))
         yield from map(Lost, discovery.lost.values())
         yield from self._finish(lister, Cursor(coverage=coverage, tokens=tokens))
 
     def changes(self, cursor: str) -> Iterator[Event]:
         try:
-            yield from self._changes(Cursor.model_validate_json(cursor))
+            yield from self._changes(Cursor.parse(cursor))
         except SignInRefused as refusal:
             if not self._settings.delegates:
                 raise
@@ -123,7 +122,7 @@ class DriveConnector:
         return (self._rechecker or Rechecker(self._lister)).recheck(item)
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
-        file = Locator.model_validate_json(locator)
+        file = Locator.parse(locator)
         if file.drive and file.drive not in self._lister.coverage.drives:
             raise FileRefused(VANISHED)
         session = self._lister.session_for(file.drive) if file.drive else self._client.acting_as(file.viewer)
@@ -174,25 +173,23 @@ class DriveConnector:
             coverage.drives = discovery.drives(coverage.viewers)
         for of_drives in (False, True):
             changed_before = len(lister.changed_drives)
-            for log in before.logs:
-                if (log in before.drives) == of_drives and _terms(before, log) == _terms(coverage, log):
-                    tokens[log] = yield from lister.changes(log, since.tokens[log])
+            for log, token in since.resumable(coverage.fingerprints).items():
+                if (log in before.drives) == of_drives:
+                    tokens[log] = yield from lister.changes(log, token)
             if trusts_logs and len(lister.changed_drives) > changed_before:
                 coverage.drives = discovery.drives(coverage.viewers)
 
         # A drive's log says nothing of its files when we join or leave it, or see it anew. What we knew of it is void.
         # So it is when members that we may not list have changed, since files can hold copies of them.
-        renewed = {
-            drive for drive in before.drives | coverage.drives if _terms(before, drive) != _terms(coverage, drive)
-        }
-        if (renewed - coverage.drives.keys()) & set(before.folders.values()):
+        stale = since.stale(coverage.fingerprints)
+        if (stale - coverage.drives.keys()) & set(before.folders.values()):
             raise CursorExpired("A chosen folder's shared drive has been left.")
         if sharing := lister.builder.sharing:
             changed = lister.changed_drives.intersection(coverage.chosen_drives)
-            renewed.update(drive for drive in changed if sharing.members(drive) is None)
-        yield from map(Gone, renewed & {*before.chosen_drives, *coverage.chosen_drives})
-        yield from (Gone(folder) for folder, log in coverage.folders.items() if log in renewed)
-        tokens = {log: lister.start_token(log) if log in renewed else tokens[log] for log in coverage.logs}
+            stale.update(drive for drive in changed if sharing.members(drive) is None)
+        yield from map(Gone, stale & {*before.chosen_drives, *coverage.chosen_drives})
+        yield from (Gone(folder) for folder, log in coverage.folders.items() if log in stale)
+        tokens = {log: lister.start_token(log) if log in stale else tokens[log] for log in coverage.logs}
 
         yield from lister.top_folders.values()
         yield from self._chosen_folders(
@@ -209,7 +206,7 @@ class DriveConnector:
             cursor.dropped_domains = sorted(sharing.dropped_domains.union(cursor.dropped_domains))
             yield from notices.about_domains(cursor.dropped_domains, lister.coverage, self._settings)
             yield from notices.about_audiences(cursor.audiences, self._context)
-        yield Checkpoint(cursor.model_dump_json())
+        yield cursor.checkpoint()
 
     def _chosen_folders(self, lister: Lister, discovery: Discovery) -> Iterator[Item]:
         for folder_id, log in lister.coverage.folders.items():
@@ -218,9 +215,3 @@ class DriveConnector:
                     raise CursorExpired("A chosen folder has moved to another drive.")
                 if isinstance(item := lister.builder.describe(folder, log), Item):
                     yield item
-
-
-def _terms(coverage: Coverage, drive: str) -> object:
-    """All that decides what we see of a shared drive."""
-    facts = coverage.drives.get(drive)
-    return facts and facts.model_dump(exclude={"name"})

@@ -44,6 +44,11 @@ class Coverage(BaseModel):
     def chosen_drives(self) -> list[str]:
         return [drive for drive, facts in self.drives.items() if facts.is_chosen]
 
+    @property
+    def fingerprints(self) -> dict[str, object]:
+        """For each log, all that decides what we see of its shared drive. A user's log has None."""
+        return {log: (drive := self.drives.get(log)) and drive.model_dump(exclude={"name"}) for log in self.logs}
+
     def viewer_of(self, log: str) -> str:
         return self.drives[log].member if log in self.drives else log
 

@@ -1,14 +1,18 @@
 """Where a job stopped in each of Drive's change logs."""
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from connectors.google_drive.coverage import Coverage
+from connectors.toolkit.cursor import Feed, MultiFeedCursor
 
 
-class Cursor(BaseModel):
+class Cursor(MultiFeedCursor):
     coverage: Coverage
     tokens: dict[str, str]
-    audiences: dict[str, str] = {}
+    audiences: dict[str, str] = Field(default_factory=dict)
     """The target audiences that have been met since the last scan began."""
-    dropped_domains: list[str] = []
+    dropped_domains: list[str] = Field(default_factory=list)
     """The domains whose grants have been left out since then."""
+
+    def feeds(self) -> dict[str, Feed]:
+        return {log: Feed(self.tokens[log], fingerprint) for log, fingerprint in self.coverage.fingerprints.items()}

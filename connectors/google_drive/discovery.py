@@ -1,7 +1,6 @@
 """Works out a source's coverage from its settings."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from connectors.google_drive.access.directory import GoogleDirectory
@@ -17,7 +16,7 @@ from connectors.google_drive.coverage import (
     restrictions_of,
 )
 from connectors.google_drive.settings import DriveSettings
-from connectors.http import MAX_CONCURRENT_REQUESTS
+from connectors.toolkit.threads import map_in_threads
 
 T = TypeVar("T")
 
@@ -120,9 +119,8 @@ class Discovery:
                 return None
 
         viewers = self._usable(viewers)
-        with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
-            answers = zip(viewers, pool.map(answer, viewers), strict=True)
-            return {viewer: found for viewer, found in answers if found is not None}
+        answers = zip(viewers, map_in_threads(answer, viewers), strict=True)
+        return {viewer: found for viewer, found in answers if found is not None}
 
     def _usable(self, viewers: list[str]) -> list[str]:
         return [viewer for viewer in viewers if viewer not in self.lost and viewer not in self.without_drive]

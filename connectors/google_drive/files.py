@@ -140,7 +140,7 @@ def _virtual_folder(log: str, name: str, barrier: Barrier | None = None) -> Item
 def _binary_fields(file: Json, locator: Locator) -> dict[str, Any]:
     md5 = file.get("md5Checksum")
     return {
-        "locator": str(locator.model_copy(update={"md5": md5})),
+        "locator": str(locator.replace(md5=md5)),
         "version": md5 or f"{file['id']}@{file.get('modifiedTime')}",
         "hash": md5 and f"md5:{md5}",
         "size": file.get("size"),
@@ -150,7 +150,7 @@ def _binary_fields(file: Json, locator: Locator) -> dict[str, Any]:
 
 def _export_fields(file: Json, locator: Locator, kind: str, export_format: str | None) -> dict[str, Any]:
     return {
-        "locator": str(locator.model_copy(update={"kind": kind, "export_format": export_format})),
+        "locator": str(locator.replace(kind=kind, export_format=export_format)),
         # A rename moves this time too, but nothing tells a rename from a rename with an edit.
         "version": f"{file['id']}@{file.get('modifiedTime')}.{export_format}",
         "exported": True,

@@ -1,7 +1,6 @@
 """Listings, logs and lookups within one coverage, with every file reported by the one log that answers for it."""
 
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Iterator
 from functools import cached_property
 
 from connectors import CursorExpired, Gone, Item, SourceError
@@ -11,7 +10,7 @@ from connectors.google_drive.api.errors import RequestRefused
 from connectors.google_drive.coverage import Coverage
 from connectors.google_drive.files import NATIVE, ItemBuilder
 from connectors.google_drive.locator import Locator
-from connectors.http import MAX_CONCURRENT_REQUESTS
+from connectors.toolkit.threads import map_in_threads
 
 PAGE_SIZE = 1000
 FOLDER = f"{NATIVE}folder"
@@ -49,13 +48,13 @@ class Lister:
         for files in self.list_files(log, "trashed = false"):
             items = [file for file in files if self._is_item(file["id"])]
             for file, event in zip(
-                items, _at_once(lambda file: self._describe_if_owned_by(file, log), items), strict=True
+                items, map_in_threads(lambda file: self._describe_if_owned_by(file, log), items), strict=True
             ):
                 if isinstance(event, Item) and self.is_partly_listed(event) and _walk_key(file) not in self._walked:
                     self._walked.add(_walk_key(file))
                     partly_listed.append(event)
                 yield event
-        yield from self._walk([Locator.model_validate_json(folder.locator) for folder in partly_listed])
+        yield from self._walk([Locator.parse(folder.locator) for folder in partly_listed])
 
     def list_below(self, folder: Locator) -> Iterator[Item | Gone]:
         return self.list_all(folder.id) if folder.id == folder.drive else self._walk([folder])
@@ -81,7 +80,7 @@ class Lister:
             ):
                 changes = page.get("changes", [])
                 self.changed_drives.update(change["driveId"] for change in changes if "fileId" not in change)
-                yield from _at_once(event, [change for change in changes if self._is_item(change.get("fileId"))])
+                yield from map_in_threads(event, [change for change in changes if self._is_item(change.get("fileId"))])
         except RequestRefused as refusal:
             raise CursorExpired(str(refusal)) from refusal
         return str(page["newStartPageToken"])
@@ -163,7 +162,7 @@ class Lister:
                 yield child
                 if isinstance(child, Item) and child.is_folder and child.id not in found:
                     found.add(child.id)
-                    waiting.append(Locator.model_validate_json(child.locator))
+                    waiting.append(Locator.parse(child.locator))
 
     def _children(self, folder: Locator) -> Iterator[Item | Gone]:
         log = folder.drive or folder.viewer
@@ -173,7 +172,7 @@ class Lister:
         try:
             for files in self.list_files(log, f"trashed = false and '{folder.id}' in parents", session=session):
                 self._walked.update(_walk_key(file) for file in files if file.get("mimeType") == FOLDER)
-                yield from _at_once(lambda file: self.describe_from_owning_log(file, viewer), files)
+                yield from map_in_threads(lambda file: self.describe_from_owning_log(file, viewer), files)
         except RequestRefused as refusal:
             if refusal.status != 404:  # It has gone since it was reported, as the feed will say.
                 raise
@@ -191,9 +190,3 @@ def _walk_key(folder: Json) -> tuple[object, ...]:
     """Users with the same rights in a folder find the same files and readers below it, so one walk serves them all."""
     rights = folder.get("capabilities", {})
     return folder["id"], rights.get("canListChildren"), rights.get("canShare")
-
-
-def _at_once(describe: Callable[[Json], Item | Gone], entries: list[Json]) -> list[Item | Gone]:
-    """In order, but in threads, since an entry can need a request for its permissions."""
-    with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
-        return list(pool.map(describe, entries))

@@ -1,9 +1,8 @@
-from pydantic import BaseModel
-
 from connectors.google_drive.api.client import OWN_ACCOUNT
+from connectors.toolkit.locator import JsonLocator
 
 
-class Locator(BaseModel, frozen=True):
+class Locator(JsonLocator, frozen=True):
     id: str
     drive: str | None = None
     """The joined shared drive that it is in."""
@@ -20,6 +19,3 @@ class Locator(BaseModel, frozen=True):
     """For an item that every job rechecks: a listing that has it, and others like it."""
     kind: str | None = None
     export_format: str | None = None
-
-    def __str__(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)

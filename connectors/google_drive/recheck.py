@@ -21,7 +21,7 @@ class Rechecker:
 
     def recheck(self, item: Item) -> Item | Gone | None:
         """The item as it is now, or None if that is as it was."""
-        lister, locator = self._lister, Locator.model_validate_json(item.locator)
+        lister, locator = self._lister, Locator.parse(item.locator)
         if item.log in lister.coverage.without_drive:  # It is kept for nobody until that user can be asked.
             return None
         if item.log in lister.coverage.logs and (file := self._file(item.log, locator)):

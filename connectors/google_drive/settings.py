@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, HttpUrl, field_validator, model_validator
 
 from connectors import ConnectorSettings
+from connectors.principals import is_email
 
 
 def _address(text: str) -> str:
-    if not re.fullmatch(r"[^@\s]+@[^@\s]+", text):
+    if not is_email(text):
         raise ValueError("should be an email address")
     return text.lower()
 

@@ -1,18 +1,25 @@
-"""Stops a paged listing that goes round in a circle."""
+"""Follows a listing that a provider gives one page at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from connectors.errors import SourceError
 
+Page = TypeVar("Page")
 
-class PageTokens:
-    """The tokens that one listing has been given."""
 
-    def __init__(self, provider: str) -> None:
-        self._provider = provider
-        self._seen: set[int] = set()
+def paginate(
+    provider: str, page: Page, next_token: Callable[[Page], str | None], fetch: Callable[[str], Page]
+) -> Iterator[Page]:
+    """Yield `page` and all the pages after it, fetching each only when it is needed.
 
-    def checked(self, token: str) -> str:
-        """Return the token, unless it has come before."""
-        if hash(token) in self._seen:
-            raise SourceError(f"{self._provider} gives the same page of a listing again and again. Run again later.")
-        self._seen.add(hash(token))
-        return token
+    A page can be short or empty, so only the lack of a next token ends the listing. A token that comes twice raises
+    `SourceError`, since that listing would never end.
+    """
+    seen: set[int] = set()  # Hashes, since a listing can have very many tokens, and long ones.
+    yield page
+    while token := next_token(page):
+        if hash(token) in seen:
+            raise SourceError(f"{provider} keeps returning the same page of a listing. Run again later.")
+        seen.add(hash(token))
+        yield (page := fetch(token))

@@ -9,6 +9,7 @@ from connectors import Person
 from connectors.dropbox.client import Client
 from connectors.dropbox.entries import Space
 from connectors.dropbox.listing import pages_from
+from connectors.principals import GROUP, USER
 
 
 class Team:
@@ -32,7 +33,7 @@ class Team:
         addresses = [profile.email, *(other.email for other in profile.secondary_emails or [] if other.is_verified)]
         groups = profile.groups if profile.status.is_active() else []
         return Person(
-            frozenset([*(f"user:{address}" for address in addresses), *(f"group:{group}" for group in groups)]),
+            frozenset([*map(USER.of, addresses), *map(GROUP.of, groups)]),
             suspended=profile.status.is_suspended() or profile.status.is_removed(),
         )
 

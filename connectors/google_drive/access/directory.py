@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from connectors import Interrupted, Person, SourceError
-from connectors.google_drive.access.narrowing import domain_of, narrowed_groups
+from connectors.google_drive.access.narrowing import narrowed_groups
 from connectors.google_drive.api.client import NOT_DRIVE, Client, Json
 from connectors.google_drive.api.errors import RequestRefused
+from connectors.principals import DOMAIN, GROUP, USER, domain_of
 
 # How Google answers for an address that it does not know, or that is another organisation's.
 UNKNOWN_ADDRESS_STATUSES = (400, 403, 404)
@@ -43,7 +44,7 @@ class GoogleDirectory:
                 direct |= self._groups_or_empty(customer="my_customer", query=f"memberKey={user['customerId']}")
             groups = self._with_parent_groups(direct)
         addresses = [primary, *user.get("aliases", []), *user.get("nonEditableAliases", [])]
-        principals = {f"domain:{domain_of(primary)}", *(f"user:{address}" for address in addresses), *groups}
+        principals = {DOMAIN.of(domain_of(primary)), *map(USER.of, addresses), *groups}
         principals |= narrowed_groups([*groups, *configured], primary)
         return Person(frozenset(principals), suspended=not _is_active(user))
 
@@ -53,7 +54,7 @@ class GoogleDirectory:
         for resource in (self._client.directory.users(), self._client.directory.groups()):
             self._caller.get(resource.list(customer="my_customer", maxResults=1))
         groups = self._with_parent_groups(self._groups_or_empty(userKey=email))
-        return Person(frozenset(groups), lacks=frozenset({f"domain:{domain_of(self._admin)}"}))
+        return Person(frozenset(groups), lacks=frozenset({DOMAIN.of(domain_of(self._admin))}))
 
     def _users(self) -> list[Json]:
         fields = "nextPageToken,users(primaryEmail,suspended,archived,isGuestUser)"
@@ -73,7 +74,7 @@ class GoogleDirectory:
             new = self._groups_or_empty(userKey=waiting.pop()) - found
             found |= new
             waiting += new
-        return {f"group:{group}" for group in found}
+        return {GROUP.of(group) for group in found}
 
     def _groups_or_empty(self, **whose: str) -> set[str]:
         """Only after Google has let us read groups, so that a refusal is about this member and not about us."""

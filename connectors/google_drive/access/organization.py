@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from connectors.google_drive.access.directory import GoogleDirectory
-from connectors.google_drive.access.narrowing import domain_of
 from connectors.google_drive.api.client import Client
+from connectors.principals import domain_of
 
 # Consumer accounts and service accounts are outside every organisation.
 NO_ORGANIZATION = (".gmail.com", ".googlemail.com", ".gserviceaccount.com")

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from connectors import Access
-from connectors.google_drive.access.narrowing import AUDIENCE_DOMAIN, domain_of, narrowed
+from connectors.google_drive.access.narrowing import AUDIENCE_DOMAIN, narrowed
 from connectors.google_drive.api.client import Client, Json, UserSession, entries_of
 from connectors.google_drive.api.errors import RequestRefused
+from connectors.principals import ANYONE, DOMAIN, GROUP, USER, domain_of, name_of
 
 FIELDS = "id,type,role,emailAddress,domain,displayName,allowFileDiscovery,view,deleted,expirationTime"
 READING_ROLES = {"owner", "organizer", "fileOrganizer", "writer", "commenter", "reader"}
@@ -56,12 +57,12 @@ def audiences_in(permissions: list[Json], domains: Collection[str] | None) -> di
 def dropped_domains(permissions: list[Json], domains: Collection[str] | None) -> set[str]:
     """The domains of the grants that count for nobody at `domains`."""
     readers = filter(None, map(_reader, permissions))
-    return {domain_of(reader.partition(":")[2]) for reader in readers if not narrowed(reader, domains)} - {""}
+    return {domain_of(name_of(reader)) for reader in readers if not narrowed(reader, domains)} - {""}
 
 
 def names_user(access: Access | None, address: str) -> bool:
     """Whether this user has a grant of their own, and not only one through a group, a domain or a link."""
-    return access is not None and f"user:{address}" in map(str.lower, access.grants)
+    return access is not None and USER.of(address) in map(str.lower, access.grants)
 
 
 def readers_fingerprint(file: Json, restrictions: Iterable[str]) -> str:
@@ -83,11 +84,13 @@ def _reader(permission: Json) -> str | None:
     if permission.get("view") or permission.get("deleted") or permission.get("role") not in READING_ROLES:
         return None
     match permission:
-        case {"type": "user" | "group" as kind, "emailAddress": str(address)}:
-            return f"{kind}:{address}"
+        case {"type": "user", "emailAddress": str(address)}:
+            return USER.of(address)
+        case {"type": "group", "emailAddress": str(address)}:
+            return GROUP.of(address)
         # Without discovery it is "only with the link", and Drive's own search would not show it.
         case {"type": "domain", "domain": str(domain), "allowFileDiscovery": True}:
-            return f"domain:{domain}"
+            return DOMAIN.of(domain)
         case {"type": "anyone", "allowFileDiscovery": True}:
-            return "anyone"
+            return ANYONE
     return None

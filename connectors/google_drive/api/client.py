@@ -19,7 +19,9 @@ from connectors.google_drive.api.credentials import READ_DIRECTORY, READ_DRIVE, 
 from connectors.google_drive.api.errors import DriveDisabled, RequestRefused, SignInRefused
 from connectors.google_drive.settings import DriveSettings
 from connectors.http import TIMEOUT, AnswerTooLarge, PatientAdapter
-from connectors.toolkit.paging import PageTokens
+from connectors.toolkit.oauth import SIGN_IN_AGAIN
+from connectors.toolkit.paging import paginate
+from connectors.toolkit.settings import base_url
 
 Json = dict[str, Any]
 
@@ -43,7 +45,7 @@ class Client:
         self._credentials, self.account = load_credentials(settings.credentials_file)
         if (settings.delegates or settings.admin) and not isinstance(self._credentials, service_account.Credentials):
             raise SetupError("`admin` and `users` need a service account with domain-wide delegation.")
-        self._endpoint = str(settings.endpoint).rstrip("/") if settings.endpoint else None
+        self._endpoint = base_url(settings.endpoint)
         drive = self._service("drive", "v3", "/drive/v3/")
         self.files, self.drives, self.changes = drive.files(), drive.drives(), drive.changes()
         self.permissions, self._about = drive.permissions(), drive.about()
@@ -73,7 +75,7 @@ class Client:
         with self._lock:
             if (user, for_directory) not in self._sessions:
                 scopes, credentials = READ_DIRECTORY if for_directory else [READ_DRIVE], self._credentials
-                remedy = "Sign in again with `docferry auth SOURCE` or make a new key, and check the clock."
+                remedy = f"{SIGN_IN_AGAIN} or make a new key, and check this machine's clock."
                 if user and isinstance(credentials, service_account.Credentials):
                     credentials = credentials.with_subject(user).with_scopes(scopes)
                     remedy = f"Check that {user} is active, and that domain-wide delegation grants {','.join(scopes)}"
@@ -123,22 +125,24 @@ class UserSession:
         Each file in a page repeats its folder's members. So a page that is too large is asked for again with fewer
         files, and later ones grow back slowly.
         """
-        tokens, full_size = PageTokens("Google"), parameters.get("pageSize")
-        while True:
-            size = parameters.get("pageSize", 1)
-            try:
-                page = self.get(method(**parameters))
-            except AnswerTooLarge:
-                if size == 1:
-                    raise
-                parameters["pageSize"] = math.ceil(size / 4)
-                continue
-            yield page
-            if not page.get("nextPageToken"):
-                return
+        full_size = parameters.get("pageSize")
+
+        def fetch_page() -> Json:
+            while True:
+                try:
+                    return self.get(method(**parameters))
+                except AnswerTooLarge:
+                    if (size := parameters.get("pageSize", 1)) == 1:
+                        raise
+                    parameters["pageSize"] = math.ceil(size / 4)
+
+        def fetch_next(token: str) -> Json:
+            parameters["pageToken"] = token
             if full_size:
-                parameters["pageSize"] = min(size + math.ceil(size / 8), full_size)
-            parameters["pageToken"] = tokens.checked(page["nextPageToken"])
+                parameters["pageSize"] = min(math.ceil(parameters["pageSize"] * 9 / 8), full_size)
+            return fetch_page()
+
+        yield from paginate("Google", fetch_page(), lambda page: page.get("nextPageToken"), fetch_next)
 
     def fetch(self, url: str, *, stream: bool = True) -> requests.Response:
         response = self.fetch_unchecked(url, stream=stream)

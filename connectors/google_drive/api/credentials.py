@@ -10,6 +10,7 @@ from connectors import NotSignedIn, SetupError
 
 READ_DRIVE = "https://www.googleapis.com/auth/drive.readonly"
 READ_DIRECTORY = [f"https://www.googleapis.com/auth/admin.directory.{part}.readonly" for part in ("user", "group")]
+TOKEN_URI = "https://oauth2.googleapis.com/token"
 REMEDY = "`credentials_file` must be the JSON file of a service account's key or of an authorized user."
 
 
@@ -39,7 +40,7 @@ def load_credentials(path: Path | None) -> tuple[Credentials, str]:
                 refresh_token=token,
                 client_id=client_id,
                 client_secret=secret,
-                token_uri=info.get("token_uri") or "https://oauth2.googleapis.com/token",
+                token_uri=info.get("token_uri") or TOKEN_URI,
                 quota_project_id=info.get("quota_project_id"),
             )
             return user, token
