@@ -1,4 +1,4 @@
-"""What a source holds. A connector reports facts and decides nothing."""
+"""The connectors, which report what a source holds and decide nothing, and the names that one is written with."""
 
 from connectors.errors import CursorExpired, FileRefused, Interrupted, NotSignedIn, SetupError, SourceError
 from connectors.items import Access, Barrier, Checkpoint, Event, Gone, Item, Lost, Notice, Person

@@ -34,6 +34,7 @@ class Editable(Protocol):
 
 
 def by_path(events: Iterable[Event]) -> dict[str, Item]:
+    """Return the items among these events, by their paths."""
     items = {event.ref: event for event in events if isinstance(event, Item)}
 
     def path(item: Item) -> str:
@@ -43,11 +44,16 @@ def by_path(events: Iterable[Event]) -> dict[str, Item]:
 
 
 def read(connector: Connector, item: Item) -> bytes:
+    """Return all of a file's bytes."""
     return b"".join(connector.read(item.locator))
 
 
 class ReadOnlyContract:
-    """Safe on a live account. Needs the fixture `connect`, which makes a connector to a quiet source with files."""
+    """The tests that change nothing, and so are safe on a live account.
+
+    They need the fixture `connect`: a function that makes a connector to a source that has files, and that does not
+    change meanwhile.
+    """
 
     @pytest.fixture
     def items(self, connect: Connect) -> dict[str, Item]:
@@ -98,7 +104,10 @@ class ReadOnlyContract:
 
 
 class Contract(ReadOnlyContract):
-    """Also needs the fixture `source`: the empty, `Editable` source that `connect` connects to."""
+    """All the tests, including those that write to the source.
+
+    They also need the fixture `source`: the empty, `Editable` source that `connect` connects to.
+    """
 
     @pytest.fixture
     def items(self, connect: Connect, source: Editable) -> dict[str, Item]:

@@ -24,12 +24,13 @@ _deadline = ContextVar("deadline", default=math.inf)
 
 
 def install() -> None:
+    """Apply the deadlines to every HTTP connection that this process makes from now on."""
     HTTPConnection.response_class = _PacedResponse
 
 
 @contextmanager
 def within(seconds: float) -> Iterator[None]:
-    """For answers of a bounded size: this thread must have read them by then, however steadily they arrive."""
+    """Give this thread so many seconds to read its answers, however steadily they arrive. Not for downloads."""
     token = _deadline.set(time.monotonic() + seconds)
     try:
         yield
@@ -44,13 +45,16 @@ class _PacedResponse(http.client.HTTPResponse):
 
 
 class _PacedReader(io.RawIOBase):
-    """Waiting spends an allowance of time, and bytes earn it back. Time between reads is the caller's, and is free."""
+    """Reads a socket, and times out when the bytes fall too far behind the minimum rate.
+
+    Waiting spends an allowance of time, and each byte earns some back. The caller's time between reads is not counted.
+    """
 
     def __init__(self, raw: io.RawIOBase, sock: socket.socket) -> None:
         self._raw, self._socket = raw, sock
         self._timeout = sock.gettimeout()
         self._max_allowance = min(self._timeout or MAX_LAG, MAX_LAG)
-        self._allowance = self._timeout or MAX_LAG  # For the first byte, since the server may have work to do.
+        self._allowance = self._timeout or MAX_LAG  # The first byte gets the whole timeout, for the server's work.
         self._has_begun = False
 
     def readable(self) -> bool:

@@ -1,30 +1,30 @@
-"""Errors, grouped by what the caller does next. Messages are for people, and hold no secret."""
+"""A connector's errors, grouped by what the caller does next. Their messages are for people, and hold no secret."""
 
 from connectors.items import Barrier
 
 
 class SourceError(Exception):
-    """The source cannot be used just now: stop the job."""
+    """Raised when the source cannot be used just now. The job stops."""
 
 
 class SetupError(SourceError):
-    """The source's settings cannot work as they are."""
+    """Raised when the source's settings cannot work as they are."""
 
 
 class NotSignedIn(SetupError):
-    """The source has no secret yet."""
+    """Raised when the source has no secret yet, so that `docferry auth` is needed."""
 
 
 class Interrupted(SourceError):
-    """A request broke off or met a server's fault, which may concern one file or all of them."""
+    """Raised when a request breaks off or the server fails, which may concern one file or all of them."""
 
 
 class CursorExpired(SourceError):
-    """The change feed cannot go on from this cursor: scan."""
+    """Raised when the change feed cannot go on from this cursor. The job scans instead."""
 
 
 class FileRefused(Exception):
-    """The source works but will not give this file: record why, and go on."""
+    """Raised when the source works but will not give this file. The job records why, and goes on."""
 
     def __init__(self, barrier: Barrier) -> None:
         super().__init__(barrier.reason)

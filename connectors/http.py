@@ -1,4 +1,4 @@
-"""Patient HTTP for providers' SDKs: retries, rate limits and checked downloads."""
+"""HTTP for providers' SDKs, with retries, pauses at rate limits, and downloads that are checked against a hash."""
 
 import math
 import os
@@ -21,33 +21,37 @@ from connectors import deadlines
 from connectors.errors import Interrupted, SourceError
 
 TIMEOUT = 60
-ANSWER_TIMEOUT = 120  # For all of an answer that is no download.
+ANSWER_TIMEOUT = 120
+"""Seconds within which a whole answer must arrive, unless it is a download."""
 MAX_CONCURRENT_REQUESTS = 8
 CHUNK_SIZE = 64 * 1024
 MIN_PAUSE = 0.25
-MAX_PAUSE = 600  # Past this many seconds we stop, and leave the work to a later job.
+MAX_PAUSE = 600
+"""If a provider asks us to wait for more seconds than this, the job stops and leaves the work to a later one."""
 
 on_pause: ContextVar[Callable[[float], None]] = ContextVar("on_pause", default=lambda seconds: None)
-"""Is told the seconds, before this thread waits at a provider's request."""
+"""A callback that gets the number of seconds before this thread waits at a provider's request."""
 
 
 class Hasher(Protocol):
+    """The part of `hashlib`'s interface that `download` uses."""
+
     def update(self, data: bytes, /) -> None: ...
     def hexdigest(self) -> str: ...
 
 
 class _RateLimited(SourceError):
-    pass
+    """Raised when the provider says that we make too many requests."""
 
 
 class AnswerTooLarge(SourceError):
-    """An answer that is no download would take too much memory. A smaller page may do."""
+    """Raised when an answer that is not a download would take too much memory. A smaller page may fit."""
 
 
 class PatientAdapter(HTTPAdapter):
-    """Repeats a request that meets a passing fault. A rate limit pauses every thread that shares the adapter.
+    """A `requests` adapter that retries temporary failures, and pauses all its threads at a rate limit.
 
-    The SDKs' own retries will not do: they miss bodies that are cut short, and wait for ever or not at all.
+    The SDKs' own retries are not enough: they miss bodies that are cut short, and wait either for ever or not at all.
     """
 
     def __init__(
@@ -64,7 +68,8 @@ class PatientAdapter(HTTPAdapter):
         self._proxies_for = lru_cache(100)(get_environ_proxies)
 
     def serve(self, session: requests.Session) -> None:
-        # Or it reads the whole environment for each request, and lets a .netrc replace our credentials.
+        """Send all of a session's requests through this adapter."""
+        # Otherwise Requests reads the whole environment for each request, and lets a .netrc replace our credentials.
         session.trust_env = False
         if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
             session.verify = bundle
@@ -79,7 +84,7 @@ class PatientAdapter(HTTPAdapter):
         try:
             response = super().send(request, stream=stream, **options)
             if not (stream and response.ok):
-                self._read_body(response)  # Here, so that a body that is cut short is retried too.
+                self._read_body(response)  # It is read here so that a body that is cut short is retried too.
         except requests.RequestException as error:
             host = urlsplit(str(request.url)).netloc.rpartition("@")[2]
             raise Interrupted(
@@ -103,7 +108,10 @@ class PatientAdapter(HTTPAdapter):
             for chunk in response.iter_content(CHUNK_SIZE):
                 body += chunk
                 if len(body) > self._max_answer_size:
-                    raise AnswerTooLarge(f"{self._provider} gave an answer of over {self._max_answer_size:,} bytes.")
+                    raise AnswerTooLarge(
+                        f"{self._provider} gave an answer of over {self._max_answer_size:,} bytes, "
+                        "which is more than docferry accepts."
+                    )
         response._content = bytes(body)  # Requests has no public way to read a body up to a limit.
 
     def _wait_if_paused(self) -> None:
@@ -115,7 +123,7 @@ class PatientAdapter(HTTPAdapter):
 
 
 def download(response: requests.Response, hasher: Hasher, expected: str | None) -> Iterator[bytes]:
-    """Yield a streamed body, and raise if it breaks off or lacks the expected hash."""
+    """Yield a streamed body. Raise `Interrupted` if it breaks off or does not have the expected hash."""
     with response:
         try:
             for chunk in response.iter_content(CHUNK_SIZE):
@@ -128,7 +136,7 @@ def download(response: requests.Response, hasher: Hasher, expected: str | None) 
 
 
 def _retry_after(response: requests.Response) -> int:
-    """In seconds. A date is measured against the server's own clock, which need not agree with ours."""
+    """Return the seconds that the server asks us to wait. A date is measured by the server's own clock."""
     headers = response.headers
     with suppress(ValueError, LookupError, TypeError):
         return int(headers.get("Retry-After") or response.json()["error"]["retry_after"])

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, WrapSerializer
 
 TOP = ""
-"""In place of a folder's ref: the top of the source."""
+"""Stands for the top of the source, in place of a folder's ref."""
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ def _serialize_sorted(members: frozenset[Any], serialize: Any) -> Any:
 
 
 OrderedSet = Annotated[frozenset[T], WrapSerializer(_serialize_sorted, when_used="json")]
-"""Equal sets are stored as equal text."""
+"""A frozen set that is sorted in JSON, so that equal sets are stored as equal text."""
 
 
 def _escape_surrogates(value: object) -> object:
@@ -24,27 +24,27 @@ def _escape_surrogates(value: object) -> object:
 
 
 Text = Annotated[str, BeforeValidator(_escape_surrogates)]
-"""What people have typed. JSON can carry half of a surrogate pair, which is spelt out, since UTF-8 cannot."""
+"""A string that people have typed. Half of a surrogate pair, which JSON can carry and UTF-8 cannot, is escaped."""
 
 
 @dataclass(frozen=True)
 class Barrier:
-    """Why a file's bytes, or a folder's children, cannot be had."""
+    """The reason why a file cannot be read, or a folder cannot be listed."""
 
     status: Literal["restricted", "unsupported", "too_large", "failed"]
     reason: str
 
 
 class Access(BaseModel, frozen=True):
-    """Who may read an item, as `user:<email>`, `group:<id>`, `domain:<name>`, `uid:<n>`, `gid:<n>` or `anyone`."""
+    """The readers of an item, as principals such as `user:<email>`. `connectors.principals` builds them."""
 
     grants: OrderedSet[str] = frozenset()
     expiring: OrderedSet[tuple[str, AwareDatetime]] = frozenset()
-    """Grants that end by themselves, each with its end."""
+    """Grants that expire, each with the time when it does."""
     denies: OrderedSet[str] = frozenset()
-    """Those who are shut out whatever grants them access."""
+    """Principals who may not read it, whatever is granted to them."""
     inherits: bool = False
-    """Its folder's readers may read it too."""
+    """Whether its folder's readers may read it too."""
 
 
 class Item(BaseModel, frozen=True):
@@ -56,17 +56,18 @@ class Item(BaseModel, frozen=True):
     parent: Text | None = None
     """The `ref` of the folder that holds it."""
     locator: str
-    """All that the connector needs to read this file or scan this folder. It is stored, so it holds no secret."""
+    """All that the connector needs to read this file or scan this folder. It is stored, so it must hold no secret."""
     version: str = ""
-    """Changes with a file's bytes. Two files with one version have the same bytes, which is how a move is recognised.
+    """A text that changes with a file's bytes.
 
-    A folder's changes with its sharing, where `recheck` needs that.
+    Two files with the same version must have the same bytes, since that is how a move is recognised. A folder's version
+    changes with its sharing, where `recheck` needs that.
     """
     access: Access | None = None
-    """None is unknown, which means nobody."""
+    """Who may read it. None means that this is unknown, so nobody finds it."""
 
     url: str | None = None
-    """Where a person opens it. `{path}` stands for its path, percent-encoded."""
+    """The address at which a person opens it. `{path}` stands for its path, percent-encoded."""
     mime_type: str | None = None
     size: int | None = None
     created_at: AwareDatetime | None = None
@@ -75,64 +76,66 @@ class Item(BaseModel, frozen=True):
     updated_by: Text | None = None
 
     hash: str | None = None
-    """A true hash of the bytes, with its algorithm, so that a copy needs no download."""
+    """A real hash of the bytes, prefixed with its algorithm, so that a copy needs no download."""
     stamp: str = ""
-    """Changes whenever the bytes may have, for sources whose version can miss an edit."""
+    """A text that changes whenever the bytes may have changed, for sources whose `version` can miss an edit."""
     exported: bool = False
-    """It has no bytes of its own: `read` gives a rendering, which neither `size` nor the name describes."""
+    """Whether it has no bytes of its own, so that `read` gives an export, which `size` and `name` do not describe."""
     barrier: Barrier | None = None
+    """Why it cannot be read or listed, if that is known already."""
 
     address: Text | None = None
-    """The provider's own spelling of the path, only where its feed reports deletions by path."""
+    """The provider's own spelling of the path. Set it only if the feed reports deletions by path."""
     alias: str | None = None
     """A second name for a folder, by which `include` and `exclude` match it and all below it too."""
     log: str = ""
-    """Which of the source's change logs covers the item, where there are several."""
+    """The change log that covers the item, in a source that has several."""
     fallback: str | None = TOP
-    """Where it hangs if its parent is not in the source. None: it is in the source only through its parent."""
+    """The ref of the folder to put it in if its parent is not in the source. With None, it is then left out."""
     standalone: bool = False
-    """It can stay in the source when the folder that holds it, or the log that covers it, loses it."""
+    """Whether it can stay in the source after it has left its folder or its log, as a file shared singly can."""
     is_own: bool = False
-    """It is the account's own, so it stays when somebody else's folder around it goes."""
+    """Whether the account owns it, so that it stays when somebody else's folder around it goes."""
     recheck: Literal["never", "with_ancestors", "always"] = "never"
-    """When `access` may be out of date though the feed has said nothing of this item."""
+    """When to ask for `access` again, though the feed has not mentioned this item."""
 
     @property
     def ref(self) -> str:
-        """What its children and its tombstone call it."""
+        """The name by which its children's `parent` and a `Gone` refer to it."""
         return self.address or self.id
 
     @property
     def size_to_fetch(self) -> int | None:
+        """How many bytes `read` will give, if that is known."""
         return None if self.exported else self.size
 
 
 @dataclass(frozen=True)
 class Gone:
-    """The item with this `ref` has left the source, with everything below it that is not reported again."""
+    """Reports that the item with this `ref` has left the source, with all below it that is not reported again."""
 
     ref: str
     log: str | None = None
-    """Set when it is known only to have left this log. An item that lives in another log stays."""
+    """Set this if the item is known only to have left this log. If another log covers it, it stays."""
 
 
 @dataclass(frozen=True)
 class Lost:
-    """A part that the settings name cannot be found, so the scan goes on without it. That proves no deletion."""
+    """Reports that a part which the settings name is missing. The scan goes on, and its deletions are held."""
 
     message: str
 
 
 class Notice(str):
-    """A warning for the operator, from a check or a listing. It stops nothing, but may not be what they meant.
+    """A warning for the operator, from a check or a listing. It stops nothing.
 
-    The status shows those of the latest job, so a connector repeats one for as long as it holds.
+    The status shows only the latest job's warnings, so a connector repeats one for as long as it applies.
     """
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Ends a listing, and so proves it complete. The changes after it are read from `cursor`."""
+    """The last event of a listing, which proves that it is complete. Later changes are read from `cursor`."""
 
     cursor: str = ""
 
@@ -142,9 +145,9 @@ Event = Item | Gone | Lost | Notice | Checkpoint
 
 @dataclass(frozen=True)
 class Person:
-    """What a provider's directory knows of someone."""
+    """What a provider's directory knows about one person."""
 
     principals: OrderedSet[str] = frozenset()
     suspended: bool = False
     lacks: OrderedSet[str] = frozenset()
-    """What their address suggests, but the directory denies."""
+    """Principals that their address suggests but that they do not hold, such as its domain."""

@@ -17,7 +17,7 @@ class ConnectorSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_er
 
 @dataclass(frozen=True)
 class Context:
-    """What the rest of the configuration means for a connector."""
+    """The parts of the configuration, outside its own section, that a connector needs."""
 
     needs_access: bool = True
     """False when the source has fixed readers, so that permissions need not be fetched."""
@@ -26,7 +26,7 @@ class Context:
     people: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The configured principals of each person, by address."""
     given_to_groups: frozenset[str] = frozenset()
-    """The principals that are configured for whole groups, which people beyond those may hold."""
+    """The principals that `identities` gives to whole groups. People who are not in `people` may hold them."""
     private_paths: frozenset[Path] = frozenset()
     """Where docferry's own secrets are on this machine. They must not be read."""
 
@@ -39,7 +39,7 @@ class Connector(Protocol):
     """
 
     scope: str
-    """Differs for any two set-ups that would list differently. Only its hash is stored, beside the cursor."""
+    """A text that differs whenever the settings would give another listing. Only its hash is stored."""
 
     def check(self) -> Iterator[str]:
         """Try each credential and permission that a job needs. Yield a line for each that works, and raise if not."""
@@ -58,13 +58,15 @@ class Connector(Protocol):
 
 @runtime_checkable
 class Lookup(Protocol):
+    """A connector that can fetch a single item."""
+
     def lookup(self, ref: str, log: str | None = None) -> Item | None:
         """Return one item as it is now, or None if it is not in the source. With `log`, look only in that part."""
 
 
 @runtime_checkable
 class ChangeFeed(Lookup, Protocol):
-    """Without it, every job scans."""
+    """A connector that can list what has changed. Without this, every job scans."""
 
     def changes(self, cursor: str) -> Iterator[Event]:
         """Yield what has changed since `cursor`, in order, and then a checkpoint.
@@ -76,7 +78,7 @@ class ChangeFeed(Lookup, Protocol):
 
 @runtime_checkable
 class Rechecking(Protocol):
-    """For a feed that is silent about access, and so marks items with `recheck="always"`."""
+    """A connector whose feed omits changes of access. It marks the items concerned with `recheck="always"`."""
 
     def recheck(self, item: Item) -> Item | Gone | None:
         """Return the item as it is now, `Gone` if it has left the source, or None if nothing has changed."""
@@ -84,7 +86,10 @@ class Rechecking(Protocol):
 
 @runtime_checkable
 class Watching(Protocol):
-    """Without it, a source is only polled: every 5 minutes, or as its `usual_interval` attribute says."""
+    """A connector that can tell when something changes.
+
+    Without this, the source is only polled: every 5 minutes, or as its `usual_interval` attribute says.
+    """
 
     def watch(self, stop: threading.Event) -> Iterator[set[str] | None]:
         """Yield None once the watch is in place, and again whenever something may have changed.
@@ -95,18 +100,22 @@ class Watching(Protocol):
 
 @runtime_checkable
 class Directory(Protocol):
+    """A connector that can look people up in its provider's directory."""
+
     def person(self, email: str) -> Person | None:
         """Return someone's other addresses and all their groups, or None if these credentials never can tell."""
 
 
 class Dialog(Protocol):
+    """The terminal through which a sign-in talks to a person."""
+
     def say(self, text: str) -> None: ...
     def ask(self, question: str) -> str: ...
 
 
 @runtime_checkable
 class SignIn(Protocol):
-    """On a connector's class."""
+    """A connector's class that supports `docferry auth`."""
 
     secret_setting: str
     """The setting that signing in provides: a secret, or the path of a file that holds one."""

@@ -9,14 +9,18 @@ GROUP = "docferry.connectors"
 
 
 class ConnectorType(Protocol):
+    """A connector's class."""
+
     Settings: type[ConnectorSettings]
 
     def __call__(self, settings: ConnectorSettings, context: Context, /) -> Connector: ...
 
 
 def type_names() -> list[str]:
+    """Return the `type` of every installed connector."""
     return sorted(entry_points(group=GROUP).names)
 
 
 def connector_type(name: str) -> ConnectorType:
+    """Import and return the connector's class for a source's `type`."""
     return cast(ConnectorType, entry_points(group=GROUP)[name].load())

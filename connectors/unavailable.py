@@ -7,7 +7,7 @@ from connectors.items import Event, Person
 
 
 class Unavailable:
-    """Every use fails with the cause, so that its source is down like any other, and stops no other source."""
+    """A connector whose every call fails with one cause, so that its source is down and the others go on."""
 
     scope = "unavailable"
 
@@ -25,5 +25,7 @@ class Unavailable:
 
 
 class UnavailableDirectory(Unavailable):
+    """An `Unavailable` that stands in for a connector which also looks people up."""
+
     def person(self, email: str) -> Person | None:
         raise SourceError(self._cause)

@@ -1,4 +1,4 @@
-"""The SDK, signed in and with its errors put into our words."""
+"""Gives signed-in clients of Dropbox's SDK, and translates their errors into ours."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ from connectors.toolkit.oauth import SIGN_IN_AGAIN
 from connectors.toolkit.settings import secret_value
 
 REFUSED_USER_CODES = ("invalid_select_admin", "invalid_select_user", "user_suspended")
-"""The token works, but not for the person whom this request selects."""
+"""The errors which mean that the token works, but not for the member whom the request selects."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,27 @@ class Account:
 
     email: str
     root: str
+    """The namespace at which paths start: the team space if there is one, and otherwise `home`."""
     home: str
+    """The namespace of the account's own folder."""
     home_path: str | None
     admin_id: str | None
+    """The admin's member id if the token is a team's, and otherwise None."""
 
     def is_in_home(self, path: str) -> bool:
         return is_within(path, self.home_path)
 
 
 class Client:
+    """Keeps one SDK client for each user and namespace that we act in. Use each in a `with` block."""
+
     def __init__(self, settings: DropboxSettings) -> None:
         if not settings.refresh_token:
             raise NotSignedIn("There is no `refresh_token`.")
         self._settings = settings
         self._team = dropbox.DropboxTeam(**(options := _options(settings)))
         self._user = dropbox.Dropbox(**options)
-        self._views: dict[str, Any] = {}
+        self._clients: dict[str, Any] = {}
         self._account: Account | None = None
         self._lock = threading.RLock()
 
@@ -56,19 +61,19 @@ class Client:
             return self._account or self.find_account()
 
     def find_account(self) -> Account:
-        """Ask afresh, since an account gets a new root when its team gets a team space."""
+        """Fetch the account again, since it gets a new root when its team gets a team space."""
         with self._lock, _translating_errors():
             admin_id = self._account.admin_id if self._account else None
             if not admin_id:
                 try:
                     found = self._user.users_get_current_account()
-                except BadInputError:  # As a team's token is answered until it says whom it acts for.
+                except BadInputError:  # A team's token gets this answer when it selects no member.
                     admin_id = self._team.team_token_get_authenticated_admin().admin_profile.team_member_id
             if admin_id:
-                self._team.check_and_refresh_access_token()  # Or each copy that we make would renew it for itself.
+                self._team.check_and_refresh_access_token()  # Otherwise each copy of the client would renew it.
                 found = self._team.as_user(admin_id).users_get_current_account()
             self._account = _account(found, admin_id)
-            self._views.clear()
+            self._clients.clear()
             return self._account
 
     def account_of(self, member_id: str) -> Account:
@@ -77,41 +82,43 @@ class Client:
 
     @property
     def lists_as_admin(self) -> bool:
-        """Admin rights can reach every member's private folder, so we list with them only where the settings ask."""
+        """Whether we list with admin rights. They reach members' own folders, so only the settings can ask for that."""
         account, path = self.account, self._settings.path
         return bool(account.admin_id and (self._settings.whole_team or (path and not account.is_in_home(path))))
 
     def sdk(self, namespace: str | None = None) -> AbstractContextManager[Any]:
-        """For listing and reading, in the account's root or in another of the team's namespaces."""
+        """Return the client for listing and reading, in the account's root or in another of the team's namespaces."""
         if not namespace:
             return self.as_admin() if self.lists_as_admin else self.as_user()
-        return self._view(
+        return self._cached(
             f"namespace {namespace}", lambda: self._admin().with_path_root(PathRoot.namespace_id(namespace))
         )
 
     def as_user(self) -> AbstractContextManager[Any]:
-        """In the account's root with no more rights than its memberships give."""
-        return self._view("user", lambda: self._in_root(self._plain_user()))
+        """Return a client in the account's root, with no more rights than its memberships give."""
+        return self._cached("user", lambda: self._in_root(self._plain_user()))
 
     def as_admin(self) -> AbstractContextManager[Any]:
-        """In the account's root with admin rights."""
-        return self._view("admin", lambda: self._in_root(self._admin()))
+        """Return a client in the account's root, with admin rights."""
+        return self._cached("admin", lambda: self._in_root(self._admin()))
 
     def as_member(self, member_id: str) -> AbstractContextManager[Any]:
-        return self._view(f"member {member_id}", lambda: self._team.as_user(member_id))
+        """Return a client that acts as another member of the team."""
+        return self._cached(f"member {member_id}", lambda: self._team.as_user(member_id))
 
     @contextmanager
     def team(self) -> Iterator[Any]:
+        """Give the client for the routes that concern the whole team."""
         with _translating_errors():
             yield self._team
 
     @contextmanager
-    def _view(self, key: str, create: Callable[[], Any]) -> Iterator[Any]:
+    def _cached(self, key: str, create: Callable[[], Any]) -> Iterator[Any]:
         with _translating_errors():
             with self._lock:  # Left to itself, the SDK renews its token once in every thread.
-                view = self._views[key] = self._views.get(key) or create()
-                view.check_and_refresh_access_token()
-            yield view
+                sdk = self._clients[key] = self._clients.get(key) or create()
+                sdk.check_and_refresh_access_token()
+            yield sdk
 
     def _plain_user(self) -> Any:
         admin_id = self.account.admin_id
@@ -121,7 +128,7 @@ class Client:
         return self._team.as_admin(self.account.admin_id)
 
     def _in_root(self, sdk: Any) -> Any:
-        """Dropbox's default, the home folder, would omit team folders."""
+        """Make a client's paths start at the root. Dropbox's default, the home folder, would omit team folders."""
         account = self.account
         return sdk if account.root == account.home else sdk.with_path_root(PathRoot.root(account.root))
 
@@ -174,7 +181,7 @@ def _translating_errors() -> Iterator[None]:
 
 
 def _tags(union: Any) -> Iterator[str]:
-    """The tags of nested unions, outermost first. The SDK has no public way to ask for a tag it may not know."""
+    """Yield the tags of nested unions, outermost first. The SDK has no public way to read an unknown tag."""
     while hasattr(union, "_tag"):
         yield union._tag
         union = union._value

@@ -1,3 +1,5 @@
+"""The Dropbox connector, which joins listings, members and downloads into scans and changes."""
+
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -39,6 +41,11 @@ NO_SUCH_FILE = "/docferry checks its scopes with this name"
 
 
 class DropboxConnector:
+    """Reads one Dropbox account, or a whole team.
+
+    The account's root has one change feed. With `whole_team`, each namespace that the root does not show has its own.
+    """
+
     Settings = DropboxSettings
     secret_setting = "refresh_token"
 
@@ -78,7 +85,7 @@ class DropboxConnector:
             self._team.person(account.email)
             yield "May read the team's members and their groups"
         if self._others:
-            yield f"Also the team's namespaces: {some_of(space.name for space in self._others.values())}"
+            yield f"The team's other folders: {some_of(space.name for space in self._others.values())}"
 
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
@@ -162,7 +169,7 @@ class DropboxConnector:
     def watch(self, stop: threading.Event) -> Iterator[None]:
         has_changed, backoff = True, 0
         while True:
-            if has_changed:  # The position is taken before the job that this asks for, so nothing falls in between.
+            if has_changed:  # The position is taken before the job starts, so that no change is missed.
                 position = listing.latest_position(self._client, self._root, self._settings.path)
                 yield None
             if stop.wait(backoff):
@@ -174,6 +181,7 @@ class DropboxConnector:
 
     @property
     def _root(self) -> Space:
+        """The account's root, as the current job sees it."""
         account, first_level = self._client.account, self._settings.path.count("/") or 1
         root = Space(
             None,
@@ -187,6 +195,7 @@ class DropboxConnector:
         return replace(root, home_at=self._homes.at) if self._homes else root
 
     def _refuse_private_path(self) -> None:
+        """Raise if `path` is in another member's own folder, which admin rights would reach."""
         path = self._settings.path
         if path and self._homes and (top := self.lookup(top_of(path))) and top.is_folder:
             home = self._homes.at(top.ref)
@@ -197,7 +206,7 @@ class DropboxConnector:
                 )
 
     def _homes_with_new_owners(self, since: Cursor) -> Iterator[Item | Gone]:
-        """Have them scanned afresh, since the feed says nothing of a member's address or removal."""
+        """Have a member's folder scanned again if its owner has changed, which the feed does not report."""
         owners = self._home_owners()
         for path in sorted(owners.keys() | since.homes.keys()):
             if owners.get(path) != since.homes.get(path) and (folder := self.lookup(path)):
@@ -222,11 +231,12 @@ class DropboxConnector:
         return self._others.get(namespace) if namespace else self._root
 
     def _unmounted(self, cursor: Cursor) -> dict[str, Space]:
+        """Return the team's namespaces that the root does not show, and that are therefore listed on their own."""
         in_root = cursor.mounted.keys() | (self._homes.namespaces if self._homes else set())
         return {namespace: space for namespace, space in self._others.items() if namespace not in in_root}
 
     def _start_job(self) -> str:
-        """Forget the last job's answers. Return what a cursor must agree with."""
+        """Drop what the last job cached. Return the account's identity, which a cursor must match."""
         account = self._client.find_account()
         self._team = Team(self._client)
         self._members = Members(self._client, self._team)
@@ -253,13 +263,11 @@ class DropboxConnector:
             yield self._top_folder(space)
 
     def _follow(self, space: Space, position: str | None) -> Generator[Item | Gone, None, str]:
-        """Yield a namespace's changes, or else have it scanned afresh. Return its new position."""
+        """Yield a namespace's changes, or have it scanned again if there is no position. Return its new position."""
         if position:
             with suppress(Refused):
                 return (yield from self._events(space, listing.changes_since(self._client, space, position)))
-        next(
-            listing.list_children(self._client, space, "")
-        )  # To meet a refusal now, while this job can still report it.
+        next(listing.list_children(self._client, space, ""))  # A refusal must come now, while this job can report it.
         yield Gone(space.address)
         return listing.latest_position(self._client, space)
 

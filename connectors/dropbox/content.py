@@ -23,7 +23,7 @@ REFUSALS = {
 
 
 def read(client: Client, file: Locator, members: Members) -> Iterator[bytes]:
-    """`members` must not have answered anything yet."""
+    """Yield a file's bytes. `members` must be new, since an export is checked against the current members."""
     try:
         with client.sdk(file.namespace) as sdk:
             if file.is_export:
@@ -56,6 +56,6 @@ def _is_as_listed(client: Client, file: Locator, members: Members) -> bool:
     above = getattr(now.sharing_info, "parent_shared_folder_id", None)
     if now.path_lower != file.listed_path or (file.listed_in and above not in (None, file.listed_in)):
         return False
-    if not file.listed_readers:  # As when the source has fixed readers, and may not ask about members.
+    if not file.listed_readers:  # The source has fixed readers, and may lack the scope to ask about members.
         return True
     return file.listed_readers <= members.of_file(file.path, file) | members.of_folder_above(file.listed_in, file)

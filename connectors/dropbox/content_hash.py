@@ -1,3 +1,5 @@
+"""Computes Dropbox's hash of a file, to check a download against."""
+
 import hashlib
 
 BLOCK_SIZE = 4 * 1024 * 1024

@@ -31,33 +31,36 @@ UNKNOWN_OWNER = Home("unknown", "")
 
 @dataclass(frozen=True)
 class Space:
-    """A tree that is listed on its own: the account's root, or another of a team's namespaces."""
+    """A folder tree with its own listing and feed: the account's root, or another of a team's namespaces."""
 
     namespace: str | None
+    """Its id, or None for the account's root."""
     name: str
     owner: str
     home: str | None
-    """The namespace in it that is its owner's alone, though Dropbox may give it a shared folder's id."""
+    """The namespace in it that is private to its owner, though Dropbox may give it a shared folder's id."""
     home_path: str | None = None
-    """Where that namespace is, if below the top."""
+    """The path of that namespace, unless it is the top."""
     root: str | None = None
-    """The namespace of the team's root, around the owner's own."""
+    """The namespace of the team's root, which holds the owner's own folder."""
     first_level: int = 1
-    """How deep the topmost entries lie that the feed covers."""
+    """The depth of the topmost entries that the feed covers."""
     home_at: Callable[[str], Home | None] = lambda _path: None
-    """Whose own the top folder at a path is, where the listing can show other members' folders."""
+    """Returns the member's folder at a top-level path, in a listing that can show other members' folders."""
 
     @property
     def address(self) -> str:
+        """The prefix of its items' addresses, which is also the ref of its top folder."""
         return f"{NAMESPACE}{self.namespace}" if self.namespace else ""
 
     def top_folder(self) -> Item:
+        """Return the item for the namespace itself, which Dropbox does not list."""
         shared_folder = None if self.home else self.namespace
         locator = Locator(path="", namespace=self.namespace, shared_folder=shared_folder, is_nested=not self.home)
         return _item(locator, id=self.address, address=self.address, name=self.name, is_folder=True)
 
     def describe(self, entry: Any) -> Item | Gone:
-        """Without its access."""
+        """Turn one of Dropbox's entries into an event. An item does not have its access yet."""
         if isinstance(entry, DeletedMetadata):
             return Gone(self.address + entry.path_lower)
         top, is_folder = top_of(entry.path_lower), isinstance(entry, FolderMetadata)
@@ -105,7 +108,7 @@ class Space:
         return _binary_item(entry, locator, common) if entry.is_downloadable else _export_item(entry, locator, common)
 
     def _shared_folders(self, entry: Any) -> tuple[str | None, str | None]:
-        """The shared folder that an entry lies in, and the one that it is. Neither is ever its owner's own folder."""
+        """Return the ids of the shared folder around an entry, and of the one that it is. Home folders do not count."""
         above, own = getattr(entry.sharing_info, "parent_shared_folder_id", None), shared_folder_id(entry)
         if not self.home:
             return above or self.namespace, own
@@ -116,22 +119,23 @@ class Space:
         return None if is_private else above, own
 
     def _link(self, page: str) -> str | None:
-        """Outside the root we do not know where any one person has mounted a folder."""
+        """Return a link's template. Outside the root there is none, since people mount a folder where they like."""
         return None if self.namespace else f"https://www.dropbox.com/{page}{{path}}"
 
 
 def shared_folder_id(entry: Any) -> str | None:
+    """Return an entry's id as a shared folder, if it is one."""
     return getattr(entry.sharing_info, "shared_folder_id", None)
 
 
 def is_closed(entry: Any) -> bool:
-    """Whether whoever asked sees this folder, but not what is in it."""
+    """Whether the caller sees this folder but may not see what is in it."""
     return any(getattr(entry.sharing_info, flag, False) for flag in ("no_access", "traverse_only"))
 
 
 def _binary_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
     return _item(
-        # By revision, so that we get the bytes that were listed even if the file has changed since.
+        # It is read by revision, so that we get the bytes that were listed even if the file has changed since.
         locator.replace(path=f"rev:{entry.rev}"),
         **common,
         version=entry.content_hash or f"{entry.id}@{entry.rev}",
@@ -142,7 +146,7 @@ def _binary_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
 
 
 def _export_item(entry: Any, locator: Locator, common: dict[str, Any]) -> Item:
-    """Paper and the like, whose `size` and `content_hash` say nothing about what an export will hold."""
+    """Return the item for a file that must be exported, such as Paper. Its size and hash do not describe the export."""
     info = entry.export_info
     has_default = bool(info and info.export_as)
     export_format = next(iter(info.export_options or []), None) if info and not has_default else None

@@ -4,7 +4,7 @@ from connectors import SourceError
 
 
 class Refused(SourceError):
-    """Dropbox will not do this, or not for the person whom we act for."""
+    """Raised when Dropbox refuses one request, in general or for the member whom we act for."""
 
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
@@ -13,7 +13,7 @@ class Refused(SourceError):
 
 
 class RouteError(Refused):
-    """Dropbox understood a request and turned it down."""
+    """Raised when Dropbox understands a request and answers with one of that route's errors."""
 
     def __init__(self, *tags: str) -> None:
         super().__init__(f"Dropbox turned a request down ({'/'.join(tags)}).", "/".join(tags))
@@ -21,4 +21,4 @@ class RouteError(Refused):
 
 
 class BadRequest(Refused):
-    """Dropbox did not accept a request's arguments, or this kind of token for it."""
+    """Raised when Dropbox does not accept a request's arguments, or this kind of token for it."""

@@ -1,4 +1,4 @@
-"""Pages of entries from one space."""
+"""Fetches pages of entries from the listing and the change feed of one space."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
@@ -19,14 +19,14 @@ LONG_POLL_TIMEOUT = 120
 
 
 class NoFolder(SourceError):
-    pass
+    """Raised when the folder to list does not exist, or must not be read."""
 
 
 def list_recursive(client: Client, space: Space, path: str) -> Iterator[Any]:
-    """All below a folder. The last page's cursor is where its changes begin."""
+    """Yield pages of all that is below a folder. The last page's cursor is where its changes begin."""
     try:
         first = _first_page(client, space, path, recursive=True)
-    except Interrupted:  # As can happen with a huge tree, for which Dropbox's remedy is to go folder by folder.
+    except Interrupted:  # A huge tree can fail like this, and Dropbox advises listing it folder by folder.
         position = latest_position(client, space, path)
         for page in list_children(client, space, path):
             yield page
@@ -40,11 +40,12 @@ def list_recursive(client: Client, space: Space, path: str) -> Iterator[Any]:
 
 
 def list_children(client: Client, space: Space, path: str) -> Iterator[Any]:
+    """Return pages of the entries directly in a folder."""
     return _pages_from(client, space, _first_page(client, space, path, recursive=False))
 
 
 def list_root(view: Callable[[], AbstractContextManager[Any]]) -> Iterator[Any]:
-    """The entries directly in the root, as one of the client's views shows them."""
+    """Yield the entries directly in the root, as the client that `view` gives sees them."""
     with view() as sdk:
         for page in pages_from(sdk.files_list_folder("", limit=PAGE_SIZE), sdk.files_list_folder_continue):
             yield from page.entries
@@ -61,16 +62,17 @@ def changes_since(client: Client, space: Space, position: str) -> Iterator[Any]:
 
 
 def latest_position(client: Client, space: Space, path: str = "") -> str:
+    """Return the position at the end of a folder's change feed."""
     with client.sdk(space.namespace) as sdk:
         return str(sdk.files_list_folder_get_latest_cursor(path, **_options(space)).cursor)
 
 
 def long_poll(client: Client, position: str) -> tuple[bool, int]:
-    """Whether anything may have changed, and for how many seconds Dropbox wants no further poll."""
+    """Wait for a change. Return whether there may be one, and the seconds to wait before the next poll."""
     try:
         with client.sdk() as sdk:
             answer = sdk.files_list_folder_longpoll(position, LONG_POLL_TIMEOUT)
-    except RouteError:  # The position has died.
+    except RouteError:  # The position has expired.
         return True, 5
     return answer.changes, answer.backoff or 0
 

@@ -1,35 +1,40 @@
+"""The locator of a Dropbox file or folder."""
+
 from connectors.items import OrderedSet
 from connectors.toolkit.locator import JsonLocator
 
 
 class Locator(JsonLocator, frozen=True):
-    """Enough to read a file, to list a folder, and to ask again who may read either."""
+    """All that is needed to read a file, to list a folder, and to ask again who may read either."""
 
     path: str
+    """What Dropbox's routes take as a path: an id, or `rev:` and a revision."""
     namespace: str | None = None
-    """Set outside the account's own root."""
+    """Its namespace, if that is listed apart from the account's root."""
     shared_folder: str | None = None
-    """Its id as a shared folder."""
+    """Its id as a shared folder, if it is one."""
     is_nested: bool = False
-    """It lies in a shared folder."""
+    """Whether it lies in a shared folder."""
     shared_above: str | None = None
-    """The shared folder that it lies in, where the feed does not cover the folder that holds it."""
+    """The shared folder that it lies in. Set only if the feed does not cover its parent."""
     in_home: bool = False
-    """It lies in a member's own folder of a team space. Noted only where a shared folder's members are asked for."""
+    """Whether it lies in a member's own folder of a team space. Set only if its readers come from a shared folder."""
     member_folder: str | None = None
-    """The namespace of the other member whose own it is, where the root shows their folder."""
+    """The namespace of the other member who owns it, if the root shows their folder."""
     is_closed: bool = False
-    """The account sees this folder, but not what is in it."""
+    """Whether the account sees this folder, but not what is in it."""
     has_members: bool = False
+    """Whether this file is shared by itself."""
 
-    # The rest is for a file that must be exported, which Dropbox does only for the newest text.
+    # The other fields are for a file that must be exported. Dropbox exports only the newest text.
     export_format: str | None = None
-    """None is the file's default, which need not be among the formats that may be asked for."""
+    """The format to ask for. None gives the file's default, which cannot always be asked for by name."""
     listed_path: str | None = None
+    """Its lower-case path when it was listed."""
     listed_in: str | None = None
-    """The shared folder that it lay in."""
+    """The shared folder that it lay in when it was listed."""
     listed_readers: OrderedSet[str] = frozenset()
-    """All of them, inherited ones too."""
+    """Its readers when it was listed, including inherited ones."""
 
     @property
     def is_export(self) -> bool:
@@ -37,4 +42,5 @@ class Locator(JsonLocator, frozen=True):
 
     @property
     def depends_on_members(self) -> bool:
+        """Whether its readers can change with no entry in the feed."""
         return bool(self.shared_folder or self.shared_above or self.has_members or self.listed_in)

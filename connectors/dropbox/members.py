@@ -1,4 +1,4 @@
-"""Who may read what. The change feed is silent about members, so whatever has members is asked about in every job."""
+"""Works out who may read each item. The change feed omits members, so every job asks about all that has any."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Members:
-    """Remembers answers, so make a new one for each job."""
+    """Fetches the members of shared folders and files. It caches its answers, so make a new one for each job."""
 
     def __init__(self, client: Client, team: Team) -> None:
         self._client = client
@@ -28,7 +28,11 @@ class Members:
         self._inherits_from = cache(self._fetch_inherits_from)
 
     def access(self, item_id: str, locator: Locator, owner: str) -> Access | None:
-        """A shared folder's members; or those of the shared folder above, else the owner, and a file's own."""
+        """Return who may read an item, or None if Dropbox will not say.
+
+        A shared folder has its members. Any other item has its own members, and those of the shared folder above it or
+        else its owner.
+        """
         if locator.shared_folder:
             readers = self._of_folder(locator.shared_folder, locator, may_inherit=locator.is_nested)
             return None if readers is None else Access(grants=readers)
@@ -38,13 +42,13 @@ class Members:
         return Access(grants=grants, inherits=locator.is_nested and not locator.shared_above)
 
     def of_owner(self, item: Locator, space_owner: str) -> frozenset[str]:
-        """Whose an item outside any shared folder is."""
+        """Return the owner of an item that is outside any shared folder."""
         if not item.member_folder:
             return frozenset([USER.of(space_owner)])
         return _as_reader(self._team.owner_of(item.member_folder))
 
     def of_file(self, file_id: str, file: Locator) -> frozenset[str]:
-        """Its own members. Admin rights do not reach those of a file in someone's own folder, so we ask as them."""
+        """Return a file's own members. In a member's own folder we ask as that member, since admin rights fail."""
         if not file.has_members:
             return frozenset()
         client, namespace = self._client, file.namespace or file.member_folder
@@ -55,7 +59,7 @@ class Members:
             readers.update(self._readers(first, sdk.sharing_list_file_members_continue))
             return frozenset(readers)
 
-        if not namespace:  # As a user first, since admin rights give only the first page.
+        if not namespace:  # We ask as a user first, since admin rights give only the first page.
             with suppress(RouteError), client.as_user() as sdk:
                 return fetch(sdk)
         if namespace or client.lists_as_admin:
@@ -66,14 +70,14 @@ class Members:
         return frozenset(readers)
 
     def of_folder_above(self, shared_folder: str | None, item: Locator) -> frozenset[str]:
-        """What an item gets from the shared folder that it lies in, if there is one."""
+        """Return the readers that an item gets from the shared folder that it lies in, if there is one."""
         if not shared_folder:
             return frozenset()
         may_inherit = shared_folder != self._client.account.root
         return self._of_folder(shared_folder, item, may_inherit=may_inherit) or frozenset()
 
     def _of_folder(self, shared_folder: str, item: Locator, *, may_inherit: bool) -> frozenset[str] | None:
-        """With those that it inherits, for the item that it is or holds."""
+        """Return a shared folder's members and those that it inherits. `item` is that folder, or lies in it."""
         account = self._client.account
         # A member's folder lies in the team's root, but is private.
         if shared_folder == account.home:
@@ -104,7 +108,7 @@ class Members:
         return folder.parent_shared_folder_id if folder and folder.access_inheritance.is_inherit() else None
 
     def _ask_about_folder(self, ask: Callable[[Any], T]) -> T | None:
-        """Admin rights reach the team's folders, and plain membership reaches those that other teams own."""
+        """Ask as the admin, who reaches the team's folders, and then as a user, who reaches other teams' folders."""
         if self._client.account.admin_id:
             with suppress(Refused), self._client.as_admin() as sdk:
                 return ask(sdk)
@@ -113,7 +117,7 @@ class Members:
         return None
 
     def _readers(self, first: Any, fetch: Callable[[str], Any]) -> Iterator[str]:
-        """Invitees are left out, since they have not accepted yet."""
+        """Yield the members who may read, from all pages. Invitees are left out, since they have not accepted yet."""
         account = self._client.account
         for page in paginate("Dropbox", first, lambda page: page.cursor, fetch):
             yield from (USER.of(member.user.email) for member in page.users if _may_read(member.access_type))
@@ -124,7 +128,7 @@ class Members:
 
 
 def _as_reader(member: Any | None) -> frozenset[str]:
-    """Nobody for a removed member, whose address may be someone else's by now."""
+    """Return a team member as readers. A removed member gives none, since their address may be someone else's now."""
     return frozenset([USER.of(member.email)] if member and not member.status.is_removed() else [])
 
 

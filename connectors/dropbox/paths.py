@@ -9,10 +9,10 @@ def is_within(path: str, folder: str | None) -> bool:
 
 
 def top_of(path: str) -> str:
-    """The path's first part, with its slash."""
+    """Return a path's first part, with its leading slash."""
     return "/".join(path.split("/")[:2])
 
 
 def _folded(path: str) -> str:
-    """For comparing only. Dropbox has its own idea of lower case."""
+    """Return a form of a path that is only for comparing, since Dropbox's lower case differs from Python's."""
     return unicodedata.normalize("NFC", path.casefold())

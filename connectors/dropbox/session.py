@@ -1,3 +1,5 @@
+"""The HTTP session through which Dropbox's SDK sends its requests."""
+
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,7 +14,10 @@ from connectors.toolkit.settings import base_url
 
 
 class Session(requests.Session):
-    """The SDK hard-codes its hosts and takes any 403 or 404 for a route's error. Its session can mend both."""
+    """Sends requests to `endpoint`, and raises for answers that the SDK would misread.
+
+    The SDK hard-codes its hosts, and takes any 403 or 404 for one of a route's own errors.
+    """
 
     def __init__(self, settings: DropboxSettings) -> None:
         super().__init__()

@@ -1,3 +1,5 @@
+"""A Dropbox source's section in the configuration."""
+
 from typing import Self
 
 from pydantic import HttpUrl, SecretStr, field_validator, model_validator
@@ -6,19 +8,21 @@ from connectors import ConnectorSettings
 
 
 class DropboxSettings(ConnectorSettings, frozen=True):
+    """The settings of a Dropbox source, which docs/dropbox.md describes."""
+
     app_key: str
     app_secret: SecretStr | None = None
-    """Left out for a refresh token that was issued with PKCE."""
+    """The app's secret. A refresh token that was issued with PKCE needs none."""
     refresh_token: SecretStr | None = None
     path: str = ""
     whole_team: bool = False
-    """With a team token: also each member's own folder, and the shared folders that the administrator is not in."""
+    """Whether a team's token also reads members' own folders, and shared folders that the admin is not in."""
     endpoint: HttpUrl | None = None
 
     @field_validator("path")
     @classmethod
     def _normalize_path(cls, path: str) -> str:
-        """A leading slash and no trailing one, so the root is empty."""
+        """Spell a path as Dropbox does: with a leading slash and no trailing one, so that the root is empty."""
         return "".join(f"/{part}" for part in path.split("/") if part)
 
     @model_validator(mode="after")

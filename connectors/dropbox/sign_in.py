@@ -1,3 +1,5 @@
+"""Dropbox's sign-in, for `docferry auth`."""
+
 from dropbox.oauth import DropboxOAuth2FlowNoRedirect
 
 from connectors import Dialog, SourceError
@@ -11,6 +13,7 @@ TEAM_SCOPES = ["team_info.read", "team_data.member", "members.read"]
 
 
 def sign_in(settings: DropboxSettings, dialog: Dialog, *, team: bool) -> str:
+    """Lead a person through the sign-in, and return the refresh token."""
     secret = secret_value(settings.app_secret)
     flow = DropboxOAuth2FlowNoRedirect(
         settings.app_key,

@@ -1,4 +1,4 @@
-"""Puts "passes every ACL on the way" as a list of those allowed and a list of those denied."""
+"""Turns the ACLs of a file and of all the folders above it into one list of grants and one of denials."""
 
 from collections.abc import Mapping
 from functools import lru_cache, reduce
@@ -11,10 +11,11 @@ EVERYONE = frozenset({ANYONE})
 
 
 class AccessBuilder:
-    """Two lists cannot say "in this group and in that one", so they err on the safe side.
+    """Builds the `Access` of those whom every one of a set of ACLs allows.
 
-    We then make them exact for configured people, by naming those whom they wrong. An id that a whole group is given
-    may be held by people unknown here, so its denial always stands.
+    Two lists cannot say "in this group and in that one", so they err towards fewer readers. They are then made exact
+    for the people in `identities`, by naming each one for whom they are wrong. An id that is given to a whole group may
+    be held by people who are unknown here, so its denial always stands.
     """
 
     def __init__(self, people: Mapping[str, frozenset[str]], given_to_groups: frozenset[str]) -> None:
@@ -39,7 +40,7 @@ def _allowed(acl: PosixAcl) -> frozenset[str]:
 
 
 def _denied(acl: PosixAcl) -> frozenset[str]:
-    """Those whom a wider entry would otherwise let in."""
+    """Return the principals that an ACL refuses, and that a wider entry would otherwise let in."""
     if acl.others:
         return frozenset(principal for principal, is_allowed in acl.users | acl.groups if not is_allowed)
     if any(is_allowed for _, is_allowed in acl.groups):

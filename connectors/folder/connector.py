@@ -1,3 +1,5 @@
+"""The connector for a local folder or a mounted share."""
+
 import errno
 import os
 import re
@@ -35,7 +37,8 @@ from connectors.principals import UID
 from connectors.toolkit.settings import base_url
 
 CHUNK_SIZE = 1024 * 1024
-MAX_CLOCK_SKEW = 2  # Seconds by which a file's times may lag our clock.
+MAX_CLOCK_SKEW = 2
+"""Seconds by which a file's times may lag behind our clock."""
 NO_PERMISSION = Barrier("restricted", "The user that docferry runs as has no permission to read it.")
 HOLDS_SECRETS = Barrier("restricted", "It holds docferry's own configuration or secrets.")
 UNLISTABLE = {
@@ -47,15 +50,18 @@ UNLISTABLE = {
 
 @dataclass(frozen=True)
 class _Entry:
+    """An item, with the ACLs that guard it."""
+
     item: Item
     acls: frozenset[PosixAcl] | None
-    """Its own and those of the folders above it, up to the file system's root. None if any is unknown."""
+    """Its own ACL and those of the folders above it, up to the file system's root. None if any is unknown."""
 
 
 class FolderConnector:
-    """An item's id is its path below the root, percent-encoded because a name is bytes and need not be UTF-8.
+    """Reads a local folder or a mounted share.
 
-    Symbolic links are never followed, since they can lead out of the root. They, pipes and devices are not listed.
+    An item's id is its path below the root, percent-encoded because a name is bytes and need not be UTF-8. Symbolic
+    links are never followed, since they can lead out of the root. Links, pipes and devices are not listed.
     """
 
     Settings = FolderSettings
@@ -87,7 +93,7 @@ class FolderConnector:
         try:
             yield from self._walk(self._find(folder or ""))
         except OSError as error:
-            if folder:  # It has just gone or been closed, which a scan of all takes in its stride.
+            if folder:  # It has just gone or been closed, which a full scan can cope with.
                 raise CursorExpired(f"A folder changed as it was listed ({error.strerror}).") from error
             raise self._unavailable(error) from error
         self._confirm_root()
@@ -107,7 +113,9 @@ class FolderConnector:
                 raise FileRefused(NO_PERMISSION) from error
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
                 raise FileRefused(VANISHED) from error
-            raise Interrupted(f"Reading from {self._root} failed ({error.strerror}).") from error
+            raise Interrupted(
+                f"Reading from {self._root} failed ({error.strerror}). Check the disk or the mount."
+            ) from error
 
     def watch(self, stop: threading.Event) -> Iterator[set[str] | None]:
         for paths in watch(self._root, self._identify_root, stop):
@@ -125,11 +133,11 @@ class FolderConnector:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise CursorExpired(f"A change lies where we cannot look ({error.strerror}).") from error
+            raise CursorExpired(f"A changed file cannot be looked up ({error.strerror}).") from error
         return found.item
 
     def describe(self, path: str) -> Item:
-        """One item, by its path below the root."""
+        """Return one item, given its path below the root."""
         return self._find(quote(os.fsencode(path))).item
 
     def _check_readers(self) -> Iterator[str]:
@@ -140,7 +148,7 @@ class FolderConnector:
             )
         for folder, acl in self._acls_of([self._root, *self._root.parents]).items():
             owner, is_above = UID.of(folder.stat().st_uid), folder != self._root
-            # A share that is a group's is meant to be so. It is a closed folder above it that gets overlooked.
+            # A share that only one group may enter is usually meant to be so, but a closed folder above is overlooked.
             if acl and not acl.others and (is_above or acl.granted <= {owner}):
                 who = ", ".join([f"its owner ({owner})", *sorted(acl.granted - {owner})])
                 where = f"{folder}, above `path`," if is_above else folder
@@ -153,7 +161,10 @@ class FolderConnector:
         return {folder: self._acl_reader.of(bytes(folder), folder.stat(), ENTER) for folder in folders}
 
     def _confirm_readers(self, listed: Locator, opened: os.stat_result) -> None:
-        """Newer bytes will do if they are for the listed readers. Or a log that keeps growing would never be read."""
+        """Raise if a file has been replaced since it was listed, or has changed and now has other readers.
+
+        Newer bytes for the same readers are accepted, since a log that keeps growing would otherwise never be read.
+        """
         if state_of(opened) != listed.state:
             now = Locator.parse(self._find(listed.id).item.locator)
             if (now.inode, now.readers) != (str(opened.st_ino), listed.readers):
@@ -197,6 +208,7 @@ class FolderConnector:
                     waiting.append(found)
 
     def _find(self, item_id: str) -> _Entry:
+        """Look one item up from the root down, so that it has the current ACLs of the folders above it."""
         found = self._find_in(None, "")
         for step in _ids_down_to(item_id):
             found = self._find_in(found, step)
@@ -212,6 +224,7 @@ class FolderConnector:
         return self._describe(path, info, folder)
 
     def _is_in_scope(self, path: Path) -> bool:
+        """Whether a scan would enter the folder that holds this path."""
         if not path.is_relative_to(self._root):
             return False
         item_id = quote(bytes(path.relative_to(self._root)))
@@ -246,7 +259,7 @@ class FolderConnector:
             name=_printable(name),
             is_folder=is_folder,
             version="" if is_folder else f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}",
-            # Copying tools set the modification time back, and inodes are used again. Nothing sets this back.
+            # Copying tools set the modification time back, and inodes are used again. The change time only grows.
             stamp="" if is_folder else str(info.st_ctime_ns),
             barrier=self._barrier(path),
             access=access,
@@ -265,13 +278,14 @@ class FolderConnector:
         return os.path.join(bytes(self._root), unquote_to_bytes(item_id))
 
     def _confirm_root(self) -> None:
-        """When a mount drops, all that was in it looks deleted."""
+        """Raise if the root is not the one that was scanned, since all in a dropped mount would look deleted."""
         if self._identify_root() != self._scanned_root and self._scanned_root:
             raise SourceError(f"The folder {self._root} was replaced or unmounted during the job. Run again.")
 
     def _identify_root(self) -> tuple[int, int]:
+        """Return the root's device and inode."""
         try:
-            with os.scandir(self._root):  # First, since this is what mounts an automounted share.
+            with os.scandir(self._root):  # This comes first, since it is what mounts an automounted share.
                 info = self._root.stat()
         except OSError as error:
             raise self._unavailable(error) from error
@@ -285,7 +299,7 @@ class FolderConnector:
 
 
 def _ids_down_to(item_id: str) -> Iterator[str]:
-    """Those of the folders above an item, from below the root, and then its own."""
+    """Return the ids of the folders between the root and an item, from the top, and then the item's own."""
     return accumulate(item_id.split("/") if item_id else [], "{}/{}".format)
 
 

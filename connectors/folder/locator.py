@@ -1,4 +1,4 @@
-"""A file's locator, which records enough of the listing to tell later whether the file and its readers still match."""
+"""The locator of a local file, which records enough to tell later whether the file or its readers have changed."""
 
 import hashlib
 import os
@@ -9,6 +9,8 @@ from connectors import Access
 
 
 class Locator(NamedTuple):
+    """A file's id, with its `state_of` and the `digest_of` its readers when it was listed."""
+
     id: str
     state: str
     readers: str
@@ -28,10 +30,11 @@ class Locator(NamedTuple):
 
 
 def state_of(info: os.stat_result) -> str:
-    """Differs after any write to a file, and for any other file that takes its name."""
+    """Return a text that changes with any write to a file, and when another file takes its name."""
     return f"{info.st_ino}:{info.st_ctime_ns}"
 
 
 @lru_cache(maxsize=4096)
 def digest_of(access: Access | None) -> str:
+    """Return a short hash of a file's readers, which is empty if they are unknown."""
     return hashlib.sha256(access.model_dump_json().encode()).hexdigest()[:16] if access else ""

@@ -1,3 +1,5 @@
+"""Opens a file below a folder without following symbolic links."""
+
 import os
 import stat
 from contextlib import ExitStack

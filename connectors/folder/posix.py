@@ -1,4 +1,4 @@
-"""Reads the rule that a file's mode and ACL lay down."""
+"""Reads the permissions of one file or folder from its mode and its POSIX ACL."""
 
 import errno
 import os
@@ -14,14 +14,17 @@ from connectors.principals import GID, UID, Kind
 READ, ENTER = 4, 1
 POSIX_ACL = "system.posix_acl_access"
 FOREIGN_ACLS = {"system.nfs4_acl", "system.nfs4_acl_xdr", "security.NTACL"}
-# Their modes come from mount options, and say nothing of what the server or the disk allows.
+# The modes on these come from mount options, and say nothing of what the server or the disk allows.
 SYNTHETIC_MODE_FILE_SYSTEMS = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
 ACL_USER_OBJ, ACL_USER, ACL_GROUP_OBJ, ACL_GROUP, ACL_MASK, ACL_OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
 
 
 @dataclass(frozen=True)
 class PosixAcl:
-    """Who passes one file or folder. An entry for a user decides alone, and any for their groups before `others`."""
+    """Who has one right, such as reading, on one file or folder.
+
+    An entry for the user decides alone. Without one, the entries for their groups decide, and without those, `others`.
+    """
 
     users: frozenset[tuple[str, bool]]
     groups: frozenset[tuple[str, bool]]
@@ -29,10 +32,11 @@ class PosixAcl:
 
     @property
     def granted(self) -> frozenset[str]:
-        """The users and groups that it names and lets through."""
+        """The users and groups that it names and allows."""
         return frozenset(principal for principal, is_allowed in self.users | self.groups if is_allowed)
 
     def allows(self, principals: frozenset[str]) -> bool:
+        """Whether someone who holds these principals has the right."""
         for entries in (self.users, self.groups):
             if verdicts := [is_allowed for principal, is_allowed in entries if principal in principals]:
                 return any(verdicts)
@@ -40,11 +44,13 @@ class PosixAcl:
 
 
 class AclReader:
+    """Reads ACLs, and remembers which file systems have real modes."""
+
     def __init__(self) -> None:
         self._has_real_modes: dict[int, bool] = {}
 
     def of(self, path: bytes, info: os.stat_result, need: int) -> PosixAcl | None:
-        """Who may `READ` or `ENTER` this. None if that depends on rules which we cannot evaluate."""
+        """Return who may `READ` or `ENTER` a path, or None if that depends on rules which we cannot evaluate."""
         if info.st_dev not in self._has_real_modes:
             self._has_real_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in SYNTHETIC_MODE_FILE_SYSTEMS
         if not self._has_real_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
@@ -62,7 +68,8 @@ class AclReader:
 
 
 def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
-    if not hasattr(os, "listxattr"):  # macOS, whose ACLs we cannot even see.
+    """Return an ACL's entries as (tag, rights, id), or None if it cannot be read or is not a POSIX one."""
+    if not hasattr(os, "listxattr"):  # This is macOS, whose ACLs we cannot read.
         return None
     try:
         names = os.listxattr(path, follow_symlinks=False)
@@ -78,5 +85,6 @@ def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
 
 
 def _file_system(path: Path) -> str:
+    """Return the type of the file system that holds a path."""
     mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
     return next((mounts[str(folder)] for folder in (path, *path.parents) if str(folder) in mounts), "")

@@ -8,9 +8,11 @@ from connectors import ConnectorSettings
 
 
 class FolderSettings(ConnectorSettings, frozen=True):
+    """The settings of a folder source, which docs/folders.md describes."""
+
     path: Path
     url: HttpUrl | None = None
-    """Where a web server offers the same folder."""
+    """The address at which a web server offers the same folder."""
 
     @field_validator("path", mode="before")
     @classmethod

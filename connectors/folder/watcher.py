@@ -12,7 +12,7 @@ from watchfiles._rust_notify import WatchfilesRustInternalError
 
 
 def main(root: str) -> None:
-    """The first line, and any after a gap in the watch, is null. It ends when nobody reads its lines any more."""
+    """Print lists of changed paths until nobody reads them. Print null at first, and after any gap in the watch."""
     while True:
         is_new = True
         try:

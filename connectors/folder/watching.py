@@ -1,4 +1,4 @@
-"""Hears of changes from the kernel. It is told only of those made on this machine."""
+"""Watches a folder through the kernel, which knows only of changes that are made on this machine."""
 
 import json
 import os
@@ -20,12 +20,12 @@ def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event
     while not stop.is_set():
         watched = identify_root()
         command, pipe = [sys.executable, "-P", str(WATCHER), str(root)], subprocess.PIPE
-        # In a session of its own, so that Ctrl-C reaches only us.
+        # It gets a session of its own, so that Ctrl-C reaches only us.
         with subprocess.Popen(command, stdout=pipe, stderr=pipe, start_new_session=True) as watcher:
             assert watcher.stdout and watcher.stderr  # noqa: PT018
             try:
                 for line in watcher.stdout:
-                    if stop.is_set() or identify_root() != watched:  # Then the watch is on what was there before.
+                    if stop.is_set() or identify_root() != watched:  # A replaced root needs a new watch.
                         break
                     if (reported := json.loads(line)) != []:
                         yield reported and _real_paths(root, reported)
@@ -37,13 +37,14 @@ def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event
 
 
 def _real_paths(root: Path, reported: list[str]) -> set[Path] | None:
+    """Return the reported paths with links resolved, or None if the change may reach beyond them."""
     paths = set()
     for path in map(Path, reported):
         # The watcher follows links, and may know a folder only by the link that leads to it.
         path = Path(os.path.realpath(path.parent), path.name)
         with suppress(OSError):
             info = path.lstat()
-            if os.path.samestat(info, os.fstat(2)):  # Our own log, every line of which would start a job.
+            if os.path.samestat(info, os.fstat(2)):  # This is our own log, and each line would start a job.
                 continue
             if stat.S_ISREG(info.st_mode) and info.st_nlink > 1:  # Its other names have changed too.
                 return None

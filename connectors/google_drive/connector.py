@@ -1,3 +1,5 @@
+"""The Google Drive connector, which joins discovery, listings and downloads into scans and changes."""
+
 from collections.abc import Generator, Iterator
 from datetime import timedelta
 
@@ -36,6 +38,8 @@ from connectors.naming import name_in_path, some_of
 
 
 class DriveConnector:
+    """Reads one Google account's Drive or, with delegation, the Drives of a Workspace's users."""
+
     Settings = DriveSettings
     secret_setting = "credentials_file"
     usual_interval = timedelta(minutes=1)  # It cannot be watched without a public address.
@@ -56,7 +60,7 @@ class DriveConnector:
         from connectors.google_drive.api.sign_in import sign_in
 
         if team:
-            raise SetupError("A whole Google Workspace needs no sign-in, but a service account with delegation.")
+            raise SetupError("`--team` is not for Google. A whole Workspace needs a service account with delegation.")
         return sign_in(settings.credentials_file, dialog)
 
     def check(self) -> Iterator[str]:
@@ -69,7 +73,9 @@ class DriveConnector:
             self._directory.person(self._settings.admin)
             yield "May read the directory's users and groups"
             if unknown_users := self._settings.skip_users - self._directory.users().keys():
-                raise SourceError(f"`skip_users` has {some_of(unknown_users)}, which is no user's primary address.")
+                raise SourceError(
+                    f"`skip_users` has {some_of(unknown_users)}, which is no user's primary address. Correct it."
+                )
         tops = (*lister.top_folders.values(), *self._chosen_folders(lister, discovery))
         names = [top.name for top in tops if not (top.parent or top.barrier)]
         if OWN_ACCOUNT in coverage.roots:
@@ -90,7 +96,7 @@ class DriveConnector:
 
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
-            if folder:  # One that only lends its name to paths has no locator.
+            if folder:  # A virtual folder has an empty locator, and nothing to list.
                 yield from self._lister.list_below(Locator.parse(folder))
             return
         discovery = self._discovery()
@@ -129,7 +135,7 @@ class DriveConnector:
         try:
             yield from content.read(self._client, session, file, self._confirm_as_listed)
         except DriveDisabled as refusal:
-            if not (self._settings.all_users and file.viewer):  # Else the user is skipped, by this job or the next.
+            if not (self._settings.all_users and file.viewer):  # Only `all_users` skips such a user.
                 raise
             raise FileRefused(Barrier("failed", DRIVE_DISABLED.reason)) from refusal
 
@@ -141,6 +147,7 @@ class DriveConnector:
 
     @property
     def _lister(self) -> Lister:
+        """The current job's lister. A worker, which only reads files, makes one when it first needs it."""
         return self._latest_lister or self._new_lister((discovery := self._discovery()).coverage(), discovery)
 
     def _confirm_as_listed(self, session: UserSession, file: Locator) -> None:
@@ -161,7 +168,7 @@ class DriveConnector:
     def _changes(self, since: Cursor) -> Iterator[Event]:
         discovery, before, coverage = self._discovery(), since.coverage, since.coverage.model_copy()
         if discovery.viewers() != sorted([*before.viewers, *before.without_drive]):
-            raise CursorExpired("The directory has other users now, which changes who answers for which file.")
+            raise CursorExpired("The directory has gained or lost users, so files may have to be read as other users.")
         if discovery.any_has_drive(before.without_drive):
             raise CursorExpired("A user who was skipped has Drive now.")
         lister, tokens = self._new_lister(coverage, discovery), {}
@@ -171,6 +178,7 @@ class DriveConnector:
         trusts_logs = self._settings.delegates and bool(coverage.roots)
         if not trusts_logs:
             coverage.drives = discovery.drives(coverage.viewers)
+        # The users' logs come first, since they can tell of a change that makes a drive's log stale.
         for of_drives in (False, True):
             changed_before = len(lister.changed_drives)
             for log, token in since.resumable(coverage.fingerprints).items():
@@ -179,11 +187,11 @@ class DriveConnector:
             if trusts_logs and len(lister.changed_drives) > changed_before:
                 coverage.drives = discovery.drives(coverage.viewers)
 
-        # A drive's log says nothing of its files when we join or leave it, or see it anew. What we knew of it is void.
-        # So it is when members that we may not list have changed, since files can hold copies of them.
+        # A drive's log says nothing of its files when we join or leave it, or when our view of it changes, so it is
+        # scanned again. The same goes for a change of members that we may not list, since files hold copies of them.
         stale = since.stale(coverage.fingerprints)
         if (stale - coverage.drives.keys()) & set(before.folders.values()):
-            raise CursorExpired("A chosen folder's shared drive has been left.")
+            raise CursorExpired("The account has left the shared drive that holds one of `folders`.")
         if sharing := lister.builder.sharing:
             changed = lister.changed_drives.intersection(coverage.chosen_drives)
             stale.update(drive for drive in changed if sharing.members(drive) is None)
@@ -192,14 +200,14 @@ class DriveConnector:
         tokens = {log: lister.start_token(log) if log in stale else tokens[log] for log in coverage.logs}
 
         yield from lister.top_folders.values()
-        yield from self._chosen_folders(
-            lister, discovery
-        )  # What is above them is not logged, but decides their readers.
+        # The folders above a chosen one decide its readers, and their changes are not logged.
+        yield from self._chosen_folders(lister, discovery)
         if discovery.lost or sorted(discovery.without_drive) != before.without_drive:
-            raise CursorExpired("A part of the source cannot be found.")
+            raise CursorExpired("A user, drive or folder of this source can no longer be reached.")
         yield from self._finish(lister, since.model_copy(update={"coverage": coverage, "tokens": tokens}))
 
     def _finish(self, lister: Lister, cursor: Cursor) -> Iterator[Event]:
+        """Yield the warnings, and then the checkpoint."""
         yield from notices.about_coverage(lister.coverage)
         if sharing := lister.builder.sharing:
             cursor.audiences = dict(sorted((cursor.audiences | sharing.audiences).items()))
@@ -209,9 +217,10 @@ class DriveConnector:
         yield cursor.checkpoint()
 
     def _chosen_folders(self, lister: Lister, discovery: Discovery) -> Iterator[Item]:
+        """Yield the folders that `folders` names, as they are now."""
         for folder_id, log in lister.coverage.folders.items():
             if folder := discovery.folder(folder_id, lister.builder.fields):
                 if lister.coverage.log_of(folder, OWN_ACCOUNT) != log:
-                    raise CursorExpired("A chosen folder has moved to another drive.")
+                    raise CursorExpired("One of `folders` has moved to another drive.")
                 if isinstance(item := lister.builder.describe(folder, log), Item):
                     yield item

@@ -1,4 +1,4 @@
-"""Downloads and exports."""
+"""Downloads files, and exports Google's own formats."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -39,14 +39,14 @@ REFUSALS = {
     "fileNotDownloadable": NO_EXPORT,
     "fileNotExportable": NO_EXPORT,
     "cannotDownloadAbusiveFile": Barrier("restricted", "Google has flagged this file as malware or spam."),
-    TOO_LARGE: Barrier("too_large", "Google Drive refuses to export so large a file, in every way that we know."),
+    TOO_LARGE: Barrier("too_large", "The file is too large for Google Drive to export."),
 }
 
 
 def read(
     client: Client, session: UserSession, file: Locator, confirm: Callable[[UserSession, Locator], None]
 ) -> Iterator[bytes]:
-    """Yield a file's bytes. Where no hash vouches for them, `confirm` may refuse them afterwards."""
+    """Yield a file's bytes. If no hash proves that they are the listed ones, `confirm` may refuse them afterwards."""
     session = session.with_key(file.id, file.resource_key)
     try:
         if file.export_format:
@@ -55,7 +55,7 @@ def read(
             response = session.fetch(client.files.get_media(fileId=file.id, supportsAllDrives=True).uri)
         try:
             yield from download(response, hashlib.md5(usedforsecurity=False), file.md5)
-        except (GeneratorExit, Interrupted):  # No hash vouches for a beginning, and a wrong one may mean an edit.
+        except (GeneratorExit, Interrupted):  # A part has no hash, and a wrong hash may mean an edit.
             confirm(session, file)
             raise
         if not file.md5:
@@ -65,7 +65,10 @@ def read(
 
 
 def _export(client: Client, session: UserSession, file: Locator, export_format: str) -> requests.Response:
-    """The API stops at 10 MB, with a refusal or sometimes a 500. Then a leaner format may fit, or a browser's link."""
+    """Export a Google file, in a smaller format or through its export link if it is too large for the API.
+
+    The API stops at 10 MB, with a refusal or sometimes with HTTP 500.
+    """
 
     def export_by_api(export_format: str) -> requests.Response:
         return session.fetch(client.files.export_media(fileId=file.id, mimeType=MEDIA_TYPES[export_format]).uri)

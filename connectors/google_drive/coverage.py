@@ -1,4 +1,4 @@
-"""Which parts of Drive a source covers, and through whose eyes it sees each."""
+"""Describes which parts of Drive a source covers, and as which user it reads each."""
 
 from pydantic import BaseModel
 
@@ -8,13 +8,17 @@ MEMBERS_ONLY, INSIDERS_ONLY = RESTRICTIONS = "driveMembersOnly", "domainUsersOnl
 
 
 class SharedDrive(BaseModel, frozen=True):
+    """A shared drive that at least one viewer has joined."""
+
     name: str
     member: str
+    """The viewer as whom it is read."""
     members_only: bool = False
-    """Its files' own permissions are still listed, but give nobody access."""
+    """Whether it is closed to non-members. Its files' own permissions are then still listed, but have no effect."""
     domains: tuple[str, ...] | None = None
-    """If it is closed to outsiders: the domains that are inside. Other grants are still listed, but void."""
+    """The domains that are inside, if it is closed to outsiders. Other grants are listed, but have no effect."""
     is_chosen: bool = True
+    """Whether the settings ask for the whole drive."""
 
     @property
     def restrictions(self) -> list[str]:
@@ -22,21 +26,26 @@ class SharedDrive(BaseModel, frozen=True):
 
 
 class Coverage(BaseModel):
-    """Drive keeps a change log for each user and each shared drive. We call a log by that user or that drive's id."""
+    """The users, shared drives and folders that a source reads. It is stored in the cursor.
+
+    Drive keeps a change log for each user and for each shared drive. A log's name is that user's address or that
+    drive's id.
+    """
 
     viewers: list[str]
+    """The users whom we act as. Without delegation, that is only `OWN_ACCOUNT`."""
     without_drive: list[str] = []
     """The directory's users who are skipped, because Drive or its API is turned off for them."""
     roots: dict[str, str] = {}
     """The id of the My Drive of each viewer whose own drive is covered."""
     drives: dict[str, SharedDrive] = {}
-    """All that any viewer has joined."""
+    """Every shared drive that any viewer has joined, by id."""
     folders: dict[str, str] = {}
     """The log that covers each chosen folder."""
 
     @property
     def logs(self) -> list[str]:
-        """Users' first, since that is where we hear of new drives."""
+        """The logs to read. The users' come first, since they tell of new drives."""
         logs = [*self.roots, *self.chosen_drives, *self.folders.values()]
         return sorted(dict.fromkeys(logs), key=lambda log: log in self.drives)
 
@@ -50,16 +59,18 @@ class Coverage(BaseModel):
         return {log: (drive := self.drives.get(log)) and drive.model_dump(exclude={"name"}) for log in self.logs}
 
     def viewer_of(self, log: str) -> str:
+        """Return the user as whom a log is read."""
         return self.drives[log].member if log in self.drives else log
 
     def log_of(self, file: Json, viewer: str) -> str:
-        """The one log that answers for a file: its drive's, else its owner's, else that of whoever sees it."""
+        """Return the one log that owns a file: its drive's, or else its owner's, or else the viewer's."""
         if file.get("driveId") in self.drives:
             return str(file["driveId"])
         return owner if (owner := owner_of(file)) and owner in self.roots else viewer
 
 
 def restrictions_of(drive: Json) -> list[str]:
+    """Return those of `RESTRICTIONS` that are turned on for a shared drive."""
     return [name for name in RESTRICTIONS if drive.get("restrictions", {}).get(name)]
 
 

@@ -26,7 +26,11 @@ DRIVE_FIELDS = f"id,name,capabilities({','.join(MEMBER_RANKING)}),restrictions({
 
 
 class Discovery:
-    """A user, drive or folder that the settings name and that has gone is noted in `lost`, and the rest goes on."""
+    """Finds the users, shared drives and folders that the settings name.
+
+    One that cannot be reached is recorded in `lost` with a message, and the rest go on. A user of `all_users` who has
+    no Drive is recorded in `without_drive`.
+    """
 
     def __init__(self, client: Client, settings: DriveSettings, directory: GoogleDirectory | None) -> None:
         self._client = client
@@ -51,11 +55,12 @@ class Discovery:
         return coverage
 
     def any_has_drive(self, users: list[str]) -> bool:
-        """By the same requests as in `coverage`, so that the two agree."""
+        """Whether any of these users can use Drive. It makes the same requests as `coverage`, so that the two agree."""
         self._roots(users)
         return bool(self._for_each_viewer(users, self._joined_by))
 
     def viewers(self) -> list[str]:
+        """Return the users whom the settings tell us to act as."""
         settings = self._settings
         if not settings.delegates:
             return [OWN_ACCOUNT]
@@ -65,6 +70,7 @@ class Discovery:
         return sorted(user for user, is_active in users.items() if is_active and user not in settings.skip_users)
 
     def drives(self, viewers: list[str]) -> dict[str, SharedDrive]:
+        """Return the shared drives that these viewers have joined, each with its member who has the most rights."""
         joined = self._for_each_viewer(viewers, self._joined_by)
         if viewers and not joined:  # Then it is the credentials that are wrong.
             raise SignInRefused((self.lost | self.without_drive)[viewers[0]])
@@ -83,6 +89,7 @@ class Discovery:
         }
 
     def folder(self, folder_id: str, fields: str) -> Json | None:
+        """Return a folder that `folders` names, or record that it is lost."""
         request = self._client.files.get(fileId=folder_id, fields=fields, supportsAllDrives=True)
         try:
             folder = self._client.acting_as(OWN_ACCOUNT).get(request)
@@ -91,12 +98,14 @@ class Discovery:
             return None
         if folder.get("trashed") or not folder.get("mimeType", "").endswith(".folder"):
             self.lost[folder_id] = (
-                f"{folder['name']} is in the trash or is no folder. Restore it, or correct `folders`."
+                f"{folder['name']} is in the trash, or is not a folder. Restore it, or correct `folders`."
             )
             return None
         return folder
 
     def _roots(self, viewers: list[str]) -> dict[str, str]:
+        """Return the id of each viewer's My Drive, if personal drives are read."""
+
         def root(viewer: str) -> str:
             return str(self._client.acting_as(viewer).get(self._client.files.get(fileId="root", fields="id"))["id"])
 
@@ -108,7 +117,7 @@ class Discovery:
         return [drive for page in pages for drive in entries_of(page, "drives")]
 
     def _for_each_viewer(self, viewers: list[str], ask: Callable[[str], T]) -> dict[str, T]:
-        """The answers of those whom we can act as. The others are noted, and not asked again."""
+        """Return the answer for each viewer whom we can act as. The others are recorded, and not asked again."""
 
         def answer(viewer: str) -> T | None:
             try:
@@ -126,6 +135,7 @@ class Discovery:
         return [viewer for viewer in viewers if viewer not in self.lost and viewer not in self.without_drive]
 
     def _chosen(self, names: dict[str, str]) -> set[str]:
+        """Return the ids of the shared drives that the settings choose, given the name of each."""
         if self._settings.drives is None:
             return set() if self._settings.folders else set(names)
         chosen = set()
@@ -134,7 +144,9 @@ class Discovery:
                 case [drive]:
                     chosen.add(drive)
                 case []:
-                    self.lost[wanted] = f"No shared drive named {wanted} has been joined. Join it, or correct `drives`."
+                    self.lost[wanted] = (
+                        f"No shared drive named {wanted} has this account as a member. Add it, or correct `drives`."
+                    )
                 case several:  # Anyone can make a drive of that name and add us to it.
                     ids = ", ".join(several)
                     self.lost[wanted] = f"Several shared drives are named {wanted}. Put one's id in `drives`: {ids}."

@@ -26,8 +26,9 @@ DRIVE_DISABLED = Barrier("restricted", "Drive or its API is turned off for this 
 
 
 class ItemBuilder:
+    """Turns files and drives into items. A source with fixed readers passes no `sharing`."""
+
     def __init__(self, client: Client, coverage: Coverage, formats: ExportFormats, sharing: Sharing | None) -> None:
-        """A source with fixed readers needs no `sharing`."""
         self._client = client
         self._coverage = coverage
         self._formats = dict(formats)
@@ -35,7 +36,7 @@ class ItemBuilder:
         self.fields = f"{BASE_FIELDS},{SHARING_FIELDS}" if sharing else f"{BASE_FIELDS},permissionIds"
 
     def top_folders(self) -> dict[str, Item]:
-        """Those that paths start with: shared drives, and delegated users."""
+        """Return the folders that paths start with: one for each shared drive, and one for each delegated user."""
         coverage = self._coverage
         tops = [
             self._drive(drive)
@@ -44,12 +45,12 @@ class ItemBuilder:
             for drive in {*coverage.chosen_drives, *coverage.folders.values()} & coverage.drives.keys()
         ]
         tops += (_virtual_folder(viewer, viewer) for viewer in coverage.roots if viewer != OWN_ACCOUNT)
-        if coverage.roots:  # The barrier keeps what was indexed of them, for nobody.
+        if coverage.roots:  # The barrier keeps their files indexed, with no readers.
             tops += (_virtual_folder(user, user, DRIVE_DISABLED) for user in coverage.without_drive)
         return {top.id: top for top in tops}
 
     def describe(self, file: Json, log: str) -> Item | Gone:
-        """`file` is as the viewer of `log`, the log that answers for it, sees it."""
+        """Turn a file into an event. `log` must own the file, and the file must be as that log's viewer sees it."""
         file = {"name": file["id"], "mimeType": "application/octet-stream"} | file  # One odd file stops no listing.
         coverage, kind = self._coverage, file["mimeType"].removeprefix(NATIVE)
         # A shortcut's target is indexed in its own place, under its own permissions.
@@ -112,6 +113,7 @@ class ItemBuilder:
         )
 
     def _parent_fields(self, file: Json, log: str) -> dict[str, Any]:
+        """Return an item's `parent` and `fallback`."""
         coverage, parent = self._coverage, parent_of(file)
         top = TOP if log == OWN_ACCOUNT else _virtual_folder_id(log)
         if log in coverage.chosen_drives:
@@ -124,7 +126,7 @@ class ItemBuilder:
 
 
 def state_of(file: Json) -> str:
-    """Changes when a file is edited, renamed or moved."""
+    """Return a hash that changes when a file is edited, renamed or moved."""
     return fingerprint([{name: file.get(name) for name in ("modifiedTime", "name", "parents", "driveId")}])
 
 
@@ -133,11 +135,12 @@ def _virtual_folder_id(log: str) -> str:
 
 
 def _virtual_folder(log: str, name: str, barrier: Barrier | None = None) -> Item:
-    """A folder that only lends its name to paths."""
+    """Return a folder that exists only to give its name to paths."""
     return Item(id=_virtual_folder_id(log), name=name_in_path(name), is_folder=True, locator="", barrier=barrier)
 
 
 def _binary_fields(file: Json, locator: Locator) -> dict[str, Any]:
+    """Return the item's fields for a file that has bytes of its own."""
     md5 = file.get("md5Checksum")
     return {
         "locator": str(locator.replace(md5=md5)),
@@ -149,6 +152,7 @@ def _binary_fields(file: Json, locator: Locator) -> dict[str, Any]:
 
 
 def _export_fields(file: Json, locator: Locator, kind: str, export_format: str | None) -> dict[str, Any]:
+    """Return the item's fields for a Google file, which must be exported."""
     return {
         "locator": str(locator.replace(kind=kind, export_format=export_format)),
         # A rename moves this time too, but nothing tells a rename from a rename with an edit.

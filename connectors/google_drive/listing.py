@@ -1,4 +1,4 @@
-"""Listings, logs and lookups within one coverage, with every file reported by the one log that answers for it."""
+"""Reads Drive's listings and change logs, and looks single files up."""
 
 from collections.abc import Generator, Iterator
 from functools import cached_property
@@ -20,6 +20,8 @@ ALL_DRIVES = {"supportsAllDrives": True, "includeItemsFromAllDrives": True}
 
 
 class Lister:
+    """Lists the files of one coverage. Several logs can show a file, but only the one that owns it reports it."""
+
     def __init__(self, client: Client, coverage: Coverage, builder: ItemBuilder) -> None:
         self._client = client
         self.coverage = coverage
@@ -34,13 +36,16 @@ class Lister:
         return self.builder.top_folders()
 
     def session_for(self, log: str) -> UserSession:
+        """Return the session of the user as whom a log is read."""
         return self._client.acting_as(self.coverage.viewer_of(log))
 
     def start_token(self, log: str) -> str:
+        """Return the position at the end of a log."""
         request = self._client.changes.getStartPageToken(driveId=self._drive(log), supportsAllDrives=True)
         return str(self.session_for(log).get(request)["startPageToken"])
 
     def list_all(self, log: str) -> Iterator[Item | Gone]:
+        """Yield all the items of one shared drive or one user."""
         if log in self.coverage.roots and (sharing := self.builder.sharing):
             pages = self.list_files(log, FOLDERS, fields="id")
             sharing.parents.begin_scan(log, [folder["id"] for page in pages for folder in page])
@@ -57,6 +62,7 @@ class Lister:
         yield from self._walk([Locator.parse(folder.locator) for folder in partly_listed])
 
     def list_below(self, folder: Locator) -> Iterator[Item | Gone]:
+        """Yield all the items below a folder."""
         return self.list_all(folder.id) if folder.id == folder.drive else self._walk([folder])
 
     def changes(self, log: str, token: str) -> Generator[Item | Gone, None, str]:
@@ -86,7 +92,7 @@ class Lister:
         return str(page["newStartPageToken"])
 
     def lookup(self, file_id: str, log: str | None) -> Item | None:
-        """Of several delegated users who see a file, one who can tell its readers answers."""
+        """Return one item as it is now. If several delegated users see it, one who can see its readers is preferred."""
         if not self._is_item(file_id) or file_id in self.top_folders:
             return self.top_folders.get(file_id)
         viewers = self.coverage.viewers
@@ -108,6 +114,7 @@ class Lister:
     def list_files(
         self, log: str, query: str, *, fields: str | None = None, session: UserSession | None = None, restarts: int = 2
     ) -> Iterator[list[Json]]:
+        """Yield the pages of a search. It starts again if its page token expires, so a file can come twice."""
         has_begun = False
         try:
             for page in (session or self.session_for(log)).pages(
@@ -129,6 +136,7 @@ class Lister:
             yield from self.list_files(log, query, fields=fields, session=session, restarts=restarts - 1)
 
     def describe_from_owning_log(self, file: Json, viewer: str) -> Item | Gone:
+        """Turn a file that `viewer` saw into an event, fetching it again if another user's log owns it."""
         log = self.coverage.log_of(file, viewer)
         if log not in self.coverage.logs:
             return Gone(file["id"])
@@ -137,6 +145,7 @@ class Lister:
         return self.builder.describe(file, log)
 
     def get(self, file_id: str, viewer: str, resource_key: str | None = None) -> Json | None:
+        """Return one file as a viewer sees it, or None if they cannot see it."""
         request = self._client.files.get(fileId=file_id, fields=self.builder.fields, supportsAllDrives=True)
         try:
             return self._client.acting_as(viewer).with_key(file_id, resource_key).get(request)
@@ -146,16 +155,19 @@ class Lister:
             return None
 
     def is_partly_listed(self, item: Item) -> bool:
-        """Below a folder that is shared through a group or a link, a user's listing has only what they have opened."""
+        """Whether this folder comes through a group or a link, so a user's listing has only what they opened."""
         is_foreign_folder = item.is_folder and item.log in self.coverage.roots and not item.is_own
         return is_foreign_folder and not permissions.names_user(item.access, self._client.address_of(item.log))
 
     def _is_item(self, file_id: str | None) -> bool:
-        """A drive's root folder is a file to Drive, but we describe the drive itself."""
+        """Whether an id is not that of a drive's root folder, for which we report the drive itself."""
         return file_id is not None and file_id not in self.coverage.drives and file_id not in self._roots
 
     def _walk(self, waiting: list[Locator]) -> Iterator[Item | Gone]:
-        """Drive has no recursive query, and misses files when asked for several parents at once."""
+        """Yield all below these folders, listing one folder at a time.
+
+        Drive has no recursive query, and misses files when it is asked for several parents at once.
+        """
         found = {folder.id for folder in waiting}
         while waiting:
             for child in self._children(waiting.pop()):
@@ -178,7 +190,7 @@ class Lister:
                 raise
 
     def _describe_if_owned_by(self, file: Json, log: str) -> Item | Gone:
-        """If another log answers for the file, that one reports it, and all we learn is that this one does not."""
+        """Turn a file into an event. If another log owns it, report only that it is not in this one."""
         is_ours = self.coverage.log_of(file, self.coverage.viewer_of(log)) == log
         return self.builder.describe(file, log) if is_ours else Gone(file["id"], log)
 
@@ -187,6 +199,9 @@ class Lister:
 
 
 def _walk_key(folder: Json) -> tuple[object, ...]:
-    """Users with the same rights in a folder find the same files and readers below it, so one walk serves them all."""
+    """Return a key for a folder and the viewer's rights in it.
+
+    Users with the same rights find the same files and readers below it, so one walk serves them all.
+    """
     rights = folder.get("capabilities", {})
     return folder["id"], rights.get("canListChildren"), rights.get("canShare")

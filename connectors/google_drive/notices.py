@@ -10,6 +10,7 @@ from connectors.naming import some_of
 
 
 def about_coverage(coverage: Coverage) -> Iterator[Notice]:
+    """Warn of the users who are skipped because they have no Drive."""
     if coverage.without_drive:
         yield Notice(
             f"Skips {some_of(coverage.without_drive)}, for whom Drive or its API is turned off. "
@@ -18,7 +19,7 @@ def about_coverage(coverage: Coverage) -> Iterator[Notice]:
 
 
 def about_domains(dropped: Iterable[str], coverage: Coverage, settings: DriveSettings) -> Iterator[Notice]:
-    """`dropped` has the domains whose grants were left out, in drives that are or may be closed to outsiders."""
+    """Warn of the domains whose grants were `dropped`, in drives that are or may be closed to outsiders."""
     if "*" in settings.outside_domains:
         return
     closed = [drive for log, drive in coverage.drives.items() if drive.domains is not None and log in coverage.logs]
@@ -37,7 +38,7 @@ def about_domains(dropped: Iterable[str], coverage: Coverage, settings: DriveSet
 
 
 def about_audiences(audiences: dict[str, str], context: Context) -> Iterator[Notice]:
-    """`audiences` has the name of each target audience, by its reader."""
+    """Warn of the target audiences that `identities` gives to nobody. `audiences` has their names, by reader."""
     mapped = context.given_to_groups.union(*context.people.values())
     if unmapped := [f"{name} ({reader})" for reader, name in audiences.items() if reader.lower() not in mapped]:
         yield Notice(

@@ -13,16 +13,16 @@ from connectors.google_drive.locator import Locator
 
 
 class Rechecker:
-    """Serves one job, since it keeps what it has listed."""
+    """Fetches items again to see whether they have changed. It caches listings, so make a new one for each job."""
 
     def __init__(self, lister: Lister) -> None:
         self._lister = lister
         self._listings: dict[tuple[str, str], _Listing] = {}
 
     def recheck(self, item: Item) -> Item | Gone | None:
-        """The item as it is now, or None if that is as it was."""
+        """Return the item as it is now, `Gone` if it has left the source, or None if it is unchanged."""
         lister, locator = self._lister, Locator.parse(item.locator)
-        if item.log in lister.coverage.without_drive:  # It is kept for nobody until that user can be asked.
+        if item.log in lister.coverage.without_drive:  # It is kept with no readers until that user can be asked.
             return None
         if item.log in lister.coverage.logs and (file := self._file(item.log, locator)):
             if _is_still_unknown(item, file):
@@ -43,7 +43,10 @@ class Rechecker:
 
 
 class _Listing:
-    """It reads at most one more page for each file that is wanted, so a long listing costs little for a few files."""
+    """A search whose pages are fetched as files are taken from it.
+
+    At most one more page is fetched for each file that is wanted, so a long listing costs little for a few files.
+    """
 
     def __init__(self, pages: Iterator[list[Json]]) -> None:
         self._pages = pages
@@ -53,12 +56,12 @@ class _Listing:
     def take(self, file_id: str) -> Json | None:
         with self._lock:
             if file_id not in self._files:
-                with suppress(RequestRefused):  # As for a folder that we cannot open.
+                with suppress(RequestRefused):  # We may be unable to open the folder.
                     self._files.update((file["id"], file) for file in next(self._pages, []))
             return self._files.pop(file_id, None)
 
 
 def _is_still_unknown(folder: Item, file: Json) -> bool:
-    """Spares a request for permissions that would be refused again."""
+    """Whether a folder's permissions were hidden from us and are unchanged, so that asking would be refused again."""
     is_hidden = folder.access is None and "permissions" not in file and not file.get("trashed")
     return is_hidden and folder.version == permissions.fingerprint(file.get("permissionIds", []))

@@ -1,3 +1,5 @@
+"""A Google Drive source's section in the configuration."""
+
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -32,7 +34,7 @@ def _id_and_key(folder: str) -> tuple[str, str | None]:
 
 
 def _folder(text: str) -> str:
-    """Without the rest of its address, so that another link to it is the same setting."""
+    """Return a folder's id and resource key without the rest of its address, so that any link gives the same scope."""
     folder_id, key = _id_and_key(text)
     return f"{folder_id}?resourcekey={key}" if key else folder_id
 
@@ -50,26 +52,28 @@ class ExportFormats(ConnectorSettings, frozen=True):
 
 
 class DriveSettings(ConnectorSettings, frozen=True):
+    """The settings of a Google Drive source, which docs/google-drive.md describes."""
+
     credentials_file: Path | None = None
     export: ExportFormats = ExportFormats()
     endpoint: HttpUrl | None = None
 
     drives: tuple[str, ...] | None = None
-    """Shared drives, by name or id. Left out: all of them, unless `folders` are chosen."""
+    """The shared drives to read, by name or id. The default is all of them, unless `folders` is set."""
     folders: tuple[Annotated[str, AfterValidator(_folder)], ...] = ()
     personal_drives: bool | None = None
-    """Left out: the account's own, unless `drives` or `folders` are chosen. Never those of delegated users."""
+    """Whether to read My Drive. By default it is read only with no delegation, no `drives` and no `folders`."""
 
     admin: Address | None = None
-    """As whom a service account with domain-wide delegation reads the directory."""
+    """The user as whom a service account with domain-wide delegation reads the directory."""
     users: tuple[Address, ...] = ()
-    """As whom it reads Drive."""
+    """The users as whom such a service account reads Drive."""
     all_users: bool = False
     skip_users: tuple[Address, ...] = ()
     domains: tuple[Annotated[str, AfterValidator(_domain)], ...] = ()
     """The organisation's domains, beside the account's own and those of the directory's users."""
     outside_domains: tuple[Annotated[str, AfterValidator(_domain_or_all)], ...] = ()
-    """Those that are known not to be the organisation's, so that no job warns of them. `*` is all the others."""
+    """The domains that are known not to be the organisation's, so that no job warns of them. `*` is all others."""
 
     @property
     def folder_keys(self) -> dict[str, str | None]:
@@ -78,6 +82,7 @@ class DriveSettings(ConnectorSettings, frozen=True):
 
     @property
     def delegates(self) -> bool:
+        """Whether Drive is read as other users, through domain-wide delegation."""
         return bool(self.users or self.all_users)
 
     @property

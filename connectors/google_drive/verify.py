@@ -18,7 +18,10 @@ FIELDS = f"{BASE_FIELDS},permissionIds,permissions({permissions.FIELDS})"
 
 
 class Verifier:
-    """Serves one coverage. It looks folders up without their permissions, and keeps none of them."""
+    """Compares downloaded files with their listing, for one coverage.
+
+    It looks folders up without their permissions, and caches none of them.
+    """
 
     def __init__(
         self, client: Client, coverage: Coverage, settings: DriveSettings, skips_folder: Callable[[str], bool]
@@ -46,7 +49,7 @@ class Verifier:
             raise FileRefused(CHANGED)
 
     def _has_same_readers(self, session: UserSession, listed: Locator, file: Json) -> bool:
-        if not listed.readers:  # They are fixed, or nobody.
+        if not listed.readers:  # The source has fixed readers, or the file has none.
             return True
         drive = (
             session.get(self._client.drives.get(driveId=listed.drive, fields="restrictions")) if listed.drive else {}

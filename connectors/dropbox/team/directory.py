@@ -1,4 +1,4 @@
-"""What only a team's token can tell."""
+"""Looks up a team's members and namespaces."""
 
 import threading
 from typing import Any
@@ -21,10 +21,11 @@ class Team:
         self._lock = threading.Lock()
 
     def owner_of(self, namespace: str) -> Any | None:
-        """The profile of the member whose own folder this is. A user's token knows of none."""
+        """Return the profile of the member whose own folder this namespace is. A user's token always gets None."""
         return self._profiles_by_folder().get(namespace) if self._client.account.admin_id else None
 
     def person(self, email: str) -> Person:
+        """Return a member's addresses and groups, and whether they are suspended."""
         with self._client.team() as team:
             (found,) = team.team_members_get_info_v2([UserSelectorArg.email(email)]).members_info
         if not found.is_member_info():
@@ -38,7 +39,7 @@ class Team:
         )
 
     def other_spaces(self) -> dict[str, Space]:
-        """Every member's own folder and every shared folder, by namespace. Dropbox lists some of them twice."""
+        """Return every member's own folder and every shared folder, by namespace. Dropbox lists some of them twice."""
         account = self._client.account
         with self._client.team() as team:
             pages = pages_from(team.team_namespaces_list(), team.team_namespaces_list_continue)

@@ -1,4 +1,4 @@
-"""Tells members' own folders from the team's in a root that is listed with admin rights, where both can show."""
+"""Tells members' own folders from team folders, since a root that is listed with admin rights can show both."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,14 +16,14 @@ from connectors.naming import some_of
 
 
 class Homes:
-    """The root's top folders as one job finds them, by lower-case path. Each is private unless shown not to be."""
+    """The owners of the root's top folders during one job. A folder counts as private until it is shown not to be."""
 
     def __init__(self, client: Client, team: Team, spaces: dict[str, Space]) -> None:
         self._client, self._team = client, team
         self._folders = _folders(listing.list_root(client.as_admin))
         self._private: dict[str, Home] = {}
         self.namespaces: set[str] = set()
-        """Those of the members whose files the root lists, or may list."""
+        """The namespaces of the members whose files the root lists, or may list."""
 
         as_user = _folders(listing.list_root(client.as_user))
         for path, folder in self._folders.items():
@@ -36,14 +36,18 @@ class Homes:
             self._ask_members(spaces)
 
     def at(self, path: str) -> Home | None:
-        """Whose this top folder is, or None if it is the team's. One that has only just appeared could be anyone's."""
+        """Return the owner of the top folder at a lower-case path, or None if it is the team's.
+
+        A folder that has appeared since the job began could be anyone's, so its owner is unknown.
+        """
         return self._private.get(path) if path in self._folders else self._private.setdefault(path, UNKNOWN_OWNER)
 
     def owners(self) -> dict[str, str]:
-        """For each private folder, a text that changes with its owner."""
+        """Return, for each private folder, a text that changes with its owner."""
         return {path: f"{home.namespace} {home.email} {home.is_removed}" for path, home in self._private.items()}
 
     def notices(self, skips_folder: Callable[[str], bool]) -> Iterator[Notice]:
+        """Warn of the private folders whose owners are unknown."""
         paths = (f"/{self._folders[path].name}" for path in self._unknown() if path in self._folders)
         if wanted := [path for path in paths if not skips_folder(path)]:
             yield Notice(
@@ -60,7 +64,7 @@ class Homes:
         return None
 
     def _ask_members(self, spaces: dict[str, Space]) -> None:
-        """The specification promises no id for a member's folder, but each account knows the path of its own."""
+        """Ask each member's account where its own folder is, since the API promises no id for such a folder."""
         for namespace in spaces.keys() - self.namespaces:
             if not (member := self._team.owner_of(namespace)):
                 continue

@@ -1,4 +1,4 @@
-"""The namespaces of a team that Dropbox names but will not list, such as archived ones and those of other teams."""
+"""Keeps a job going when Dropbox will not list one of a team's namespaces, such as an archived one."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,14 +12,14 @@ BARRIER = Barrier("restricted", "Dropbox will not list this folder. It may be ar
 
 
 class RefusedNamespaces:
-    """Those that one job has met."""
+    """The namespaces that Dropbox has refused to list during one job."""
 
     def __init__(self) -> None:
         self._causes: dict[Space, str] = {}
 
     @contextmanager
     def catching(self, space: Space) -> Iterator[None]:
-        """Note a refusal and go on, unless it is for the account's root."""
+        """Record a refusal and go on. A refusal of the account's root is raised."""
         try:
             yield
         except Refused as error:
@@ -28,10 +28,11 @@ class RefusedNamespaces:
             self._causes[space] = error.code
 
     def barrier(self, space: Space) -> Barrier | None:
-        """On a namespace's top folder, it keeps all that was indexed below, but for nobody."""
+        """Return the barrier for a refused namespace's top folder. It keeps its files indexed, with no readers."""
         return BARRIER if space in self._causes else None
 
     def notices(self, skips_folder: Callable[[str], bool]) -> Iterator[Notice]:
+        """Warn of the refused namespaces that the rules do not exclude."""
         if spaces := [space for space in self._causes if not skips_folder(f"/{space.name}")]:
             paths, causes = (f"/{space.name}" for space in spaces), {self._causes[space] for space in spaces}
             yield Notice(

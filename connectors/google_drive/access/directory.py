@@ -9,26 +9,28 @@ from connectors.google_drive.api.client import NOT_DRIVE, Client, Json
 from connectors.google_drive.api.errors import RequestRefused
 from connectors.principals import DOMAIN, GROUP, USER, domain_of
 
-# How Google answers for an address that it does not know, or that is another organisation's.
+# Google answers with these for an address that it does not know, or that is another organisation's.
 UNKNOWN_ADDRESS_STATUSES = (400, 403, 404)
 
 
 class GoogleDirectory:
+    """Reads users and groups through the Admin SDK, as the user in `admin`."""
+
     def __init__(self, client: Client, admin: str) -> None:
         self._client = client
         self._admin = admin
         self._caller = client.acting_as(admin, for_directory=True)
 
     def users(self) -> dict[str, bool]:
-        """Whether each is active, by primary address."""
+        """Return whether each user is active, by primary address."""
         return {user["primaryEmail"].lower(): _is_active(user) for user in self._users()}
 
     def domains(self) -> set[str]:
-        """Those of its users' primary addresses. Google's own list of domains would need another scope."""
+        """Return the domains of the users' primary addresses. Google's own list of domains would need another scope."""
         return {domain_of(user["primaryEmail"]) for user in self._users() if not user.get("isGuestUser")}
 
     def person(self, email: str, configured: Iterable[str] = ()) -> Person:
-        """`configured` is what the `identities` setting says of them."""
+        """Return someone's addresses, domain and groups. `configured` is what `identities` gives them."""
         fields = "primaryEmail,aliases,nonEditableAliases,suspended,archived,customerId,isGuestUser"
         with self._translating_refusals():
             try:
@@ -49,8 +51,8 @@ class GoogleDirectory:
         return Person(frozenset(principals), suspended=not _is_active(user))
 
     def _outsider(self, email: str) -> Person:
-        """Someone with no account can still be in groups, but is not of the domain, whatever their address says."""
-        # If it was we who were refused, so are these, and no suspension goes unnoticed.
+        """Describe someone with no account. They can be in groups, but no address puts them in the domain."""
+        # If the refusal was about our own rights, these requests raise, so that no suspension goes unnoticed.
         for resource in (self._client.directory.users(), self._client.directory.groups()):
             self._caller.get(resource.list(customer="my_customer", maxResults=1))
         groups = self._with_parent_groups(self._groups_or_empty(userKey=email))
@@ -63,12 +65,12 @@ class GoogleDirectory:
                 self._client.directory.users().list, customer="my_customer", maxResults=500, fields=fields
             )
             users = [user for page in pages for user in page.get("users", [])]
-        if not users:  # It has the administrator, at least.
+        if not users:  # A real directory has at least the administrator.
             raise Interrupted(NOT_DRIVE)
         return users
 
     def _with_parent_groups(self, groups: set[str]) -> set[str]:
-        """As principals. Google lists direct memberships only, but a group can be the member."""
+        """Return these groups and all that contain them, as principals. Google lists only direct memberships."""
         found, waiting = set(groups), list(groups)
         while waiting:
             new = self._groups_or_empty(userKey=waiting.pop()) - found
@@ -77,7 +79,10 @@ class GoogleDirectory:
         return {GROUP.of(group) for group in found}
 
     def _groups_or_empty(self, **whose: str) -> set[str]:
-        """Only after Google has let us read groups, so that a refusal is about this member and not about us."""
+        """Return a member's groups, or none if Google refuses to tell.
+
+        Call it only after Google has let us read groups, so that a refusal is about this member and not about us.
+        """
         try:
             return self._groups(**whose)
         except RequestRefused as refusal:

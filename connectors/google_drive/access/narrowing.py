@@ -1,15 +1,15 @@
-"""The names of Google's readers, and how they narrow in a shared drive that is closed to outsiders."""
+"""Narrows readers to the organisation's domains, for shared drives that are closed to outsiders."""
 
 from collections.abc import Collection, Iterable
 
 from connectors.principals import ANYONE, DOMAIN, GROUP, domain_of, name_of
 
 AUDIENCE_DOMAIN = ".audience.googledomains.com"
-"""A grant to a target audience is a grant to the domain made of its id and this."""
+"""Drive reports a grant to a target audience as a grant to a domain: the audience's id, and then this suffix."""
 
 
 def narrowed(reader: str, domains: Collection[str] | None) -> list[str]:
-    """The part of a reader that is at these domains. None is no restriction."""
+    """Return the readers that stand for the part of `reader` that is at these domains. None means no restriction."""
     if domains is None:
         return [reader]
     if reader == ANYONE:
@@ -22,10 +22,11 @@ def narrowed(reader: str, domains: Collection[str] | None) -> list[str]:
 
 
 def narrowed_groups(principals: Iterable[str], address: str) -> set[str]:
-    """What the person with these principals and this address holds of the groups that `narrowed` gives."""
+    """Return the narrowed groups, as `narrowed` writes them, of a person with these principals and this address."""
     groups = GROUP.names_in(principals)
     return {_members_at(group, domain_of(address)) for group in groups if "@" in group and "/" not in group}
 
 
 def _members_at(group: str, domain: str) -> str:
+    """Return the principal for a group's members at one domain."""
     return GROUP.of(f"{group}/{domain}")

@@ -1,4 +1,4 @@
-"""Whether an item's folder is in the source, so that a change to that folder's sharing comes to our notice."""
+"""Tells whether an item's folder is in the source. Only then do we notice a change to that folder's sharing."""
 
 from connectors.google_drive.api.client import Client
 from connectors.google_drive.api.errors import RequestRefused
@@ -6,6 +6,8 @@ from connectors.google_drive.coverage import Coverage, owner_of
 
 
 class Parents:
+    """Remembers which folders are in the source, and asks Drive about the others."""
+
     def __init__(self, client: Client, coverage: Coverage) -> None:
         self._client = client
         self._coverage = coverage
@@ -14,10 +16,11 @@ class Parents:
         self._scanned_log: str | None = None
 
     def begin_scan(self, log: str, folders: list[str]) -> None:
-        """Take in all the folders that a user's listing has, which spares a request for each."""
+        """Record all the folders in a user's listing, which saves a request for each."""
         self._scanned_log, self._known = log, {(log, folder): True for folder in folders}
 
     def note(self, log: str, folder: str, *, is_in_source: bool) -> None:
+        """Record whether a folder is in the source. Once it is known to be, it stays so."""
         self._known[log, folder] = is_in_source or self._known.get((log, folder), False)
 
     def is_in_source(self, log: str, folder: str | None) -> bool:

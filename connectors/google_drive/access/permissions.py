@@ -1,4 +1,4 @@
-"""Who may read a file."""
+"""Turns Drive's lists of permissions into readers."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ READING_ROLES = {"owner", "organizer", "fileOrganizer", "writer", "commenter", "
 
 
 def fetch(client: Client, session: UserSession, file_id: str) -> list[Json] | None:
-    """A file's whole list, inherited grants included, or None if we may not see it."""
+    """Return all of a file's permissions, including inherited ones, or None if we may not see them."""
     pages = session.pages(
         client.permissions.list,
         fileId=file_id,
@@ -31,7 +31,7 @@ def fetch(client: Client, session: UserSession, file_id: str) -> list[Json] | No
 
 
 def access_of(permissions: list[Json], domains: Collection[str] | None = None) -> Access:
-    """With `domains`, only for people at those."""
+    """Return the readers that these permissions give. With `domains`, only people at those domains count."""
     readers = [
         (part, permission.get("expirationTime"))
         for permission in permissions
@@ -45,7 +45,7 @@ def access_of(permissions: list[Json], domains: Collection[str] | None = None) -
 
 
 def audiences_in(permissions: list[Json], domains: Collection[str] | None) -> dict[str, str]:
-    """The name of each target audience that may find the file, by the reader that stands for it."""
+    """Return the name of each target audience that may find the file, by the reader that stands for it."""
     return {
         reader: permission.get("displayName", "unnamed")
         for permission in permissions
@@ -55,7 +55,7 @@ def audiences_in(permissions: list[Json], domains: Collection[str] | None) -> di
 
 
 def dropped_domains(permissions: list[Json], domains: Collection[str] | None) -> set[str]:
-    """The domains of the grants that count for nobody at `domains`."""
+    """Return the domains of the grants that are left out when readers are narrowed to `domains`."""
     readers = filter(None, map(_reader, permissions))
     return {domain_of(name_of(reader)) for reader in readers if not narrowed(reader, domains)} - {""}
 
@@ -66,7 +66,7 @@ def names_user(access: Access | None, address: str) -> bool:
 
 
 def readers_fingerprint(file: Json, restrictions: Iterable[str]) -> str:
-    """Changes with a file's readers, inherited ones included, and needs no request for its permissions."""
+    """Return a hash that changes with a file's readers, including inherited ones. It needs no request."""
     if listed := file.get("permissions"):
         readers = [access_of(listed).model_dump_json()]
     else:  # Where Drive shows nothing of the readers, an edit is all that we can notice.
@@ -75,11 +75,13 @@ def readers_fingerprint(file: Json, restrictions: Iterable[str]) -> str:
 
 
 def fingerprint(permissions: list[Json] | list[str]) -> str:
+    """Return a short hash of these values, whatever their order."""
     entries = sorted(json.dumps(permission, sort_keys=True) for permission in permissions)
     return hashlib.sha256("".join(entries).encode()).hexdigest()[:16]
 
 
 def _reader(permission: Json) -> str | None:
+    """Return the principal whom a permission lets find and read the file, if there is one."""
     # A view shows only a folder's name, or a published copy.
     if permission.get("view") or permission.get("deleted") or permission.get("role") not in READING_ROLES:
         return None

@@ -1,4 +1,4 @@
-"""Works out who may read each item, and how a change to that comes to our notice."""
+"""Works out who may read each item, and when that must be checked again."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,7 +16,7 @@ FIELDS = f"permissions({permissions.FIELDS}),permissionIds,hasAugmentedPermissio
 
 @dataclass(frozen=True)
 class ItemSharing:
-    """An item's access, with what keeps it up to date. `Item` and `Locator` describe the fields."""
+    """An item's access, with the fields that keep it up to date. `Item` and `Locator` describe them."""
 
     access: Access | None = None
     folder_version: str = ""
@@ -26,7 +26,10 @@ class ItemSharing:
 
 
 def with_fixed_readers(client: Client, coverage: Coverage, file: Json, log: str) -> ItemSharing:
-    """Its permissions do not matter, but it can still leave the source with no entry in our logs."""
+    """Return the sharing of an item in a source with fixed readers.
+
+    Its permissions do not matter, but it is rechecked if it can leave the source with no entry in our logs.
+    """
     if _is_shared_with_user(coverage, file, log) or (
         _is_foreign(coverage, file, log) and client.permission_id_of(log) not in file.get("permissionIds", [])
     ):
@@ -35,6 +38,8 @@ def with_fixed_readers(client: Client, coverage: Coverage, file: Json, log: str)
 
 
 class Sharing:
+    """Works out the readers of drives and items. It caches what it fetches, so make a new one for each job."""
+
     def __init__(self, client: Client, coverage: Coverage, organization: Organization) -> None:
         self._client = client
         self._coverage = coverage
@@ -45,7 +50,7 @@ class Sharing:
         self.audiences: dict[str, str] = {}
         """The name of each target audience that has been met, by its reader."""
         self.dropped_domains: set[str] = set()
-        """Those whose grants have been left out, in drives that are or may be closed to outsiders."""
+        """The domains whose grants have been left out, in drives that are or may be closed to outsiders."""
 
     def of_drive(self, drive: str) -> ItemSharing:
         members = self.members(drive)
@@ -62,6 +67,7 @@ class Sharing:
         return replace(sharing, readers=readers, recheck="always" if sharing.recheck == "always" else "with_ancestors")
 
     def _inherits(self, file: Json, log: str) -> bool:
+        """Whether an item in a shared drive has exactly the readers of its folder."""
         drive = self._coverage.drives.get(log)
         if not drive or (not drive.is_chosen and file["id"] in self._coverage.folders):
             return False
@@ -69,7 +75,10 @@ class Sharing:
         return has_no_own and not file.get("inheritedPermissionsDisabled")
 
     def _own(self, file: Json, log: str, is_folder: bool) -> ItemSharing:
-        """From its whole list, which holds a copy of what it inherits. Nothing is logged for it when that changes."""
+        """Return an item's sharing from its whole list of permissions.
+
+        The list holds a copy of what the item inherits, and nothing is logged for the item when that changes.
+        """
         listed = file.get("permissions") or self._listed(file, log)
         if listed and (drive := self._coverage.drives.get(log)) and drive.members_only:
             members = {member["id"] for member in self.members(log) or []}
@@ -80,19 +89,19 @@ class Sharing:
         return self._with_recheck(sharing, file, log) if access or is_folder else sharing
 
     def _with_recheck(self, sharing: ItemSharing, file: Json, log: str) -> ItemSharing:
-        """Every job rechecks an item whose readers can change with no entry in our logs, for it or a folder above."""
+        """Have every job recheck an item whose readers can change with no log entry for it or for a folder above."""
         coverage, parent = self._coverage, parent_of(file)
         is_foreign = sharing.access and _is_foreign(coverage, file, log)
         is_indirect = is_foreign and not permissions.names_user(sharing.access, self._client.address_of(log))
         if is_indirect or _is_shared_with_user(coverage, file, log):
             return replace(sharing, recheck="always", query=_query(coverage, file, log))
-        is_whole = log in coverage.roots or log in coverage.chosen_drives  # Else a chosen folder is above it.
+        is_whole = log in coverage.roots or log in coverage.chosen_drives  # Otherwise a chosen folder is above it.
         if is_whole and not self.parents.is_in_source(log, parent):
             return replace(sharing, recheck="always")
         return sharing
 
     def _domains(self, file: Json, log: str) -> tuple[str, ...] | None:
-        """Those to which the item's shared drive confines its readers, if it does."""
+        """Return the domains to which the item's shared drive confines its readers, or None if it does not."""
         if drive := self._coverage.drives.get(log):
             return drive.domains
         # Only members are told of a drive's restrictions. It is known to be open only if an outsider gets in.
@@ -107,7 +116,7 @@ class Sharing:
         return permissions.access_of(listed, domains)
 
     def _listed(self, file: Json, log: str) -> list[Json] | None:
-        """One request serves all the items of a folder that have no permissions of their own."""
+        """Return an item's permissions. One request serves all the items of a folder that have none of their own."""
         parent = parent_of(file)
         if not parent or file.get("hasAugmentedPermissions") is not False or file.get("inheritedPermissionsDisabled"):
             return self._fetch(file, log)
@@ -121,16 +130,20 @@ class Sharing:
 
 
 def _is_shared_with_user(coverage: Coverage, file: Json, log: str) -> bool:
-    """Their log says nothing of the folders above such an item."""
+    """Whether an item is in a user's "Shared with me". Their log omits the folders above such an item."""
     return log in coverage.roots and "sharedWithMeTime" in file
 
 
 def _is_foreign(coverage: Coverage, file: Json, log: str) -> bool:
-    """A user's log can leave out such an item, if they have never opened it and have no grant of their own."""
+    """Whether someone else owns an item outside our shared drives.
+
+    A user's log can omit such an item if they have never opened it and have no grant of their own.
+    """
     return log not in coverage.drives and not file.get("ownedByMe")
 
 
 def _query(coverage: Coverage, file: Json, log: str) -> str | None:
+    """Return a search that lists this item with others like it, so that one request rechecks many."""
     if _is_shared_with_user(coverage, file, log):
         return "sharedWithMe"
     return (parent := parent_of(file)) and f"'{parent}' in parents"

@@ -1,4 +1,4 @@
-"""Google's APIs, signed in and with their errors put into our words."""
+"""Sends signed-in requests to Google's APIs, and translates their errors into ours."""
 
 import math
 import threading
@@ -26,7 +26,7 @@ from connectors.toolkit.settings import base_url
 Json = dict[str, Any]
 
 OWN_ACCOUNT = ""
-"""In place of a delegated user: the account that the credentials are for."""
+"""Stands for the account that the credentials belong to, in place of a delegated user's address."""
 NOT_DRIVE = "The answer is not Google Drive's. Check `endpoint` and any proxy."
 MAX_ANSWER_SIZE = 12_000_000
 RATE_LIMITS = {"userRateLimitExceeded", "rateLimitExceeded", "quotaExceeded"}
@@ -39,7 +39,10 @@ REMEDIES = {
 
 
 class Client:
-    """Google's client builds each request, but we send it: its own transport neither streams nor is thread-safe."""
+    """Holds the credentials, the request builders of Google's client, and a session for each user whom we act as.
+
+    Google's client builds each request, but we send it, since its own transport neither streams nor is thread-safe.
+    """
 
     def __init__(self, settings: DriveSettings) -> None:
         self._credentials, self.account = load_credentials(settings.credentials_file)
@@ -60,18 +63,21 @@ class Client:
 
     @cached_property
     def directory(self) -> Any:
+        """The request builder for the Admin SDK's directory."""
         return self._service("admin", "directory_v1", "/")
 
     def address_of(self, viewer: str) -> str:
+        """Return a viewer's email address."""
         if isinstance(self._credentials, service_account.Credentials):
             return viewer or self.account.lower()
         return str(self._user(viewer).get("emailAddress", "")).lower()
 
     def permission_id_of(self, viewer: str) -> str | None:
-        """The id of their own grant, on any file."""
+        """Return the id that a viewer's own permission has on any file."""
         return self._user(viewer).get("permissionId")
 
     def acting_as(self, user: str, *, for_directory: bool = False) -> "UserSession":
+        """Return the session that sends requests as this user."""
         with self._lock:
             if (user, for_directory) not in self._sessions:
                 scopes, credentials = READ_DIRECTORY if for_directory else [READ_DRIVE], self._credentials
@@ -96,6 +102,8 @@ class Client:
 
 
 class _CheckedJson(Json):
+    """An answer in which a missing key is an error that says the answer is not Drive's."""
+
     def __missing__(self, key: str) -> Any:
         raise Interrupted(NOT_DRIVE)
 
@@ -110,20 +118,21 @@ class UserSession:
     _resource_keys: Mapping[str, str] = field(repr=False)
 
     def with_key(self, file_id: str, resource_key: str | None) -> Self:
-        """For requests about an item that may be shared with us by its link only."""
+        """Return a session that also sends this resource key, which an item that is shared only by link needs."""
         return replace(self, _resource_keys={**self._resource_keys, file_id: resource_key}) if resource_key else self
 
     def get(self, request: HttpRequest) -> Json:
+        """Send a request, and return its JSON answer."""
         try:
             return _CheckedJson(self.fetch(request.uri, stream=False).json(object_hook=_permission_interner()))
         except (ValueError, TypeError) as error:
             raise Interrupted(NOT_DRIVE) from error
 
     def pages(self, method: Callable[..., HttpRequest], **parameters: Any) -> Iterator[Json]:
-        """Pages can be short or empty: only the lack of a token ends a list.
+        """Yield every page of a listing.
 
-        Each file in a page repeats its folder's members. So a page that is too large is asked for again with fewer
-        files, and later ones grow back slowly.
+        Each file in a page repeats its folder's members, so a page can be too large. It is then asked for again with
+        fewer files, and later pages grow back slowly.
         """
         full_size = parameters.get("pageSize")
 
@@ -145,6 +154,7 @@ class UserSession:
         yield from paginate("Google", fetch_page(), lambda page: page.get("nextPageToken"), fetch_next)
 
     def fetch(self, url: str, *, stream: bool = True) -> requests.Response:
+        """Send a GET request to the API, and raise if it is refused."""
         response = self.fetch_unchecked(url, stream=stream)
         if response.ok:
             return response
@@ -162,7 +172,7 @@ class UserSession:
         raise RequestRefused(response.status_code, reason)
 
     def fetch_unchecked(self, url: str, *, stream: bool = True) -> requests.Response:
-        """For addresses outside the API, whose errors have no set form."""
+        """Send a GET request and return the answer whatever its status, for addresses outside the API."""
         keys = ",".join(map("/".join, self._resource_keys.items()))
         headers = {"X-Goog-Drive-Resource-Keys": keys} if keys else {}
         try:
@@ -173,12 +183,17 @@ class UserSession:
             cause = str(error.args[0]).partition(":")[0][:60]
             raise SignInRefused(f"Google rejected `credentials_file` ({cause}). {self._sign_in_remedy}") from error
         except requests.RequestException as error:
-            raise Interrupted(f"A request to Google Drive went astray ({type(error).__name__}).") from error
+            raise Interrupted(
+                f"A request to Google Drive failed ({type(error).__name__}). Check the network and any proxy."
+            ) from error
         return response
 
 
 def entries_of(page: Json, name: str) -> list[Json]:
-    """Ask for `kind` too. Only that tells a list with no entries from a garbled answer, which must delete nothing."""
+    """Return the entries of a page, which must have been asked for with the field `kind`.
+
+    Only that field tells an empty list from a garbled answer, which must delete nothing.
+    """
     entries: list[Json] = page.get(name, []) if "kind" in page else page[name]
     return entries
 

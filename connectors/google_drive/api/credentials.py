@@ -1,3 +1,5 @@
+"""Loads the file that `credentials_file` names."""
+
 import json
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ REMEDY = "`credentials_file` must be the JSON file of a service account's key or
 
 
 def read_json(path: Path) -> Any:
+    """Return the content of a credentials file, or raise `SetupError` with the remedy."""
     try:
         return json.loads(path.read_bytes())
     except OSError as error:
@@ -24,7 +27,7 @@ def read_json(path: Path) -> Any:
 
 
 def load_credentials(path: Path | None) -> tuple[Credentials, str]:
-    """Return the credentials in a file, and something that tells their account from any other."""
+    """Return the credentials in a file, and a text that identifies their account. That text can be a secret."""
     if path is None:
         raise NotSignedIn("There is no `credentials_file`.")
     match info := read_json(path):
@@ -34,7 +37,7 @@ def load_credentials(path: Path | None) -> tuple[Credentials, str]:
             except ValueError as error:
                 raise SetupError(f"The private key in {path} is damaged. Download a new key.") from error
         case {"refresh_token": str(token), "client_id": str(client_id), "client_secret": str(secret)}:
-            # Not from_authorized_user_info, which ignores token_uri.
+            # We avoid from_authorized_user_info, because it ignores token_uri.
             user = authorized_user.Credentials(
                 None,
                 refresh_token=token,

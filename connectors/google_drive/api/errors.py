@@ -4,7 +4,7 @@ from connectors import SourceError
 
 
 class RequestRefused(SourceError):
-    """Google turned down one request, for a reason that concerns only what it asked for."""
+    """Raised when Google refuses one request, for a reason that concerns only what it asked for."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(f"Google Drive turned a request down (HTTP {status}, {reason}).")
@@ -13,8 +13,8 @@ class RequestRefused(SourceError):
 
 
 class SignInRefused(SourceError):
-    """Google will not let us act as this user."""
+    """Raised when Google will not let us act as a user."""
 
 
 class DriveDisabled(SignInRefused):
-    """The user can sign in, but Drive or its API is turned off for them."""
+    """Raised when a user can sign in, but Drive or its API is turned off for them."""

@@ -1,4 +1,4 @@
-"""Google's sign-in for an installed application."""
+"""Google's sign-in for a desktop app, for `docferry auth`."""
 
 import json
 import os
@@ -19,7 +19,7 @@ AUTH_URI = "https://accounts.google.com/o/oauth2/auth"
 
 
 def sign_in(credentials_file: Path | None, dialog: Dialog) -> str:
-    """Return the text of an authorized user's file."""
+    """Lead a person through the sign-in, and return the content of an `authorized_user` credentials file."""
     if not (credentials_file and credentials_file.exists()):
         answer = dialog.ask("Path of the OAuth client's JSON file, as the Google Cloud console downloads it")
         credentials_file = Path(os.path.expanduser(answer.strip().strip("'\"")))
@@ -33,7 +33,7 @@ def sign_in(credentials_file: Path | None, dialog: Dialog) -> str:
         return flow.authorization_url(prompt="consent")
 
     code = code_from_redirect("Google", dialog, authorize)
-    os.environ["OAUTHLIB_RELAX_TOKEN_SCOPE"] = "1"  # Or it raises when Google adds scopes that were granted earlier.
+    os.environ["OAUTHLIB_RELAX_TOKEN_SCOPE"] = "1"  # Google may add scopes that were granted earlier.
     try:
         token = flow.fetch_token(code=code, timeout=TIMEOUT)
     except (OAuth2Error, OSError) as error:
@@ -45,6 +45,7 @@ def sign_in(credentials_file: Path | None, dialog: Dialog) -> str:
 
 
 def _oauth_client(path: Path) -> Json:
+    """Return the OAuth client's id, secret and addresses from its file."""
     info = read_json(path)
     match info.get("installed", info) if isinstance(info, dict) else None:
         case {"type": "service_account"}:
