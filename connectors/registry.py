@@ -1,6 +1,7 @@
 """Finds connectors by their entry points."""
 
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from typing import Protocol, cast
 
 from connectors.protocol import Connector, ConnectorSettings, Context
@@ -18,9 +19,15 @@ class ConnectorType(Protocol):
 
 def type_names() -> list[str]:
     """Return the `type` of every installed connector."""
-    return sorted(entry_points(group=GROUP).names)
+    return sorted(_installed().names)
 
 
 def connector_type(name: str) -> ConnectorType:
     """Import and return the connector's class for a source's `type`."""
-    return cast(ConnectorType, entry_points(group=GROUP)[name].load())
+    return cast(ConnectorType, _installed()[name].load())
+
+
+@cache
+def _installed() -> EntryPoints:
+    """Return the connectors' entry points. They are cached, since finding them reads every installed package."""
+    return entry_points(group=GROUP)

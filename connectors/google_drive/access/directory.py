@@ -34,7 +34,7 @@ class GoogleDirectory:
         fields = "primaryEmail,aliases,nonEditableAliases,suspended,archived,customerId,isGuestUser"
         with self._translating_refusals():
             try:
-                user = self._caller.get(self._client.directory.users().get(userKey=email, fields=fields))
+                user = self._caller.get(self._client.directory("users").get(userKey=email, fields=fields))
             except RequestRefused as refusal:
                 if refusal.status not in UNKNOWN_ADDRESS_STATUSES:
                     raise
@@ -53,7 +53,7 @@ class GoogleDirectory:
     def _outsider(self, email: str) -> Person:
         """Describe someone with no account. They can be in groups, but no address puts them in the domain."""
         # If the refusal was about our own rights, these requests raise, so that no suspension goes unnoticed.
-        for resource in (self._client.directory.users(), self._client.directory.groups()):
+        for resource in map(self._client.directory, ("users", "groups")):
             self._caller.get(resource.list(customer="my_customer", maxResults=1))
         groups = self._with_parent_groups(self._groups_or_empty(userKey=email))
         return Person(frozenset(groups), lacks=frozenset({DOMAIN.of(domain_of(self._admin))}))
@@ -62,7 +62,7 @@ class GoogleDirectory:
         fields = "nextPageToken,users(primaryEmail,suspended,archived,isGuestUser)"
         with self._translating_refusals():
             pages = self._caller.pages(
-                self._client.directory.users().list, customer="my_customer", maxResults=500, fields=fields
+                self._client.directory("users").list, customer="my_customer", maxResults=500, fields=fields
             )
             users = [user for page in pages for user in page.get("users", [])]
         if not users:  # A real directory has at least the administrator.
@@ -92,7 +92,7 @@ class GoogleDirectory:
 
     def _groups(self, **whose: str) -> set[str]:
         pages = self._caller.pages(
-            self._client.directory.groups().list, maxResults=200, fields="nextPageToken,groups(email)", **whose
+            self._client.directory("groups").list, maxResults=200, fields="nextPageToken,groups(email)", **whose
         )
         return {group["email"] for page in pages for group in page.get("groups", [])}
 

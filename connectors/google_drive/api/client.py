@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import requests
@@ -49,9 +49,9 @@ class Client:
         if (settings.delegates or settings.admin) and not isinstance(self._credentials, service_account.Credentials):
             raise SetupError("`admin` and `users` need a service account with domain-wide delegation.")
         self._endpoint = base_url(settings.endpoint)
-        drive = self._service("drive", "v3", "/drive/v3/")
-        self.files, self.drives, self.changes = drive.files(), drive.drives(), drive.changes()
-        self.permissions, self._about = drive.permissions(), drive.about()
+        drive = partial(_resource, "drive", "v3", self._endpoint and f"{self._endpoint}/drive/v3/")
+        self.files, self.drives, self.changes = drive("files"), drive("drives"), drive("changes")
+        self.permissions, self._about = drive("permissions"), drive("about")
         self._resource_keys = {folder: key for folder, key in settings.folder_keys.items() if key}
 
         self._adapter = PatientAdapter("Google Drive", _is_rate_limit, MAX_ANSWER_SIZE)
@@ -61,10 +61,9 @@ class Client:
         self._users: dict[str, Json] = {}
         self._lock = threading.Lock()
 
-    @cached_property
-    def directory(self) -> Any:
-        """The request builder for the Admin SDK's directory."""
-        return self._service("admin", "directory_v1", "/")
+    def directory(self, resource: str) -> Any:
+        """Return the request builder for the directory's `users` or `groups`."""
+        return _resource("admin", "directory_v1", self._endpoint and f"{self._endpoint}/", resource)
 
     def address_of(self, viewer: str) -> str:
         """Return a viewer's email address."""
@@ -96,9 +95,17 @@ class Client:
             self._users[viewer] = about["user"]
         return self._users[viewer]
 
-    def _service(self, name: str, version: str, path: str) -> Any:
-        options = {"api_endpoint": self._endpoint + path} if self._endpoint else None
-        return build(name, version, http=build_http(), client_options=options, cache_discovery=False)
+
+@lru_cache(maxsize=32)
+def _resource(api: str, version: str, url: str | None, name: str) -> Any:
+    """Return the request builder for one of an API's resources. It holds no credentials, and is slow to make."""
+    return getattr(_service(api, version, url), name)()
+
+
+@lru_cache(maxsize=8)
+def _service(api: str, version: str, url: str | None) -> Any:
+    options = {"api_endpoint": url} if url else None
+    return build(api, version, http=build_http(), client_options=options, cache_discovery=False)
 
 
 class _CheckedJson(Json):
