@@ -10,19 +10,21 @@ from tests.support.server import Server
 
 @dataclass(eq=False)
 class Node:
+    """A file or a folder."""
+
     id: str
     name: str
     parent: "Node | None"
     data: bytes | None
-    """None for a folder."""
+    """A file's bytes, or None for a folder."""
     modified: str = ""
     children: list = field(default_factory=list)
     extra: dict = field(default_factory=dict)
-    """Fields of the provider's own, laid over the usual ones."""
+    """Fields of the provider's metadata, which override the usual ones."""
     members: dict = field(default_factory=dict)
     """Its own permissions, in the provider's terms, by the address or id of whom they are for."""
     restricted: bool = False
-    """It does not inherit its folder's members."""
+    """Whether it does not inherit its folder's members."""
 
     @property
     def is_folder(self):
@@ -47,6 +49,8 @@ OWNER = "owner@example.com"
 
 
 class Cloud(Server):
+    """A provider's server that holds a tree of files. A subclass answers the provider's API."""
+
     page_size = 4
 
     def __init__(self):
@@ -72,7 +76,7 @@ class Cloud(Server):
         return [*self.root.children, *self.other_tops]
 
     def add_top(self, name):
-        """A tree beside the account's own, which tests reach as /name."""
+        """Add a tree beside the account's own, which tests reach as /name."""
         self.other_tops.append(top := Node(self.new_id(), name, None, None))
         self.nodes[top.id] = top
         return top
@@ -132,7 +136,7 @@ class Cloud(Server):
         self.access_tokens.clear()
 
     def page(self, entries, number):
-        """A page of entries, and whether more follow. The second page is empty, as both providers' can be."""
+        """Return a page of entries, and whether more follow. The second page is empty, as a real one can be."""
         start = (number - 1 if number else 0) * self.page_size
         end = start + self.page_size
         return ([], True) if number == 1 else (entries[start:end], end < len(entries))

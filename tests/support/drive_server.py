@@ -26,6 +26,8 @@ USERS = None  # One log serves all users. To those who can no longer see an item
 
 
 class DriveServer(Accounts, Sharing, Cloud):
+    """A Google Workspace, with its users' own drives and its shared drives."""
+
     export_limit = 10_000_000
 
     def __init__(self, folder):
@@ -178,7 +180,7 @@ class DriveServer(Accounts, Sharing, Cloud):
         return {name: page, "nextPageToken": token}
 
     def page_at(self, entries, token, query):
-        """A page of at most `pageSize` entries, and the next one's token if there is one. The second page is empty."""
+        """Return a page of at most `pageSize` entries, and the next one's token or None. The second page is empty."""
         if token and token.startswith("e"):
             return [], token[1:]
         start = int(token or 0)

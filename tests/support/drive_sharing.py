@@ -4,8 +4,10 @@ from tests.support.cloud import OWNER
 
 
 class Sharing:
+    """The part of `DriveServer` that grants, inherits and checks permissions."""
+
     def share(self, path, whom, role="reader", **details):
-        """`whom` is an address, or else a domain or "anyone" with `type` to say so."""
+        """Add a permission. `whom` is an address, or else a domain or "anyone" with a `type` that says so."""
         kind = details.setdefault("type", "user")
         names = {"domain": {"domain": whom}, "anyone": {}}.get(kind, {"emailAddress": whom})
         (node := self.find(path)).members[whom] = {"id": f"p-{whom}", "role": role, **names, **details}
@@ -25,7 +27,7 @@ class Sharing:
         return getattr(node, "owner", None) or node.top.name or OWNER
 
     def permissions(self, node):
-        """The whole list, by whom each is for."""
+        """Return a node's own and inherited permissions, by whom each is for."""
         whole = {}
         for whom, permission in (self.permissions(node.parent) if node.parent else {}).items():
             if "view" in permission:
@@ -44,12 +46,12 @@ class Sharing:
         return {whom for whom, permission in self.permissions(self.find(path)).items() if "view" not in permission}
 
     def restrict(self, name, **restrictions):
-        """A shared drive's permissions stay listed, whatever this makes void."""
+        """Set a shared drive's restrictions. The permissions that they void stay listed, as in Drive."""
         (drive := self.find(name)).extra["restrictions"] = restrictions
         self.announce(drive)
 
     def grants_to(self, viewer, node, *, by_link=True):
-        """The permissions that let someone in: their own, their groups', and a link that has a resource key."""
+        """Return the permissions that let someone in: their own, their groups', and a link with a resource key."""
         groups = [group for group, members in self.groups.items() if viewer in members]
         link = ["anyone"] if by_link and "resourceKey" in node.extra else []
         permissions = self.permissions(node) if node.id in self.nodes else {}

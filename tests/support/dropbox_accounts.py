@@ -18,6 +18,8 @@ def route_error(*tags):
 
 
 class Accounts:
+    """The part of `DropboxServer` that issues tokens and answers for the account and its team."""
+
     def __init__(self):
         super().__init__()
         self.root_namespace = self.home_namespace = "1001"
@@ -28,7 +30,7 @@ class Accounts:
         """Whether Select-Admin shows other members' folders in the root. The specification does not say."""
         self.missing_scope = None
         self.team = None
-        """With a team's token: what differs in each member's profile, by address."""
+        """The overrides of each member's profile, by address. None makes the token a user's."""
 
     def settings(self):
         keys = {"app_key": "app-key", "app_secret": "dropbox-app-secret", "refresh_token": "dropbox-refresh-secret"}
@@ -40,7 +42,7 @@ class Accounts:
         return top
 
     def mount(self, path, kind, owner):
-        """A namespace inside another, as in a team space."""
+        """Make a folder a namespace inside another, as in a team space."""
         node = self.mkdir(path)
         node.namespace, node.kind, node.owner = str(9000 + next(self.counter)), kind, owner
         node.members[owner] = "owner"
@@ -52,7 +54,7 @@ class Accounts:
         return [node for node in list(self.nodes.values()) if hasattr(node, "namespace")]
 
     def homes(self):
-        """Those of the other members that lie in the root."""
+        """Return the other members' own folders that lie in the root."""
         return [node for node in self.closed if node.kind == "team_member_folder"]
 
     def token(self, form):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import time
+import threading
 from dataclasses import dataclass, replace
 
 from tests.support.cloud import OWNER, Cloud, Node
@@ -12,6 +12,7 @@ from tests.support.dropbox_views import View, path_lower
 from tests.support.server import Reply
 
 BLOCK = 4 * 1024 * 1024
+LONG_POLL_TIMEOUT = 5
 PAPER = {"is_downloadable": False, "export_info": {"export_as": "markdown"}, "size": 0, "content_hash": "0" * 64}
 
 
@@ -22,6 +23,8 @@ def content_hash(data):
 
 @dataclass
 class Position:
+    """What a cursor stands for: a place in a listing's pages, and then in the change log."""
+
     top: Node
     scope: str
     view: View
@@ -32,9 +35,12 @@ class Position:
 
 
 class DropboxServer(Accounts, Sharing, Cloud):
+    """A Dropbox account or team. A method such as `files_list_folder` answers the route of that name."""
+
     def __init__(self):
         super().__init__()
         self.log = []
+        self._logged = threading.Condition()
         self.revisions = {}
         self.cursors = {}
 
@@ -58,6 +64,8 @@ class DropboxServer(Accounts, Sharing, Cloud):
                 moved.rev = f"{next(self.counter):09x}"
                 self.log.append((node.top, entry := self.metadata(moved)))
                 self.revisions[moved.rev] = (entry, moved.data)
+        with self._logged:
+            self._logged.notify_all()
 
     def metadata(self, node):
         folder = node.parent.path.removeprefix(node.top.path)
@@ -141,11 +149,9 @@ class DropboxServer(Accounts, Sharing, Cloud):
     def long_poll(self, cursor):
         if not (position := self.cursors.get(cursor)):
             return route_error("reset")
-        for _ in range(100):
-            if len(self.log) > position.in_log:
-                return Reply(200, {"changes": True})
-            time.sleep(0.05)
-        return Reply(200, {"changes": False})
+        with self._logged:
+            has_changes = self._logged.wait_for(lambda: len(self.log) > position.in_log, LONG_POLL_TIMEOUT)
+        return Reply(200, {"changes": has_changes})
 
     def listing(self, position):
         entries, has_more = self.page(position.entries, position.page)

@@ -7,10 +7,12 @@ READING = ("owner", "editor", "viewer", "viewer_no_comment")
 
 
 class Sharing:
+    """The part of `DropboxServer` that shares folders and files, and lists their members."""
+
     homes_are_shared_folders = True
     """Whether a member's folder in a team space has a shared folder's id. The specification does not say."""
     groups = frozenset()
-    """Those that the account is in."""
+    """The groups that the account is in."""
 
     def _is_shared_folder(self, node):
         kind = getattr(node, "kind", None)
@@ -22,7 +24,7 @@ class Sharing:
         return next(filter(self._is_shared_folder, node.lineage()[1:]), None)
 
     def share(self, path, member, level="viewer"):
-        """`member` is an address or a group's id."""
+        """Add a member, given by an address or a group's id."""
         node = self.find(path)
         node.members[member] = level
         if node.is_folder and not self._is_shared_folder(node):

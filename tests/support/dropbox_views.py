@@ -15,6 +15,8 @@ def _is_within(path, folder):
 
 @dataclass(frozen=True)
 class View:
+    """Filters entries, and rewrites their paths, for one request."""
+
     namespace: Node | None
     """Where paths start, if not at the top."""
     closed: list

@@ -12,7 +12,7 @@ from tests.support.server import Reply
 
 ADMIN = "admin@example.com"
 CUSTOMER = "C01example"
-"""As a group's member: all users in the organisation."""
+"""The id that stands for all users in the organisation when it is a group's member."""
 
 
 def drive_error(status, reason, **headers):
@@ -22,19 +22,22 @@ def drive_error(status, reason, **headers):
 
 @cache
 def key_pair():
-    key, pem = rsa.generate_private_key(65537, 2048), serialization.Encoding.PEM
+    # The key is short, since every connector validates it on loading, which is slow for a long one.
+    key, pem = rsa.generate_private_key(65537, 1024), serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     return private.decode(), key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
 
 
 class Accounts:
+    """The part of `DriveServer` that issues tokens and answers for the directory."""
+
     def __init__(self, folder):
         super().__init__()
         self.credentials_file = folder / "drive.json"
         self.revoked = False
         self.users = {ADMIN: {}}
         self.groups = {}
-        self.without_drive = {}  # What Drive answers to each.
+        self.without_drive = {}  # Drive's refusal for each such user.
         self.use_service_account()
 
     def settings(self):
@@ -88,7 +91,7 @@ class Accounts:
                 )
 
     def groups_of(self, query):
-        """Direct memberships, in other organisations' groups too. About those, it answers no further question."""
+        """Return direct memberships, including other organisations' groups. Asking about such a group is refused."""
         assert ("userKey" in query) != ("customer" in query)
         member = query.get("userKey") or query.get("query", "").removeprefix("memberKey=")
         if member in self.groups and not member.endswith("@example.com"):

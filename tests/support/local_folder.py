@@ -1,8 +1,10 @@
+"""A folder source for tests."""
+
 import shutil
 
 
 class LocalFolder:
-    """A real folder, changed in the same words as the stand-in servers."""
+    """A real folder, with the same methods for changing it as the stand-in servers have."""
 
     downloads = 0
 

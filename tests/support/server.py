@@ -1,6 +1,7 @@
 """A small HTTP server on loopback that records requests and can be told to misbehave."""
 
 import json
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,8 @@ import urllib3
 
 @dataclass
 class Request:
+    """A request that a server has received. `text in request` looks in its address, argument and body."""
+
     method: str
     target: str
     headers: Message
@@ -37,7 +40,7 @@ class Request:
 
 @dataclass
 class Reply(Exception):
-    """Return it or raise it."""
+    """An answer, which a handler can either return or raise."""
 
     status: int = 200
     body: object = b""
@@ -49,6 +52,8 @@ class Reply(Exception):
 
 @dataclass
 class Fault:
+    """A rule that replaces the usual answer, so many `times`, `after` so many requests that it applies to."""
+
     applies: Callable
     reply: Reply | Callable
     times: float
@@ -70,13 +75,15 @@ def trickle(request, answer):
 
 
 def garbled(request, answer):
-    """Whole as HTTP, but only half of its body."""
+    """Answer with valid HTTP that has only half of the usual body."""
     reply = answer()
     body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
     return replace(reply, body=body[: len(body) // 2], headers={"Content-Type": "application/json"} | reply.headers)
 
 
 class Server:
+    """The base of the stand-ins. A subclass implements `answer`."""
+
     def __init__(self):
         self.requests = []
         self._faults = []
@@ -84,13 +91,19 @@ class Server:
         self._http = _HttpServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        self._is_open = True
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def answer(self, request):
         raise NotImplementedError
 
     def fail(self, applies, reply, *, times=float("inf"), after=0):
-        """`applies` is a test or a text to find in a request. `reply` may be `reply(request, usual_answer)`."""
+        """Give `reply` to some requests, in place of the usual answer.
+
+        `applies` is a predicate, or a text to find in the request. `reply` can also be a function, which gets the
+        request and a function that gives the usual answer.
+        """
         test = applies if callable(applies) else lambda request: applies in request
         self._faults.append(Fault(test, reply, times, after))
 
@@ -98,8 +111,11 @@ class Server:
         self._faults.clear()
 
     def close(self):
-        self._http.shutdown()
-        self._http.server_close()
+        if self._is_open:
+            self._is_open = False
+            socket.create_connection(self._http.server_address).close()  # This wakes the listener.
+            self._listener.join()
+            self._http.server_close()
 
     def handle(self, request):
         self.requests.append(request)
@@ -109,6 +125,11 @@ class Server:
             return reply(request, lambda: self.answer(request)) if callable(reply) else reply
         except Reply as reply:
             return reply
+
+    def _listen(self):
+        """Accept connections until `close`. Unlike `serve_forever`, it does not poll."""
+        while self._is_open:
+            self._http.handle_request()
 
     def _fault_for(self, request):
         with self._faults_lock:
@@ -122,7 +143,7 @@ class Server:
 
 
 class Proxy(Server):
-    """Stands before a real service."""
+    """Forwards requests to a real service, so that a test can count them and make them fail."""
 
     def __init__(self, upstream):
         super().__init__()
@@ -166,7 +187,8 @@ class _Handler(BaseHTTPRequestHandler):
         size, pause = reply.pace or (len(body) or 1, 0)
         for start in range(0, len(body), size):
             self.wfile.write(body[start : start + size])
-            time.sleep(pause)
+            if pause:
+                time.sleep(pause)
         self.close_connection |= reply.cut_short
 
     do_GET = do_PUT = do_POST = do_DELETE = respond  # noqa: N815

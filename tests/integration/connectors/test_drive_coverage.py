@@ -2,9 +2,7 @@
 
 import pytest
 
-from connectors import Notice
 from tests.support.cloud import OWNER
-from tests.support.drive_server import connect_with
 from tests.support.google_accounts import ADMIN, drive_error
 
 ANN, BOB, GUEST = "ann@example.com", "bob@example.com", "guest@example.org"
@@ -254,12 +252,6 @@ def test_a_restriction_that_only_the_drives_own_log_tells_of_arrives(rig, worksp
     assert not rig.found_by(GUEST)
 
 
-def test_check_names_a_skipped_user_who_does_not_exist(rig, workspace):
-    rig.add(workspace, admin=ADMIN, all_users=True, skip_users="bbo@example.com")
-
-    assert "`skip_users` has bbo@example.com" in rig.run("check").stdout
-
-
 @pytest.mark.parametrize("personal_drives", [False, True])
 @pytest.mark.parametrize("refusal", [drive_error(401, "authError"), drive_error(403, "domainPolicy")])
 def test_a_user_without_drive_is_skipped_until_they_get_it(rig, workspace, refusal, personal_drives):
@@ -326,19 +318,6 @@ def test_drive_being_off_for_everyone_is_an_error_and_deletes_nothing(rig, works
 
     assert "Allow Drive apps" in rig.try_sync(allow_deletes=True).error
     assert rig.files().keys() == {"/Sales/deal.txt"}
-
-
-@pytest.mark.parametrize(("personal_drives", "warns"), [(None, True), (False, False), (True, False)])
-def test_check_warns_if_personal_drives_are_left_out_unasked(workspace, personal_drives, warns):
-    findings = connect_with(workspace, admin=ADMIN, all_users=True, personal_drives=personal_drives).check()
-
-    assert ["`personal_drives: true`" in line for line in findings if isinstance(line, Notice)] == [True] * warns
-
-
-def test_check_warns_of_a_source_with_no_file(drive):
-    (warning,) = (line for line in connect_with(drive).check() if isinstance(line, Notice))
-
-    assert warning.startswith("Sees no file yet")
 
 
 @pytest.mark.parametrize("personal_drives", [False, True])

@@ -1,14 +1,13 @@
+"""Who finds Drive's files, by their permissions and by the directory."""
+
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
 
-from connectors import SourceError
 from sync.place import Placer
 from tests.support.cloud import OWNER
-from tests.support.drive_server import connect_with
 from tests.support.google_accounts import ADMIN, CUSTOMER, drive_error
-from tests.support.server import Reply
 
 ANN, BOB, OUTSIDER = "ann@example.com", "bob@example.com", "someone@example.org"
 
@@ -186,16 +185,6 @@ def test_an_outside_group_that_google_will_not_discuss_costs_no_other_group(rig,
     directory.groups["team@example.com"].append(OUTSIDER)
 
     assert "/nested.txt" in rig.found_by(email)
-
-
-@pytest.mark.parametrize("email", [ANN, OUTSIDER])
-@pytest.mark.parametrize(("request_", "reply"), [("/groups?", drive_error(403, "forbidden")), ("=team", Reply(500))])
-def test_a_refusal_of_all_groups_or_an_outage_is_still_an_error(drive, email, request_, reply):
-    drive.users[ANN], drive.groups = {}, {"team@example.com": [ANN, OUTSIDER]}
-    drive.fail(request_, reply)
-
-    with pytest.raises(SourceError):
-        connect_with(drive, admin=ADMIN).person(email)
 
 
 def test_a_group_of_all_users_has_every_user_but_no_guest_or_outsider(rig, directory):

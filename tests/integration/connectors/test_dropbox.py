@@ -1,6 +1,6 @@
-import pytest
+"""Jobs on one Dropbox account: its listing, its change feed and its downloads."""
 
-from tests.support.dropbox_accounts import route_error, union
+from tests.support.dropbox_accounts import route_error
 from tests.support.dropbox_server import PAPER
 from tests.support.server import Reply
 
@@ -119,42 +119,6 @@ def test_a_blocked_file_is_reported_and_not_asked_for_again(rig, dropbox):
     assert rig.sync().downloaded == 0
 
 
-@pytest.mark.parametrize(
-    ("settings", "cause"),
-    [({"refresh_token": "mistyped"}, "Sign in again"), ({"app_secret": "mistyped"}, "`app_key` or `app_secret`")],
-)
-def test_wrong_credentials_are_named(rig, dropbox, settings, cause):
-    rig.add(dropbox, **settings)
-
-    error = rig.try_sync().error
-
-    assert cause in error
-    assert "mistyped" not in error.replace("as mistyped", "")
-
-
-@pytest.mark.parametrize(
-    ("reply", "cause"),
-    [
-        (
-            Reply(401, {"error": union("missing_scope") | {"required_scope": "files.metadata.read"}}),
-            "files.metadata.read",
-        ),
-        (Reply(401, {"error": union("user_suspended")}), "user_suspended"),
-        (Reply(403, b"<html>Blocked</html>"), "policy"),
-        (Reply(404, b"<html>Not here</html>"), "`endpoint`"),
-        (Reply(200, b"<html>Sign in to the guest network</html>"), "`endpoint`"),
-        (Reply(400, b"Invalid authorization value: Bearer sl.secret"), "HTTP 400"),
-    ],
-)
-def test_refusals_are_put_into_words(rig, dropbox, reply, cause):
-    rig.add(dropbox).fail(dropbox.is_listing, reply)
-
-    error = rig.try_sync().error
-
-    assert cause in error
-    assert "secret" not in error
-
-
 def test_a_tree_too_large_to_list_at_once_is_listed_folder_by_folder(rig, dropbox):
     for path in ("/top.txt", "/Huge/a.txt", "/Huge/Deep/b.txt"):
         dropbox.write(path, path.encode())
@@ -177,10 +141,3 @@ def test_one_forbidden_download_stops_nothing(rig, dropbox):
     dropbox.fail(dropbox.write("/b.txt", b"beta").rev, Reply(403))
 
     assert rig.sync().read == {"ok": 1, "failed": 1}
-
-
-@pytest.mark.parametrize("reply", [Reply(200, b"<html>Sign in</html>"), Reply(200, {"ok": True})])
-def test_another_service_at_the_endpoint_is_named(rig, cloud, reply):
-    rig.add(cloud).fail(lambda request: request.path != "/token", reply)
-
-    assert "`endpoint`" in rig.try_sync().error

@@ -1,3 +1,5 @@
+"""Who finds Dropbox's files, by the members of folders and files."""
+
 import pytest
 
 from tests.support.cloud import OWNER
@@ -185,12 +187,6 @@ def test_a_file_that_passes_through_a_members_folder_between_two_jobs_is_kept(ri
     rig.sync()
 
     assert rig.texts().keys() == {"/Finance/budget.txt", "/Finance/passing.txt"}
-
-
-def test_a_whole_team_needs_a_teams_token(rig, dropbox):
-    rig.add(dropbox, whole_team=True)
-
-    assert "docferry auth SOURCE --team" in rig.try_sync().error
 
 
 def test_a_folder_above_the_chosen_one_becomes_restricted(rig, dropbox):

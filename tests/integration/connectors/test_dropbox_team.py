@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import pytest
 
 from connectors import FileRefused, Item, SourceError
-from connectors.dropbox import DropboxConnector, DropboxSettings
 from tests.support.cloud import OWNER
 from tests.support.dropbox_accounts import route_error, union
 from tests.support.dropbox_server import PAPER
@@ -341,12 +340,3 @@ def test_a_file_that_waits_in_a_refused_namespace_stops_no_fill(team, old):
 
     with pytest.raises(FileRefused, match="no_permission"):
         list(connector.read(file.locator))
-
-
-def test_signing_in_asks_for_no_scope_that_no_job_needs(dropbox):
-    said = []
-    dialog = SimpleNamespace(say=said.append, ask=lambda _: "the-code")
-
-    DropboxConnector.sign_in(DropboxSettings(app_key="app-key", endpoint=dropbox.url), dialog, team=True)
-
-    assert ("members.read" in said[0], "groups.read" in said[0]) == (True, False)

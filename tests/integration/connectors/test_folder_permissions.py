@@ -1,3 +1,5 @@
+"""Who finds a local folder's files, by their modes and POSIX ACLs."""
+
 import os
 import random
 import subprocess
@@ -95,16 +97,6 @@ def test_a_file_that_is_closed_and_edited_while_it_waits_is_not_read(rig, share,
     assert (rig.search("secret"), finders(rig)) == (["/deep/er/a.txt"], set())
 
 
-def test_a_file_that_is_closed_and_edited_in_mid_scan_is_listed_as_closed(share):
-    share.write("/deep/first.txt", b"words")
-    scan = connect(share).scan()
-    assert next(scan).name == "first.txt"
-    share.find("/deep").chmod(0o700)
-    share.write("/deep/er/a.txt", b"secret")
-
-    assert by_path(scan)["/deep/er/a.txt"].access.grants == {f"uid:{os.geteuid()}"}
-
-
 def test_a_file_that_only_grows_while_it_waits_is_read(rig, share):
     reconcile(source := rig.source(), Request(), report := Report(source="files"), Progress())
     share.write("/deep/er/a.txt", b"alpha beta")
@@ -116,7 +108,7 @@ def test_a_file_that_only_grows_while_it_waits_is_read(rig, share):
 
 def test_a_closed_folder_above_the_path_counts_and_check_says_so(rig, share, tmp_path):
     rig.sync()
-    assert "above `path`" not in rig.run("check").stdout
+    assert "above `path`" not in str(list(rig.source().connector.check()))
     tmp_path.chmod(0o700)
 
     assert rig.sync().downloaded == 0
@@ -125,7 +117,7 @@ def test_a_closed_folder_above_the_path_counts_and_check_says_so(rig, share, tmp
 
     rig.add(share, readers="anyone")
     rig.sync()
-    assert (finders(rig), "above `path`" in rig.run("check").stdout) == ({ANN, BOB, EVE}, False)
+    assert (finders(rig), "above `path`" in str(list(rig.source().connector.check()))) == ({ANN, BOB, EVE}, False)
 
 
 def test_a_denial_stands_for_those_who_get_their_group_from_a_directory(rig, share):

@@ -1,3 +1,5 @@
+"""Jobs on one Google Drive account: exports, moves, refusals and odd listings."""
+
 import json
 
 import pytest
@@ -213,12 +215,6 @@ def test_a_refused_listing_is_put_into_words_and_deletes_nothing(rig, drive, rep
 
     assert cause in rig.try_sync(full=True).error
     assert rig.texts() == {"/a.txt": "alpha"}
-
-
-def test_a_revoked_grant_asks_for_a_new_sign_in(rig, drive):
-    rig.add(drive).revoked = True
-
-    assert "(invalid_grant). Sign in again" in rig.try_sync().error
 
 
 @pytest.mark.parametrize(

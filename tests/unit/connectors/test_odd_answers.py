@@ -1,4 +1,4 @@
-"""Answers that are whole as HTTP, and still not what the provider's specification promises."""
+"""Answers that are valid HTTP, but not what the provider's specification promises."""
 
 from dataclasses import replace
 
@@ -48,3 +48,11 @@ def test_a_file_with_no_type_is_listed_with_the_rest(cloud):
     cloud.create("/odd.txt", b"text", mimeType=None)
 
     assert len(by_path(connect(cloud).scan())) == 13
+
+
+@pytest.mark.parametrize("reply", [Reply(200, b"<html>Sign in</html>"), Reply(200, {"ok": True})])
+def test_another_service_at_the_endpoint_is_named(cloud, reply):
+    cloud.fail(lambda request: request.path != "/token", reply)
+
+    with pytest.raises(SourceError, match="`endpoint`"):
+        list(connect(cloud).scan())
