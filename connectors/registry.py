@@ -1,6 +1,8 @@
 """Finds connectors by their entry points."""
 
-from functools import cache
+import os
+import sys
+from functools import lru_cache
 from importlib.metadata import EntryPoints, entry_points
 from typing import Protocol, cast
 
@@ -27,7 +29,15 @@ def connector_type(name: str) -> ConnectorType:
     return cast(ConnectorType, _installed()[name].load())
 
 
-@cache
 def _installed() -> EntryPoints:
-    """Return the connectors' entry points. They are cached, since finding them reads every installed package."""
+    """Return the connectors' entry points.
+
+    Finding them reads every installed package, so that is repeated only when a folder on `sys.path` has changed, as it
+    does when a connector is installed under a running `serve`.
+    """
+    return _entry_points(tuple(os.stat(folder).st_mtime_ns for folder in sys.path if os.path.isdir(folder)))
+
+
+@lru_cache(maxsize=1)
+def _entry_points(_cache_key: object) -> EntryPoints:
     return entry_points(group=GROUP)
