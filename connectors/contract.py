@@ -21,8 +21,8 @@ AWKWARD_NAMES = [
     "back\\slash",
     " edge ",
 ]
-FILES_READ = 20
-LARGEST_READ = 10_000_000
+MAX_FILES_READ = 20
+MAX_SIZE_READ = 10_000_000
 
 
 class Editable(Protocol):
@@ -34,6 +34,7 @@ class Editable(Protocol):
 
 
 def by_path(events: Iterable[Event]) -> dict[str, Item]:
+    """Return the items among these events, by their paths."""
     items = {event.ref: event for event in events if isinstance(event, Item)}
 
     def path(item: Item) -> str:
@@ -43,11 +44,16 @@ def by_path(events: Iterable[Event]) -> dict[str, Item]:
 
 
 def read(connector: Connector, item: Item) -> bytes:
+    """Return all of a file's bytes."""
     return b"".join(connector.read(item.locator))
 
 
 class ReadOnlyContract:
-    """Safe on a live account. Needs the fixture `connect`, which makes a connector to a quiet source with files."""
+    """The tests that change nothing, and so are safe on a live account.
+
+    They need the fixture `connect`: a function that makes a connector to a source that has files, and that does not
+    change meanwhile.
+    """
 
     @pytest.fixture
     def items(self, connect: Connect) -> dict[str, Item]:
@@ -76,7 +82,7 @@ class ReadOnlyContract:
     def test_files_are_read_from_their_locators_alone(self, connect: Connect, items: dict[str, Item]) -> None:
         readable = (item for item in items.values() if not (item.is_folder or item.barrier))
         connector, sizes = connect(), {}
-        for file in islice((file for file in readable if (file.size or 0) < LARGEST_READ), FILES_READ):
+        for file in islice((file for file in readable if (file.size or 0) < MAX_SIZE_READ), MAX_FILES_READ):
             with suppress(FileRefused):
                 sizes[file] = len(read(connector, file))
 
@@ -94,11 +100,14 @@ class ReadOnlyContract:
         assert isinstance(last, Checkpoint)
         changes = (event for event in events if not isinstance(event, Notice))
         assert all(isinstance(event, Item) and event == items[event.id] for event in changes)
-        assert all(feed.lookup(item.ref) == item for item in islice(items.values(), FILES_READ))
+        assert all(feed.lookup(item.ref) == item for item in islice(items.values(), MAX_FILES_READ))
 
 
 class Contract(ReadOnlyContract):
-    """Also needs the fixture `source`: the empty, `Editable` source that `connect` connects to."""
+    """All the tests, including those that write to the source.
+
+    They also need the fixture `source`: the empty, `Editable` source that `connect` connects to.
+    """
 
     @pytest.fixture
     def items(self, connect: Connect, source: Editable) -> dict[str, Item]:

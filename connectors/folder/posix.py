@@ -1,4 +1,4 @@
-"""Reads the rule that a file's mode and ACL lay down."""
+"""Reads the permissions of one file or folder from its mode and its POSIX ACL."""
 
 import errno
 import os
@@ -9,58 +9,67 @@ from pathlib import Path
 
 import psutil
 
+from connectors.principals import GID, UID, Kind
+
 READ, ENTER = 4, 1
 POSIX_ACL = "system.posix_acl_access"
 FOREIGN_ACLS = {"system.nfs4_acl", "system.nfs4_acl_xdr", "security.NTACL"}
-# Their modes come from mount options, and say nothing of what the server or the disk allows.
-INVENTED_MODES = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
-OWNER, USER, OWNING_GROUP, GROUP, MASK, OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
+# The modes on these come from mount options, and say nothing of what the server or the disk allows.
+SYNTHETIC_MODE_FILE_SYSTEMS = {"cifs", "smb3", "smbfs", "ntfs", "ntfs3", "fuseblk", "vfat", "exfat"}
+ACL_USER_OBJ, ACL_USER, ACL_GROUP_OBJ, ACL_GROUP, ACL_MASK, ACL_OTHER = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20
 
 
 @dataclass(frozen=True)
-class Gate:
-    """Who passes one file or folder. An entry for a user decides alone, and any for their groups before `others`."""
+class PosixAcl:
+    """Who has one right, such as reading, on one file or folder.
+
+    An entry for the user decides alone. Without one, the entries for their groups decide, and without those, `others`.
+    """
 
     users: frozenset[tuple[str, bool]]
     groups: frozenset[tuple[str, bool]]
     others: bool
 
     @property
-    def admitted(self) -> frozenset[str]:
-        """The users and groups that it names and lets through."""
-        return frozenset(principal for principal, passes in self.users | self.groups if passes)
+    def granted(self) -> frozenset[str]:
+        """The users and groups that it names and allows."""
+        return frozenset(principal for principal, is_allowed in self.users | self.groups if is_allowed)
 
-    def lets_through(self, principals: frozenset[str]) -> bool:
+    def allows(self, principals: frozenset[str]) -> bool:
+        """Whether someone who holds these principals has the right."""
         for entries in (self.users, self.groups):
-            if verdicts := [passes for principal, passes in entries if principal in principals]:
+            if verdicts := [is_allowed for principal, is_allowed in entries if principal in principals]:
                 return any(verdicts)
         return self.others
 
 
-class Gates:
+class AclReader:
+    """Reads ACLs, and remembers which file systems have real modes."""
+
     def __init__(self) -> None:
-        self._has_true_modes: dict[int, bool] = {}
+        self._has_real_modes: dict[int, bool] = {}
 
-    def of(self, path: bytes, info: os.stat_result, need: int) -> Gate | None:
-        """Who may `READ` or `ENTER` this. None if that depends on rules which we cannot evaluate."""
-        if info.st_dev not in self._has_true_modes:
-            self._has_true_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in INVENTED_MODES
-        if not self._has_true_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
+    def of(self, path: bytes, info: os.stat_result, need: int) -> PosixAcl | None:
+        """Return who may `READ` or `ENTER` a path, or None if that depends on rules which we cannot evaluate."""
+        if info.st_dev not in self._has_real_modes:
+            self._has_real_modes[info.st_dev] = _file_system(Path(os.fsdecode(path))) not in SYNTHETIC_MODE_FILE_SYSTEMS
+        if not self._has_real_modes[info.st_dev] or (entries := _entries(path, info.st_mode)) is None:
             return None
-        allows = {tag: bool(rights & need) for tag, rights, _ in entries}
-        mask = allows.get(MASK, True)
+        grants = {tag: bool(rights & need) for tag, rights, _ in entries}
+        mask = grants.get(ACL_MASK, True)
 
-        def named(kind: int, prefix: str) -> dict[str, bool]:
-            return {f"{prefix}:{id_}": mask and bool(rights & need) for tag, rights, id_ in entries if tag == kind}
+        def named(wanted_tag: int, kind: Kind) -> dict[str, bool]:
+            return {kind.of(id_): mask and bool(rights & need) for tag, rights, id_ in entries if tag == wanted_tag}
 
-        users = named(USER, "uid") | {f"uid:{info.st_uid}": allows[OWNER]}
-        groups, owning = named(GROUP, "gid"), f"gid:{info.st_gid}"
-        groups[owning] = groups.get(owning, False) or (mask and allows[OWNING_GROUP])
-        return Gate(frozenset(users.items()), frozenset(groups.items()), allows[OTHER])
+        users = named(ACL_USER, UID) | {UID.of(info.st_uid): grants[ACL_USER_OBJ]}
+        groups, owning = named(ACL_GROUP, GID), GID.of(info.st_gid)
+        groups[owning] = groups.get(owning, False) or (mask and grants[ACL_GROUP_OBJ])
+        return PosixAcl(frozenset(users.items()), frozenset(groups.items()), grants[ACL_OTHER])
 
 
 def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
-    if not hasattr(os, "listxattr"):  # macOS, whose ACLs we cannot even see.
+    """Return an ACL's entries as (tag, rights, id), or None if it cannot be read or is not a POSIX one."""
+    if not hasattr(os, "listxattr"):  # This is macOS, whose ACLs we cannot read.
         return None
     try:
         names = os.listxattr(path, follow_symlinks=False)
@@ -72,9 +81,10 @@ def _entries(path: bytes, mode: int) -> list[tuple[int, int, int]] | None:
     except OSError as error:
         if error.errno != errno.ENOTSUP:
             return None
-    return [(OWNER, mode >> 6, 0), (OWNING_GROUP, mode >> 3, 0), (OTHER, mode, 0)]
+    return [(ACL_USER_OBJ, mode >> 6, 0), (ACL_GROUP_OBJ, mode >> 3, 0), (ACL_OTHER, mode, 0)]
 
 
 def _file_system(path: Path) -> str:
+    """Return the type of the file system that holds a path."""
     mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
     return next((mounts[str(folder)] for folder in (path, *path.parents) if str(folder) in mounts), "")
