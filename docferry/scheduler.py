@@ -94,8 +94,8 @@ class Scheduler:
         source = self._sources.open(name)
         if self._watcher.problem and kind_of(source).may_undo_newer_settings(source):
             raise SyncError(
-                "Another process may have applied newer settings to this source, and this one cannot load them. "
-                f"Mend that, or restart it: {self._watcher.problem}"
+                "Another process may have applied newer rules to this source, which this service cannot load. "
+                f"Fix the configuration, or restart the service: {self._watcher.problem}"
             )
         return source
 
@@ -110,7 +110,7 @@ class Scheduler:
         return {False: Schedule(incremental, settings.timezone), True: Schedule(settings.full, settings.timezone)}
 
     def _lead_or_stand_by(self) -> None:
-        warn = _without_repeats(lambda cause: log.warning("Standing by", cause=cause))
+        warn = _without_repeats(lambda cause: log.warning("Standing by, and running no jobs", cause=cause))
         while not self._stop.is_set():
             try:
                 if not (catalog := self._sources.catalog()).has_state:
@@ -149,7 +149,9 @@ class Scheduler:
             except ClusterError:
                 raise
             except Exception as error:
-                log.error("Missed jobs could not be worked out", source=name, cause=describe(error))
+                log.error(
+                    "Cannot tell which scheduled jobs were missed, so one runs now", source=name, cause=describe(error)
+                )
                 self._submit(name, JobRequest())
 
     def _reschedule(self, name: str, connector: Connector) -> None:
@@ -172,7 +174,9 @@ class Scheduler:
 
     def _watch(self, name: str, source: Watching) -> None:
         def on_failure(cause: str) -> None:
-            log.warning("Only the schedule covers this source", source=name, cause=cause)
+            log.warning(
+                "Cannot watch this source for changes, so they wait for its scheduled jobs", source=name, cause=cause
+            )
             self._submit(name, JobRequest())  # If the source itself is down, this job's failure tells the operator.
 
         fail, backoff = _without_repeats(on_failure), MIN_BACKOFF / 2

@@ -27,7 +27,7 @@ def run_job(source: Source, request: JobRequest, progress: Progress) -> Report:
 @contextmanager
 def job(name: str, state: State) -> Iterator[Report]:
     """Yield a job's report. Any error goes into the report, and the report into the source's history."""
-    report = Report(source=name, error="The job was interrupted. The next one goes on from there.")
+    report = Report(source=name, error="The job was interrupted. The next job will finish its work.")
     started, is_worth_recording = time.monotonic(), True
     try:
         yield report

@@ -95,7 +95,9 @@ class _Pushed:
         return {"updated": updated} if updated.files else {}
 
     def check(self, spec: SourceSpec) -> Iterator[str]:
-        yield f"`docferry serve` takes its documents at /api/ws/v1/sources/{spec.name}/documents/bulk_create"
+        yield (
+            f"`docferry serve` accepts this source's documents at /api/ws/v1/sources/{spec.name}/documents/bulk_create"
+        )
         if not spec.settings.readers:
             yield Notice("It has no `readers`, so only operators find a document that is sent with no permissions")
 

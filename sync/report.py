@@ -7,7 +7,9 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 MAX_PATHS = 20
-NO_FILES = "It has no files. Check its settings and rules, and what is shared with its account."
+NO_FILES = (
+    "This source has no files. Check its settings, its `include` and `exclude`, and what is shared with its account."
+)
 
 Action = Literal["added", "changed", "moved", "updated", "deleted", "held"]
 """What a job does to a file. `changed` is about its content, and `updated` about anything but content and path."""
@@ -42,8 +44,11 @@ class Hold(Tally):
         if not self.files:
             return self.reason
         deletions, are = ("deletions", "are") if self.files > 1 else ("deletion", "is")
-        held = f"{self.files:,} {deletions} {verb or are} held, and hidden from all but operators: {self.examples()}."
-        remedy = f" If they should go, run `docferry sync {self.source} --allow-deletes`."
+        held = (
+            f"{self.files:,} {deletions} {verb or are} held for approval. Meanwhile only operators find: "
+            f"{self.examples()}."
+        )
+        remedy = f" To approve, run `docferry sync {self.source} --allow-deletes`."
         return f"{self.reason} {held}{remedy if self.can_be_allowed else ''}"
 
 

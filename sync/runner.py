@@ -56,7 +56,7 @@ class Runner:
             except Stopping:
                 return
             except Exception as error:
-                log.error("A job could not begin", cause=describe(error))
+                log.error("A job could not be started", cause=describe(error))
 
     def _run(self, source: Source, end_turn: Callable[[], None]) -> None:
         must_wait = False

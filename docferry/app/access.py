@@ -16,7 +16,7 @@ from sync.custom.identities import granted
 from sync.store.outage import outages
 
 DIRECTORY_IS_DOWN = "we cannot find out which groups you are in just now"
-OUT_OF_DATE = "it has not been updated for too long, so who may read its files may have changed"
+OUT_OF_DATE = "it has not been synced for too long, so its permissions may be out of date"
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ class Directories:
             return self._wait_for(self._lookup(name, email))
         except SourceError as error:
             if name not in self._failures:
-                log.warning("A directory cannot be asked who people are", source=name, cause=str(error))
+                log.warning("Cannot look up people's groups in this source's directory", source=name, cause=str(error))
             self._failures[name] = time.time(), str(error)
             raise
 
@@ -121,7 +121,7 @@ class Directories:
         try:
             return lookup.answer.result(max(lookup.deadline - time.monotonic(), 0))
         except TimeoutError:
-            raise SourceError(f"It gave no answer within {LOOKUP_TIMEOUT} seconds.") from None
+            raise SourceError(f"The directory did not answer within {LOOKUP_TIMEOUT} seconds.") from None
 
     def _ask(self, name: str, email: str) -> Person:
         marker_key, marker = person_key(name, NO_ONE), _NoDirectory(scope=self._scopes[name])

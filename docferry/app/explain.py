@@ -99,7 +99,7 @@ class Explainer:
         if document.type == "folder":
             return "It is a folder, and a search shows only files."
         if document.extraction.status == "excluded":
-            return "Its content keeps it out of every search."
+            return "It is a private key, and those are left out of every search."
         if document.sync.held_at:
             return "It has gone from the source, and its deletion is held. Only operators find it."
         if name in self._out_of_date:
@@ -111,17 +111,17 @@ class Explainer:
         if self._access.is_suspended:
             return "This person is suspended."
         if shut_out := viewer.principals.intersection(denied):
-            return f"This person is shut out as {', '.join(sorted(shut_out))}."
+            return f"This person is denied access, because the file's deny list has {', '.join(sorted(shut_out))}."
         if name in self._access.left_out or any(map(viewer.may_have, denied)):
-            return f"It depends on their groups, and the directory of {min(self._access.failures)} is down."
+            return f"Access depends on this person's groups, and the directory of {min(self._access.failures)} is down."
         if let_in := viewer.principals.intersection(readers):
-            return f"This person may read it as {', '.join(sorted(let_in))}."
-        return f"This person is none of its readers, but only {', '.join(sorted(viewer.principals))}."
+            return f"This person may read it, because its readers include {', '.join(sorted(let_in))}."
+        return f"This person is not among its readers. They match only {', '.join(sorted(viewer.principals))}."
 
     def _absent(self, name: str, index: SourceIndex | None, path: str) -> Explanation:
         source, rule = self._config.sources[name], None
         if source.is_custom:
-            why = "No document with this title or address has been pushed to it."
+            why = "No document with this title or URL has been pushed to this source."
         elif not _is_link(path) and (rule := source.selection.rules().excluded_by(f"/{path.strip('/')}")):
             why = f"It is left out by {rule}."
         elif not index:
@@ -143,7 +143,7 @@ class Explainer:
         if not past.last_completed_at:
             return f"No job has completed on this source yet.{stopped}"
         when = f"{past.last_completed_at.astimezone():%Y-%m-%d %H:%M}"
-        return f"The source showed no such file to the last completed job, at {when}.{stopped}"
+        return f"The last completed job, at {when}, did not see this file in the source.{stopped}"
 
 
 def _is_link(target: str) -> bool:
@@ -166,5 +166,5 @@ def _on_this_machine(source: SourceConfig, path: str) -> str | None:
         return None
     root = source.settings.path.resolve()
     if (file := Path(os.path.normpath(root / path.lstrip("/")))) != Path(os.path.realpath(file)):
-        return "It is, or lies behind, a symbolic link, and docferry follows none."
+        return "It is a symbolic link, or is inside a linked folder. docferry does not follow symbolic links."
     return "It is a pipe or a device." if os.path.exists(file) and not (file.is_file() or file.is_dir()) else None

@@ -10,10 +10,13 @@ from sync.fill.stall import current_stall
 from sync.store.history import History, history
 from sync.store.lease import activity
 
-OUT_OF_DATE = "Its jobs have failed for longer than `max_outage`, so only operators find its files until one succeeds."
+OUT_OF_DATE = (
+    "This source's jobs have been failing for longer than `max_outage`. Until a job succeeds, "
+    "only operators find its files."
+)
 CLOCK_WAS_AHEAD = "A job is dated in the future, so the age of the index is unknown. Check the machines' clocks."
 NEEDS_MIGRATION = (
-    "Its index has an older format, which `docferry sync` and `docferry serve` migrate by themselves. "
+    "This source's index has an older format, which `docferry sync` and `docferry serve` migrate by themselves. "
     "If this warning stays, run `docferry sync` to see why."
 )
 NO_SAMPLE = Sample(0, [])

@@ -21,7 +21,7 @@ ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help
 OptionalConfigFile = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="The configuration. Default: config.yml, if any.")
 ]
-AsPerson = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="As this person, and not as an operator.")]
+AsPerson = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Apply this person's permissions.")]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Log every file that is read.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -85,7 +85,7 @@ def auth(
 
 @app.command()
 def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Test every service, credential and rule, and say how to mend what fails."""
+    """Test every service, credential and pattern, and say how to fix what fails."""
     from docferry.cli import outcome
     from docferry.cli.commands import check as check_command
 
@@ -97,7 +97,9 @@ def sync(
     sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
     full: Annotated[bool, typer.Option("--full", help="List everything, not only what has changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and write nothing.")] = False,
-    allow_deletes: Annotated[bool, typer.Option("--allow-deletes", help="Release the brake for this run.")] = False,
+    allow_deletes: Annotated[
+        bool, typer.Option("--allow-deletes", help="Approve the mass deletions that the brake holds.")
+    ] = False,
     verbose: Verbose = False,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -122,7 +124,7 @@ def serve(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None
 
 @app.command()
 def worker(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Read files for jobs that run elsewhere. One machine never needs this."""
+    """Extract text for jobs that run on another machine. Not needed with only one machine."""
     from docferry.cli import outcome
     from docferry.cli.commands import worker as worker_command
 
@@ -167,7 +169,9 @@ def status(as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG) -> None
 
 @app.command()
 def explain(
-    target: Annotated[str, typer.Argument(metavar="PATH_OR_URL", help="Also a name, or SOURCE:PATH.")],
+    target: Annotated[
+        str, typer.Argument(metavar="PATH_OR_URL", help="The file's path, name or link, or SOURCE:PATH.")
+    ],
     email: AsPerson = None,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -182,10 +186,10 @@ def explain(
 @app.command()
 def rebuild(
     source: str,
-    extract: Annotated[bool, typer.Option("--extract", help="Then read every file again.")] = False,
+    extract: Annotated[bool, typer.Option("--extract", help="Also extract every file's text again.")] = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
-    """Copy a source into a new index, with today's mapping and pipeline, while search goes on."""
+    """Copy a source into a new index, with the current mapping and ingest pipeline. Search keeps working."""
     from docferry.cli import outcome
     from docferry.cli.commands import rebuild as rebuild_command
 
@@ -194,7 +198,7 @@ def rebuild(
 
 @app.command()
 def rollback(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Return to the index that served before the last rebuild, brought up to date."""
+    """Switch back to the index from before the last rebuild, after bringing it up to date."""
     from docferry.cli import outcome
     from docferry.cli.commands import rebuild as rebuild_command
 
@@ -207,7 +211,7 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
-    """Delete all that is stored for a source, configured or not."""
+    """Delete everything that docferry stores for a source, even one that is no longer configured."""
     from docferry.cli import outcome
     from docferry.cli.commands import rebuild as rebuild_command
 

@@ -12,4 +12,4 @@ def warn_about(user: User, access: UserAccess) -> None:
     if access.is_suspended:
         log.warning("This person is suspended, and finds nothing", email=user.email)
     for name, why in access.left_out.items():
-        log.warning(f"{name} is left out. This person is told: {why}")
+        log.warning(f"The source {name} is not searched for this person. The search page tells them: {why}")

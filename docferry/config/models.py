@@ -17,7 +17,9 @@ from sync.custom.settings import CustomSettings
 from sync.report import NO_FILES
 from sync.settings import SourceSettings
 
-NO_DOCUMENTS = "It has no documents. Check that its script runs, and has this source's address and token."
+NO_DOCUMENTS = (
+    "This source has no documents. Check that the script that sends them runs, with this source's URL and token."
+)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,9 @@ class ServeSettings(Settings, frozen=True):
     @classmethod
     def _is_hard_to_guess(cls, secret: SecretStr) -> SecretStr:
         if len(secret) < MIN_SECRET_LENGTH:
-            raise ValueError(f"should have at least {MIN_SECRET_LENGTH} characters: whoever guesses it can be anyone")
+            raise ValueError(
+                f"should have at least {MIN_SECRET_LENGTH} characters, because whoever guesses it can sign in as anyone"
+            )
         return secret
 
     @property

@@ -93,8 +93,8 @@ def _error_response(error: Exception) -> ResponseReturnValue:
         status, message = 503, "docferry cannot answer just now. Try again in a moment. Its log has the cause."
         headers = {"Retry-After": "10"}
     else:
-        log.exception("A request met a fault in docferry itself", route=request.endpoint)
-        status, message = 500, "docferry met a fault of its own. Its log has the cause."
+        log.exception("A request failed with an internal error", route=request.endpoint)
+        status, message = 500, "docferry had an internal error. Its log has the cause."
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     if request.path.startswith("/api/"):

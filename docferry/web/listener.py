@@ -53,7 +53,10 @@ class Listener:
                 raise ServiceError(
                     f"Cannot listen at {settings.url} ({error.strerror}). Change `serve.host` or `serve.port`."
                 ) from error
-            log.warning("Another copy has the port, which this one will take over", url=settings.url)
+            log.warning(
+                "Another docferry service is using the port. This one will take it over when that one stops",
+                url=settings.url,
+            )
             bound = None
         threading.Thread(target=self._run, args=(settings, bound), daemon=True).start()
 

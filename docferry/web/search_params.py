@@ -37,7 +37,11 @@ class SearchParams:
         except ValueError:
             abort(400, "`since` and `until` should be days, such as 2026-07-31, and `page` and `size` numbers.")
         if not (0 < size <= MAX_PAGE_SIZE and 0 < page * size <= MAX_RESULTS):
-            abort(400, f"A page has up to {MAX_PAGE_SIZE} results, and pages end at the {MAX_RESULTS:,}th. Add a word.")
+            abort(
+                400,
+                f"A page has up to {MAX_PAGE_SIZE} results, and you cannot page past result {MAX_RESULTS:,}. "
+                "Narrow the search.",
+            )
         return cls(given.get("q", "").strip(), Filters(chosen, since, until), page, size, given.get("as"))
 
     def to_request(self) -> SearchRequest:

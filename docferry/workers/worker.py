@@ -65,7 +65,10 @@ class Worker:
         report, left = Report(source=batch.source), []
         try:
             if batch.source not in self._sources.connectors:
-                raise SyncError(f"Its configuration has no source named {batch.source}.")
+                raise SyncError(
+                    f"The worker's configuration has no source named {batch.source}. Give it the job's configuration, "
+                    "and restart it."
+                )
             if isinstance(connector := self._sources.connectors[batch.source], Unavailable):
                 connector.check()  # Raises the cause.
             left = fill_batch(self._sources.open_existing(batch.source), batch, report, idle)

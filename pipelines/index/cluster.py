@@ -105,7 +105,8 @@ class Cluster:
         except TlsError as error:
             raise ClusterError(
                 f"Cannot make a secure connection to {self.name} ({root_cause(error)}). "
-                "Check `elasticsearch.url`, and set `elasticsearch.ca_certs` if the cluster has its own authority."
+                "Check `elasticsearch.url`, and set `elasticsearch.ca_certs` if the cluster has its own "
+                "certificate authority."
             ) from error
         except (SerializationError, KeyError) as error:  # A KeyError comes from reading a garbled answer.
             raise ClusterError(self._not_a_cluster()) from error
@@ -138,7 +139,7 @@ class Cluster:
         return f"{self.name} answered HTTP {error.status_code}: {reason(error.body['error'])}.{remedy}"
 
     def _not_a_cluster(self) -> str:
-        remedy = LOCAL_REMEDY if self._is_local else "Check `elasticsearch.url`, and its port above all."
+        remedy = LOCAL_REMEDY if self._is_local else "Check `elasticsearch.url`, especially the port."
         return f"{self.name} does not answer as Elasticsearch does. {remedy}"
 
 

@@ -96,7 +96,7 @@ def _condition(name: str, wanted: object, depth: int) -> Condition:
     if isinstance(wanted, dict):
         return _range(name, wanted)
     if not all(map(_is_value, entries)):
-        raise InvalidFilter(f"The filter on {name} should be a text, a finite number, an array of those, or a range.")
+        raise InvalidFilter(f"The filter on {name} should be a string, a finite number, an array of those, or a range.")
     if name in DATES:
         return Terms(DATES[name], [_date(name, entry) for entry in entries])
     return Terms(KEYWORDS.get(name) or _pushed_field(name, "number" if _are_numbers(entries) else "keyword"), entries)
@@ -133,5 +133,5 @@ def _date(name: str, value: object) -> str:
 
 def _pushed_field(name: str, value_type: ValueType) -> str:
     if not FIELD_NAME.fullmatch(name) or name in {*RESERVED, *KEYWORDS, "body", "description"}:
-        raise InvalidFilter(f"Documents cannot be filtered or sorted by {name[:100]!a} in this way.")
+        raise InvalidFilter(f"The field {name[:100]!a} does not support this filter or sort.")
     return mapped_field(name, value_type)

@@ -75,7 +75,10 @@ class CustomStore:
                     if earlier := accepted.get(document_id):
                         pushed = pushed.replacing(earlier)
                     if len(names := known | pushed.own_fields().keys()) > MAX_FIELDS:
-                        errors = [f"A source can have {MAX_FIELDS} fields, and this would give it {len(names)}."]
+                        errors = [
+                            f"A source can have at most {MAX_FIELDS} custom fields, "
+                            f"and this document would bring it to {len(names)}. Send fewer distinct field names."
+                        ]
                     else:
                         known, accepted[document_id] = names, pushed
                 results.append(PushResult(document_id, errors))

@@ -59,12 +59,12 @@ def are_too_many(permissions: Collection[str]) -> bool:
 def _field_error(name: str, value: object) -> str | None:
     if name in (ALLOW, DENY):
         if not are_permissions(value):
-            return f"{name} should be an array of texts. Send [] to clear it."
+            return f"{name} should be an array of strings, each of 1 to 500 characters. Send [] to clear it."
         return f"{name} can have {PERMISSIONS_LIMIT}. {DO_NOT_RETRY}" if are_too_many(value) else None
     if name == LAST_UPDATED:
         return None if value is None or parse_time(value) else f"{name} should be a date in ISO 8601, or null."
     if name in RESERVED:
-        return f"{name} is a reserved name."
+        return f"{name} is a reserved field name. Rename the field."
     if not FIELD_NAME.fullmatch(name):
         return f"{name[:100]!a} should be a name of at most 64 lower-case letters, digits and _, not beginning with _."
     for one in value if isinstance(value, list) else [value]:

@@ -88,10 +88,13 @@ class Dispatcher:
 
     def _send_again(self, sent: _SentBatch) -> None:
         if sent.status and sent.status.state == "reading":
-            log.warning("A worker has gone silent, so a batch goes to another", worker=sent.status.worker)
+            log.warning("A worker has stopped answering, so its files go to another worker", worker=sent.status.worker)
             sent.losses += 1
         if sent.losses == MAX_LOSSES:
-            raise SyncError(f"Workers died {sent.losses} times over the same files. See their logs and memory.")
+            raise SyncError(
+                f"Workers died {sent.losses} times while reading the same files. Check their logs, "
+                "and whether they ran out of memory."
+            )
         self._workers.ping()
         ids = self._due.still_due(sent.ids) if sent.status else sent.ids
         self._progress.advance(len(sent.ids) - len(ids))

@@ -104,7 +104,7 @@ class Fetcher:
             with suppress(TikaAbsent):
                 return self.read(document)
             self._extractor.tika.wait_until_ready()
-        raise TikaError("Tika keeps going away between one request and the next. See its log, then run again.")
+        raise TikaError("Tika keeps becoming unreachable between requests. Check Tika's log, then run again.")
 
     def _after_local_error(self, document: Document, error: Exception) -> ExtractionResult:
         """Fail the file, unless this machine can read none just now."""

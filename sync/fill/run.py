@@ -64,7 +64,7 @@ class _Fill:
         try:
             Dispatcher(workers, batch, self.due, self.report, self.progress, self.idle).run()
         except WorkersUnavailable as error:
-            log.warning("Reading here for now, without workers", cause=str(error))
+            log.warning("No worker can be used, so this process reads the files itself for now", cause=str(error))
             until = time.monotonic() + WORKER_RETRY_INTERVAL
             self._read_here(takewhile(lambda _: time.monotonic() < until, self.due))
 
@@ -76,7 +76,8 @@ def fill_batch(source: Source, batch: Batch, report: Report, idle: IdleTimer) ->
     """Read one batch of another process's fill, as a worker. Returns the cause for each file left to that job."""
     if batch.fingerprint != source.fingerprint:
         raise SyncError(
-            f"Its settings or sign-in for {source.name} differ from the job's. Give it the same, and restart it."
+            f"The worker's settings or sign-in for {source.name} differ from the job's. "
+            "Give the worker the same configuration and secrets, and restart it."
         )
     (lease := BorrowedLease(source.state, source.name, "fill", batch.lease)).confirm()
     left = []
@@ -84,7 +85,7 @@ def fill_batch(source: Source, batch: Batch, report: Report, idle: IdleTimer) ->
     def should_write(result: ExtractionResult) -> bool:
         """A failure is left to the job if this machine may be to blame, as when a share is not mounted here."""
         if missed := missing_tools(result.content.conditions) & batch.tools:
-            left.append(f"It lacks {min(missed).removeprefix('program:').replace('ocr_of_', 'OCR for ')}.")
+            left.append(f"The worker lacks {min(missed).removeprefix('program:').replace('ocr_of_', 'OCR for ')}.")
         elif result.retry_at:
             left.append(result.content.reason)
         return not (missed or result.retry_at)

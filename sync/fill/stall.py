@@ -57,7 +57,7 @@ def stall_message(idle_seconds: int) -> str | None:
     if idle_seconds < STALL_TIMEOUT:
         return None
     return (
-        f"The fill has made no progress for {idle_seconds // 60} minutes, so new text does not arrive. "
+        f"Text extraction has made no progress for {idle_seconds // 60} minutes, so new text is not being indexed. "
         "Check that the source, Tika and any workers answer."
     )
 

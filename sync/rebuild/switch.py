@@ -45,7 +45,7 @@ class IndexSwitch:
                 self._lease.confirm()
                 self.generations.drop("next")
                 raise SyncError(
-                    f"The new index was dropped and nothing has changed, because {'; '.join(failures)}. "
+                    f"The new index failed its checks and was deleted, so nothing has changed: {'; '.join(failures)}. "
                     "Check the ingest pipeline, `analyzer` and `must_find`."
                 )
             self._switch(candidate, job_leases, old_becomes)

@@ -92,7 +92,10 @@ class AppliedRules:
             try:
                 self._stored, self._record = self._state.replace(self._stored, record), record
             except Conflict:
-                raise SyncError("Another job has changed this source's rules. Run again.") from None
+                raise SyncError(
+                    "Another job applied `include`, `exclude` or `readers` to this source at the same time. "
+                    "Run the sync again."
+                ) from None
 
 
 def _digest(text: str) -> str:

@@ -26,12 +26,20 @@ def reason_to_hold(stats: DeletionStats, settings: BrakeSettings) -> str | None:
         return None
     if stats.had_other_scope and stats.deleted >= stats.indexed:
         return (
-            "These settings cover none of the files that the index had. "
-            "If another configuration filled it, give each its own `elasticsearch.index_prefix`."
+            "The source's current settings match none of the files in its index. "
+            "If another configuration wrote to that index, "
+            "give each configuration its own `elasticsearch.index_prefix`."
         )
     if stats.deleted >= stats.indexed + stats.added:
-        return "The source has no file left. Check that it is mounted, and shared as before."
+        return "The source has no files left. Check that it is still mounted, or still shared with docferry's account."
     gone, total = stats.deleted + stats.recently_deleted, stats.indexed + stats.recently_deleted
     if gone > settings.files and 100 * gone > settings.percent * total:
-        return f"{gone:,} of its {total:,} files have gone, which is over {settings.percent:g}%."
-    return "None of the files that an earlier job held has come back." if stats.holds_stand else None
+        return (
+            f"{gone:,} of the source's {total:,} files have gone, "
+            f"which is over the brake's limit of {settings.percent:g}%."
+        )
+    return (
+        "An earlier job held these deletions, and the files are still missing from the source."
+        if stats.holds_stand
+        else None
+    )

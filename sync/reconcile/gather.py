@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from connectors import ChangeFeed, Checkpoint, Connector, Event, Gone, Item, Lost, Notice, Rechecking
-from connectors.http import REQUESTS_AT_ONCE
+from connectors.http import MAX_CONCURRENT_REQUESTS
 from connectors.naming import some_of
 from pipelines.depth import MAX_DEPTH
 from pipelines.index import SourceIndex
@@ -108,8 +108,8 @@ class Gatherer:
     def _ask(self, subjects: Iterator[T], ask: Callable[[T], Item | Gone | None]) -> bool:
         """Ask the source about each subject, and add its answers to the tree. Returns whether there were any."""
         asked = False
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            for batch in batched(subjects, 8 * REQUESTS_AT_ONCE):
+        with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
+            for batch in batched(subjects, 8 * MAX_CONCURRENT_REQUESTS):
                 asked = True
                 for answer in filter(None, pool.map(ask, batch)):
                     self._add(answer)
@@ -126,7 +126,9 @@ class Gatherer:
                 self.notices.append(str(event))
             else:
                 self._add(event)
-        raise SyncError("The source's listing ended with no checkpoint, so it may be incomplete. Run again.")
+        raise SyncError(
+            "The source's list of files ended early and may be incomplete, so it was not applied. Run the sync again."
+        )
 
     def _add(self, event: Item | Gone) -> None:
         self._tree.add_event(event)

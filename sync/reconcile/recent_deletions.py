@@ -109,7 +109,9 @@ class RecentDeletions:
             yield
         except TrashError as error:
             self._trash_has_failed = True
-            log.warning(f"{error} Deleted files that come back will be read again.")
+            log.warning(
+                f"{error} The job goes on, but if the deleted files reappear, their text must be extracted again."
+            )
 
     def _forget_all_but(self, jobs: list[_Job]) -> None:
         self._trash.empty(keep=[job.batch for job in jobs])
@@ -119,7 +121,9 @@ class RecentDeletions:
         try:
             self._record = self._source.state.replace(self._record, _Record(jobs=jobs))
         except Conflict:
-            raise SyncError("Another job has deleted from this source. Run again.") from None
+            raise SyncError(
+                "Another job deleted files from this source's index at the same time. Run the sync again."
+            ) from None
         self._jobs = jobs
 
 

@@ -196,7 +196,10 @@ def _planned(
             except CursorExpired as error:
                 if since is None:
                     raise
-                log.warning("The change feed cannot go on, so this is a full job", cause=str(error))
+                log.warning(
+                    "The source can no longer report changes since the last job, so this job lists every file",
+                    cause=str(error),
+                )
                 continue
 
             plan, report.warnings = Plan(db), gatherer.notices

@@ -49,7 +49,7 @@ class Cursor:
         try:
             self._record = self._state.replace(self._record, value)
         except Conflict:
-            raise SyncError("Another job has moved this source's cursor. Run again.") from None
+            raise SyncError("Another job synced this source at the same time. Run the sync again.") from None
 
 
 def hand_over_cursor(state: State, source: str, old: SourceIndex, new: SourceIndex) -> None:

@@ -162,7 +162,10 @@ class BorrowedLease:
 
     def confirm(self) -> None:
         if not self.is_valid():
-            raise JobEnded("The job that handed out these files has ended, or uses another cluster.")
+            raise JobEnded(
+                "The job that sent these files has ended, "
+                "or this worker is configured with a different cluster than the job."
+            )
 
 
 def abandon_all() -> list[threading.Thread]:

@@ -48,7 +48,10 @@ class Writer:
 
     def _commit(self, edits: Sequence[Edit], refusals: dict[str, str] | None, rounds_left: int) -> list[Document]:
         if not rounds_left:
-            raise ClusterError(f"Something else keeps writing to {self._index.alias}. Stop it, then run again.")
+            raise ClusterError(
+                f"Another program keeps changing the documents in {self._index.alias}. Stop that program, "
+                "then run again."
+            )
         needed = [change for edit in edits if (change := self._prepare(edit))]
         contents = (document.result.content for _, document, _ in needed if document and document.result)
         self._index.make_searchable({one.name for content in contents for one in content.fields if one.searchable})

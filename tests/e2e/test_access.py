@@ -84,7 +84,7 @@ def test_with_a_directory_down_the_rest_is_searched_without_what_may_deny_the_pe
     assert (names(answer), [entry["source"] for entry in answer.json["left_out"]]) == ({"open"}, ["files"])
     assert "<b>files</b> is left out" in client.get("/").text
     assert "Directory down" in rig.browser().get("/status", headers=OPERATOR).text
-    assert "It depends on their groups" in rig.run("explain", "wiki:not for temps", "--as", ANN).stdout
+    assert "depends on this person's groups" in rig.run("explain", "wiki:not for temps", "--as", ANN).stdout
     role = rig.run("role", ANN)
     assert (role.returncode, role.stdout) == (1, "")
 

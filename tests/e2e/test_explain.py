@@ -59,7 +59,7 @@ def test_it_says_by_which_grant_a_person_finds_a_file(rig, drive):
     rig.config["identities"] = {ANN: "group:finance@example.com"}
     rig.sync()
 
-    for email, words in ((ANN, "may read it as group:finance@example.com"), (BOB, "none of its readers")):
+    for email, words in ((ANN, "may read it as group:finance@example.com"), (BOB, "not among its readers")):
         explanation = explain(rig, "/a.txt", email)
         assert words in explanation.why
         assert explanation.findable == bool(rig.found_by(email))
@@ -76,7 +76,7 @@ def test_it_says_by_which_grant_a_person_finds_a_file(rig, drive):
         ("/docs/Archive/deep/a.txt", "the `exclude` pattern archive/"),
         ("/other/a.txt", "`include`, which has only /docs/"),
         ("/docs/link.txt", "symbolic link"),
-        ("/docs/never.txt", "showed no such file to the last completed job"),
+        ("/docs/never.txt", "did not see this file"),
     ],
 )
 def test_it_says_why_a_file_is_not_in_the_index(rig, folder, path, why):

@@ -169,8 +169,8 @@ def test_a_source_with_no_files_is_a_warning(rig, source):
 
     for has_files in (False, True):
         rig.sync()
-        assert ("warn It has no files" in rig.run("check").stdout) != has_files
-        assert ("It has no files" in rig.browser().get("/status", headers=OPERATOR).text) != has_files
+        assert ("warn This source has no files" in rig.run("check").stdout) != has_files
+        assert ("This source has no files" in rig.browser().get("/status", headers=OPERATOR).text) != has_files
         source.write("/a.txt", b"alpha")
 
 

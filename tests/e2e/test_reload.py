@@ -69,7 +69,7 @@ def test_it_does_not_undo_rules_that_only_another_process_can_load(rig, serve, f
 
     eventually(lambda: rig.try_sync().completed)
 
-    eventually(lambda: any("newer rules" in entry["cause"] for entry in service.logged("A job could not begin")))
+    eventually(lambda: any("newer rules" in entry["cause"] for entry in service.logged("A job could not be started")))
     assert rig.files().keys() == {"/a.txt"}
 
 

@@ -128,7 +128,8 @@ def test_google_sign_in_stores_a_private_file_that_works(rig, drive, tmp_path, a
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("files", "has no sign-in"), ("drive", "needs no sign-in"), ("other", "no source named other")]
+    ("name", "cause"),
+    [("files", "needs no `docferry auth`"), ("drive", "needs no sign-in"), ("other", "no source named other")],
 )
 def test_auth_says_where_there_is_nothing_to_sign_in_to(rig, folder, drive, name, cause):
     rig.add(folder)

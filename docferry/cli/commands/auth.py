@@ -34,7 +34,7 @@ def run(config_file: Path, name: str, *, team: bool) -> None:
         raise UsageError(f"{config_file} has no source named {name} with a `type`. Add it first.") from None
     kind = registry.connector_type(type_name) if type_name in registry.type_names() else None
     if not isinstance(kind, SignIn):
-        raise UsageError(f"{name} has the type {type_name}, which has no sign-in.")
+        raise UsageError(f"{name} is a {type_name} source, which needs no `docferry auth`.")
     key, is_file = kind.secret_setting, names_a_file(kind, kind.secret_setting)
 
     def is_irrelevant(location: Location) -> bool:

@@ -48,7 +48,7 @@ def run(config_file: Path) -> bool:
         except Exception as error:
             _print(("FAIL", "bold red"), describe(error, KibanaError, ServiceError, UsageError))
             failures += 1
-    out.print(f"\n{counted(failures, 'problem')} to mend." if failures else "\nAll set. Next: docferry sync")
+    out.print(f"\n{counted(failures, 'problem')} to fix." if failures else "\nAll set. Next: docferry sync")
     return not failures
 
 
@@ -100,9 +100,9 @@ def _source(config: Config, name: str) -> Iterator[str]:
         unfiltered = replace(source, context=Context(needs_access=False, private_paths=source.context.private_paths))
         with progress_bar(name) as progress:
             unused = unused_patterns(connect(name, unfiltered), rules, progress)
-        yield from (Notice(f"The rule {pattern} matches nothing") for pattern in unused)
+        yield from (Notice(f"The `include` or `exclude` pattern {pattern} matches nothing") for pattern in unused)
         if not unused:
-            yield "Every rule matches something"
+            yield "Every `include` and `exclude` pattern matches something"
 
 
 def _print(mark: tuple[str, str], finding: str) -> None:

@@ -27,7 +27,7 @@ PREFIX = "docferry_demo"  # Not docferry-demo, which is the alias of a source na
 
 def run(folder: Path | None, query: str | None, services_from: Path | None) -> bool:
     if folder and not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder. Name one, or none for the samples.")
+        raise UsageError(f"{folder} is not a folder. Name a folder, or leave it out to use the samples.")
     config_file = _write_config((folder or SAMPLES).resolve())
     config = load_config(config_file)
     if services_from:

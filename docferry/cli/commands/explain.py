@@ -25,7 +25,7 @@ def run(config_file: Path, target: str, email: str | None, *, as_json: bool) -> 
     try:
         urlsplit(target)
     except ValueError:
-        raise UsageError(f"{target} is not a whole link.") from None
+        raise UsageError(f"{target} is not a valid URL.") from None
     config = load_config(config_file)
     catalog = open_catalog(config)
     access = AccessResolver(config, lambda: catalog).resolve(user := User.parse(email))

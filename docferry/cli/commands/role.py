@@ -24,7 +24,9 @@ def run(config_file: Path, email: str) -> bool:
     access, cluster = AccessResolver(config, lambda: catalog).resolve(user := User.parse(email)), catalog.cluster
     warn_about(user, access)
     for name, cause in access.failures.items():  # A role lasts, so it is never made from a part of someone's groups.
-        raise SourceError(f"The directory of {name} cannot be asked. {cause}")
+        raise SourceError(
+            f"Cannot look up this person's groups in the directory of {name}, so no role was printed. {cause}"
+        )
     principals = access.viewer.principals or frozenset()
     if (licence := enforcement(cluster)).is_possible is False:
         print_error(f"{cluster.name} cannot enforce a role. {licence.explanation}.")

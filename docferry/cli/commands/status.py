@@ -24,7 +24,7 @@ def run(config_file: Path, *, as_json: bool) -> None:
     if as_json:
         print_json([source.model_dump(mode="json") for source in sources])
         return
-    print_table(["Source", "Right as of", "Files", "By status"], map(_summary, sources))
+    print_table(["Source", "Last synced", "Files", "By status"], map(_summary, sources))
     if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
         out.print()
         rows = (
@@ -58,7 +58,8 @@ def _print_notes(source: SourceStatus) -> None:
         _note(f"{source.source}: {warning}", "yellow")
     if source.held and not (source.jobs and source.jobs[0].hold):
         _note(
-            f"{source.source} holds the deletion of {counted(source.held, 'file')}, such as {source.held_paths[0]}.",
+            f"{source.source}: the deletion of {counted(source.held, 'file')}, such as {source.held_paths[0]}, "
+            f"is held for approval. To approve, run `docferry sync {source.source} --allow-deletes`.",
             "red",
         )
     if source.files_for_nobody:

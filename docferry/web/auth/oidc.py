@@ -76,7 +76,7 @@ class Provider:
             raise UnverifiedEmail(f"neither `email_verified` nor `xms_edov` is true for {email}")
         # Google goes on vouching for a private account's address after its holder has left the company.
         if self.issuer == GOOGLE and "hd" not in id_token:
-            raise UnverifiedEmail(f"{email} is a private Google account, of no Workspace")
+            raise UnverifiedEmail(f"{email} is a personal Google account, not a Google Workspace one")
         return email
 
     def discover(self) -> FlaskOAuth2App:
@@ -121,7 +121,7 @@ def check(settings: ServeSettings) -> Iterator[str]:
             f"The provider rejects our client ({refusal}). Correct `serve.oidc.client_id` and `client_secret`, "
             "and make sure that the secret has not expired."
         )
-    yield "It does not reject the client id and secret. Sign in once to test the rest"
+    yield "The provider does not reject the client id and secret. Sign in once to test the rest"
 
 
 def _metadata(issuer: str) -> dict[str, Any]:

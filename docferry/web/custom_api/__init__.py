@@ -39,7 +39,7 @@ def register(app: Flask, sources: Sources) -> None:
         if not own or own != meant:
             abort(401, "Send this source's own token as a bearer token.")
         if not calls.acquire(blocking=False):
-            abort(503, "Too many calls are under way. Send it again in a moment.")
+            abort(503, "Too many requests are in progress. Send this one again in a moment.")
         g.target = Target(source_id, sources.custom_store(own))
         request.max_content_length = MAX_REQUEST_SIZE
         return None

@@ -25,7 +25,7 @@ class Cursor:
         except (ValueError, TypeError, RecursionError):
             is_valid = False
         if not is_valid:
-            abort(400, "`cursor` should be the `next` of an earlier answer.")
+            abort(400, "`cursor` should be the value of `meta.cursor.next` from an earlier answer.")
         return cursor
 
     def encode(self) -> str:

@@ -72,7 +72,7 @@ def destroy_matching() -> ResponseReturnValue:
     asked = body(dict)
     condition = filters.parse_filters(given := asked.get("filters", {}))
     if asked.keys() - {"filters"} or given.keys() - {LAST_UPDATED} or request.args:
-        abort(400, "The only thing that can be given here is `filters.last_updated`, in the body.")
+        abort(400, "This route accepts only `filters.last_updated`, in the request's body. Nothing was deleted.")
     deleted = target().store.delete_matching(condition)
     return jsonify(total=deleted, deleted=deleted, failures=[])
 

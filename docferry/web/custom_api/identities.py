@@ -63,7 +63,7 @@ def _existing(user_id: str) -> ExternalIdentity:
 def _save(earlier: ExternalIdentity, asked: dict[str, Any]) -> ResponseReturnValue:
     identity = replace(earlier, **{name: asked[name] for name in CHANGEABLE if name in asked})
     if not validation.are_permissions(identity.permissions):
-        abort(400, "`permissions` should be an array of texts.")
+        abort(400, "`permissions` should be an array of strings, each of 1 to 500 characters.")
     properties = identity.external_user_properties
     if not (isinstance(properties, list) and all(isinstance(one, dict) for one in properties)):
         abort(400, "`external_user_properties` should be an array of objects.")
@@ -103,7 +103,7 @@ def _refuse_if_too_many(identity: ExternalIdentity, names: set[str]) -> None:
         others = [one for one in named if one.external_user_id != identity.external_user_id]
         held = {permission for one in (identity, *others) for permission in one.permissions}
         if len(others) >= MAX_IDENTITIES or validation.are_too_many(held):
-            abort(400, f"{limit} With this one, {name} would have more. {validation.DO_NOT_RETRY}")
+            abort(400, f"{limit} With this identity, {name} would be over that limit. {validation.DO_NOT_RETRY}")
 
 
 def _shown(identity: ExternalIdentity) -> dict[str, object]:

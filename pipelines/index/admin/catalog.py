@@ -99,7 +99,7 @@ class Catalog:
                 if error.error != "resource_already_exists_exception":
                     raise ClusterError(
                         f"The cluster refused the index {name}: {reason(error.body['error'])}. "
-                        "Set `elasticsearch.analyzer` to one that it has, such as standard."
+                        "Set `elasticsearch.analyzer` to an analyzer that the cluster has, such as standard."
                     ) from error
 
     def _update_common_alias(self, sources: Collection[str]) -> None:

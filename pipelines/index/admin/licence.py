@@ -22,18 +22,21 @@ def enforcement(cluster: Cluster) -> Enforcement:
         answer = client.options(ignore_status=CANNOT_TELL).license.get()
     if answer.meta.status == 403:
         return Enforcement(
-            None, "Without the cluster privilege monitor, we cannot tell whether its licence enforces roles"
+            None,
+            "docferry needs the cluster privilege `monitor` to tell whether the licence can enforce `docferry role`",
         )
     if answer.meta.status != 200:
         return Enforcement(
-            None, "This cluster has no Elastic licence, as OpenSearch has none, so our roles do not fit it"
+            None,
+            "This cluster reports no Elastic licence, as is normal for OpenSearch, "
+            "so roles from `docferry role` do not work on it",
         )
     kind, status = answer["license"]["type"], answer["license"]["status"]
     if kind in ENFORCING and status == "active":
-        return Enforcement(True, f"Its {kind} licence enforces `docferry role`, in Kibana too")
+        return Enforcement(True, f"The cluster's {kind} licence enforces roles from `docferry role`, in Kibana too")
     state = "" if status == "active" else f"{status} "
     return Enforcement(
         False,
-        f"Its {state}{kind} licence has no document-level security, which needs Platinum. "
+        f"The cluster's {state}{kind} licence has no document-level security, which needs Platinum. "
         "Keep Kibana and the index for operators only: whoever can read them sees every file",
     )

@@ -19,7 +19,10 @@ def check(cluster: Cluster) -> Iterator[str]:
         )
         if answer.meta.status != 200:
             client.indices.get_alias(index=f"{prefix}.*")
-            yield f"{cluster.name} answers and accepts our credentials. It has no way to list privileges"
+            yield (
+                f"{cluster.name} answers and accepts our credentials. The cluster cannot report privileges, "
+                "so they were not checked"
+            )
         elif answer["has_all_requested"]:
             yield f"{cluster.name} answers, and {answer['username']} has the privileges that a sync needs"
         else:
@@ -34,6 +37,8 @@ def check(cluster: Cluster) -> Iterator[str]:
         if settings.analyzer:
             tried = client.options(ignore_status=(400, 403)).indices.analyze(analyzer=settings.analyzer, text="test")
             if tried.meta.status == 400:
-                raise ClusterError(f"It has no analyzer named {settings.analyzer}. Correct `elasticsearch.analyzer`.")
+                raise ClusterError(
+                    f"The cluster has no analyzer named {settings.analyzer}. Correct `elasticsearch.analyzer`."
+                )
         has_pipeline = client.options(ignore_status=404).ingest.get_pipeline(id=settings.pipeline).meta.status == 200
         yield f"The ingest pipeline {settings.pipeline} {'is there' if has_pipeline else 'will be installed'}"

@@ -78,7 +78,11 @@ class Kibana:
                 return imported.id
             imported = self._import(newest, overwrite=True)
         if imported.error == "unknown" and needs_kibana_8_12(newest):
-            log.info("Kibana refused a search's sample size. Before 8.12, set discover:sampleSize", search=newest["id"])
+            log.info(
+                "Kibana before 8.12 cannot limit a saved search's rows. "
+                "Set discover:sampleSize to 50 in Advanced Settings",
+                search=newest["id"],
+            )
             return self._install(earlier, ids)
         if imported.error:
             raise KibanaError(f"Kibana refused our saved objects ({imported.error}). It must be version 8.9 or later.")

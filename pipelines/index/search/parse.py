@@ -21,7 +21,10 @@ class Quoted(str):
 def parse_query(query: str) -> list[str]:
     """Return the query's distinct words and quoted phrases. Nothing else in it has a special meaning."""
     if len(WORD.findall(query)) > MAX_WORDS:
-        raise QueryError(f"A query can have at most {MAX_WORDS} words, signs, or Chinese or Japanese characters.")
+        raise QueryError(
+            f"A query can have at most {MAX_WORDS} words. Each punctuation mark, "
+            "and each Chinese or Japanese character, counts as a word."
+        )
     query = unicodedata.normalize("NFC", query.encode(errors="replace").decode())
     if not (terms := [Quoted(phrase) if phrase else word for phrase, word in TERM.findall(query)]):
         raise QueryError("The query is empty. Give a word to search for.")

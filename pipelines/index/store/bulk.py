@@ -43,7 +43,7 @@ def send(cluster: Cluster, alias: str, writes: Sequence[Write], before_sending: 
         if (outcomes := _request(cluster, alias, part)) is not None:
             return outcomes
         if len(part) == 1:
-            return [Outcome("refused", "it is larger than the cluster, or a proxy before it, takes")]
+            return [Outcome("refused", "the document is larger than the cluster, or a proxy in front of it, accepts")]
         return request(part[: len(part) // 2]) + request(part[len(part) // 2 :])
 
     outcomes: dict[int, Outcome] = {}

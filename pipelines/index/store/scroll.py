@@ -55,4 +55,4 @@ def _hits(cluster: Cluster, alias: str, query: Json, fields: Json, hit_size: int
         with suppress(ClusterError), cluster.client() as client:
             client.options(max_retries=0).clear_scroll(scroll_id=page["_scroll_id"])
     if missing:  # A scroll moves on even when its answer is lost.
-        raise ClusterError(f"A page went missing while {alias} was read. Run again.")
+        raise ClusterError(f"Part of Elasticsearch's answer was lost while docferry read {alias}. Run again.")

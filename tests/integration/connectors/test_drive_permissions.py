@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from sync.place import Placer
+from sync.model.placement import Placer
 from tests.support.cloud import OWNER
 from tests.support.google_accounts import ADMIN, CUSTOMER, drive_error
 

@@ -8,10 +8,11 @@ import pytest
 
 from connectors import Context
 from connectors.contract import by_path
-from sync.fill import fill
+from sync.fill.run import fill
 from sync.progress import Progress
-from sync.reconcile import Request, reconcile
+from sync.reconcile.run import reconcile
 from sync.report import Report
+from sync.request import JobRequest
 from tests.support.acl import needs_acls, set_acl
 from tests.support.rig import connect
 
@@ -63,7 +64,7 @@ def test_a_public_file_with_a_private_ones_inode_size_and_time_never_has_its_tex
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     for _ in range(2):  # The second finds it pending, and stamped anew.
-        reconcile(rig.source(), Request(), Report(source="files"), Progress())
+        reconcile(rig.source(), JobRequest(), Report(source="files"), Progress())
         assert rig.readers() == {"/deep/er/a.txt": {f"uid:{before.st_uid}"}}
         os.chown(file, -1, before.st_gid)
     rig.sync()
@@ -86,7 +87,7 @@ def test_opening_a_file_to_more_people_costs_no_extraction(rig, share):
 def test_a_file_that_is_closed_and_edited_while_it_waits_is_not_read(rig, share, closed, max_file_size):
     share.write("/deep/er/a.txt", b"harmless words")
     rig.add(share, extraction={"max_file_size": max_file_size})
-    reconcile(source := rig.source(), Request(), report := Report(source="files"), Progress())
+    reconcile(source := rig.source(), JobRequest(), report := Report(source="files"), Progress())
     share.find(closed).chmod(0o700)
     share.write("/deep/er/a.txt", b"secret and more words")
 
@@ -98,7 +99,7 @@ def test_a_file_that_is_closed_and_edited_while_it_waits_is_not_read(rig, share,
 
 
 def test_a_file_that_only_grows_while_it_waits_is_read(rig, share):
-    reconcile(source := rig.source(), Request(), report := Report(source="files"), Progress())
+    reconcile(source := rig.source(), JobRequest(), report := Report(source="files"), Progress())
     share.write("/deep/er/a.txt", b"alpha beta")
 
     fill(source, report, Progress())

@@ -90,7 +90,7 @@ def test_requests_are_bounded_in_bytes_however_many_readers_files_have(rig, drop
 
 
 def test_a_drive_page_that_is_too_large_is_asked_for_in_parts(rig, drive, monkeypatch):
-    monkeypatch.setattr("connectors.google_drive.client.MAX_ANSWER_SIZE", 60_000)
+    monkeypatch.setattr("connectors.google_drive.api.client.MAX_ANSWER_SIZE", 60_000)
     fill_a_shared_folder(rig.add(drive), members=50)
     rig.sync()
     drive.unshare("/all", "person7@example.com")

@@ -89,7 +89,7 @@ def test_a_mount_that_drops_and_returns_costs_no_extraction(rig, folder, tmp_pat
     rig.sync()
     folder.root.rename(tmp_path / "away")
     folder.root.mkdir()
-    assert "no file left" in rig.try_sync().error
+    assert "no files left" in rig.try_sync().error
     assert (rig.found_by(ANN), rig.texts()) == (set(), {"/deep/a.txt": "alpha"})
 
     folder.write("/deep/a.txt", b"alpha")  # As restored from a backup, with a new inode and time.

@@ -342,7 +342,7 @@ def test_a_service_that_hangs_stops_the_job_and_blames_no_file(rig, drive, servi
         monkeypatch.setattr("pipelines.extract.tika.client.PROBE_TIMEOUT", 0.3)
         rig.tika.fail("", hang, after=3)
     else:
-        monkeypatch.setattr("connectors.google_drive.client.TIMEOUT", 0.3)
+        monkeypatch.setattr("connectors.google_drive.api.client.TIMEOUT", 0.3)
         drive.fail(drive.is_download, hang, after=3)
 
     error = rig.try_sync().error

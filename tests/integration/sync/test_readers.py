@@ -90,7 +90,7 @@ def test_a_folder_that_we_are_denied_keeps_its_descendants_for_nobody(rig, sync)
 def test_a_listing_with_no_checkpoint_deletes_nothing(rig, sync):
     sync(item("a.txt"), Checkpoint())
 
-    assert "no checkpoint" in sync().error
+    assert "ended early" in sync().error
     assert rig.texts() == {"/a.txt": "words"}
 
 

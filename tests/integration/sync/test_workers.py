@@ -93,7 +93,7 @@ def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, has_red
 
     done = rig.run("sync")
 
-    assert (done.returncode, "without workers" in done.stderr, "hunter2" in done.stderr) == (0, True, False)
+    assert (done.returncode, "No worker can be used" in done.stderr, "hunter2" in done.stderr) == (0, True, False)
     assert rig.texts() == TEXTS
 
 
