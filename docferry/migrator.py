@@ -16,6 +16,7 @@ log = structlog.get_logger()
 CHECK_INTERVAL = 60.0
 """How often to look for an index in an older format. A rollback or a restore can bring one back at any time."""
 MAX_BACKOFF = 3600.0
+POLL_INTERVAL = 0.5
 
 
 class Migrator:
@@ -27,11 +28,11 @@ class Migrator:
         self._next_tries = dict.fromkeys(sources.connectors, time.monotonic())
 
     def run(self, is_leading: Callable[[], bool]) -> None:
+        """Run until the service stops, but migrate only while this copy of it leads."""
         with suppress(Stopping):
-            while is_leading():
-                self.migrate_due()
-                if self._stop.wait(CHECK_INTERVAL):
-                    return
+            while not self._stop.wait(POLL_INTERVAL):
+                if is_leading():
+                    self.migrate_due()
 
     def migrate_due(self) -> None:
         for name in self._sources.connectors:
@@ -46,5 +47,5 @@ class Migrator:
             self._backoffs[name] = CHECK_INTERVAL
         except Exception as error:
             log.error("The index could not be migrated, and stays as it is", source=name, cause=describe(error))
-            self._next_tries[name] = time.monotonic() + self._backoffs[name]
             self._backoffs[name] = min(2 * self._backoffs[name], MAX_BACKOFF)
+        self._next_tries[name] = time.monotonic() + self._backoffs[name]

@@ -17,7 +17,6 @@ from docferry.wiring import Sources, set_up_kibana
 from pipelines.index import ClusterError
 from pipelines.index.schema.state_keys import ALL_SOURCES
 from sync.errors import SyncError, describe
-from sync.kinds import kind_of
 from sync.progress import Stopping
 from sync.request import JobRequest
 from sync.runner import Runner
@@ -25,6 +24,7 @@ from sync.schedule import DEFAULT_INTERVAL, Schedule
 from sync.source import Source
 from sync.store.history import history
 from sync.store.lease import Lease
+from sync.strategies import strategy_for
 
 log = structlog.get_logger()
 
@@ -58,6 +58,9 @@ class Scheduler:
         self._is_leading = False
         self.threads = [thread for runner in self._runners.values() for thread in runner.threads]
         self.threads.append(threading.Thread(target=self._lead_or_stand_by, daemon=True))
+        # A job that came due while a migration held the leases has left its files unread, so another follows.
+        migrator = Migrator(sources, self._stop, lambda name: self._submit(name, JobRequest()))
+        self.threads.append(threading.Thread(target=migrator.run, args=(lambda: self._is_leading,), daemon=True))
 
     def start(self) -> None:
         for name, connector in self._sources.connectors.items():
@@ -91,13 +94,14 @@ class Scheduler:
             pass
         if self._stop.is_set():
             raise Stopping
-        source = self._sources.open(name)
-        if self._watcher.problem and kind_of(source).may_undo_newer_settings(source):
-            raise SyncError(
-                "Another process may have applied newer rules to this source, which this service cannot load. "
-                f"Fix the configuration, or restart the service: {self._watcher.problem}"
-            )
+        source = self._open_as_configured(name)
+        if (problem := self._watcher.problem) and (risk := strategy_for(source).risk_of_stale_settings(source)):
+            raise SyncError(f"{risk} Fix the changed configuration, or restart the service: {problem}")
         return source
+
+    def _open_as_configured(self, name: str) -> Source:
+        """While ours is not the latest configuration, create no index: the source may have been removed."""
+        return self._sources.open_existing(name) if self._watcher.problem else self._sources.open(name)
 
     def _submit(self, name: str, request: JobRequest) -> None:
         if self._is_leading:
@@ -129,9 +133,6 @@ class Scheduler:
         try:
             offset = _clock_offset()
             self._catch_up()
-            # A job that came due while a migration held the leases has left its files unread, so another follows.
-            migrator = Migrator(self._sources, self._stop, lambda name: self._submit(name, JobRequest()))
-            threading.Thread(target=migrator.run, args=(lease.is_valid,), daemon=True).start()
             threading.Thread(target=self._set_up_kibana, daemon=True).start()
             while not self._stop.wait(0.5):
                 lease.confirm()
@@ -156,7 +157,7 @@ class Scheduler:
 
     def _reschedule(self, name: str, connector: Connector) -> None:
         """Run what came due while no copy was leading. A watched source may also have changed unnoticed."""
-        source = self._sources.open(name)
+        source = self._open_as_configured(name)
         past, now = history(source.state, name), datetime.now(UTC)
         has_new_settings = source.load_cursor().position is None
         last = {False: past.last_completed_at, True: past.last_full_at}

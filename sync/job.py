@@ -7,20 +7,20 @@ from contextlib import contextmanager, suppress
 from pipelines.index import ClusterError
 from pipelines.index.store.state import State
 from sync.errors import AlreadyRunning, SourceRemoved, describe
-from sync.kinds import kind_of
 from sync.progress import Progress
 from sync.report import Report
 from sync.request import JobRequest
 from sync.source import Source
 from sync.store.history import add_to_history
+from sync.strategies import strategy_for
 
 
 def run_job(source: Source, request: JobRequest, progress: Progress) -> Report:
     """Reconcile, then fill. A failure is not raised, but told in the report."""
-    kind = kind_of(source)
+    strategy = strategy_for(source)
     with job(source.name, source.state) as report:
-        kind.reconcile(source, request, report, progress)
-        kind.fill(source, report, progress)
+        strategy.reconcile(source, request, report, progress)
+        strategy.fill(source, report, progress)
     return report
 
 

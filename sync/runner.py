@@ -10,11 +10,11 @@ import structlog
 from sync.errors import AlreadyRunning, SyncError, describe
 from sync.fill.stall import current_stall
 from sync.job import job
-from sync.kinds import kind_of
 from sync.progress import StoppableProgress, Stopping
 from sync.report import Report
 from sync.request import JobRequest
 from sync.source import Source
+from sync.strategies import strategy_for
 
 log = structlog.get_logger()
 
@@ -84,19 +84,19 @@ class Runner:
         with self._queueing:
             request, self._queued = self._queued or JobRequest(), None
         try:
-            kind_of(source).reconcile(source, replace(request, is_from_service=True), report, self._progress)
+            strategy_for(source).reconcile(source, replace(request, is_from_service=True), report, self._progress)
         except BaseException:
             self._enqueue(JobRequest(full=request.full))  # So that the next job is still a full one.
             raise
 
     def _fill(self, source: Source, report: Report) -> None:
-        """Fill, unless another thread or process is doing so. It then takes our files too, and we share its fate."""
+        """Fill, unless another thread or process is. That fill reads our files too, so its error counts as ours."""
         self._more_to_fill.set()
         while self._more_to_fill.is_set() and self._filling.acquire(blocking=False):
             try:
                 self._more_to_fill.clear()
                 with suppress(AlreadyRunning):
-                    kind_of(source).fill(source, report, self._progress)
+                    strategy_for(source).fill(source, report, self._progress)
                 self._fill_error = None
             except Exception as error:
                 self._fill_error = describe(error)

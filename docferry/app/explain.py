@@ -17,6 +17,7 @@ from pipelines.index import Catalog, SourceIndex
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.readers import NOBODY
 from pipelines.index.store import locate
+from sync.model.codec import decode_item
 from sync.store.history import history
 
 
@@ -82,7 +83,7 @@ class Explainer:
             source=name,
             path=document.path,
             indexed=True,
-            findable=self._search.can_find(self._access, name, document.id),
+            findable=self._search.can_find(self._access, name, decode_item(document.sync).id),
             why=self._why(name, document),
             status=document.extraction.status,
             reason=document.extraction.reason,

@@ -34,7 +34,7 @@ class SourceConfig:
 
     @property
     def is_custom(self) -> bool:
-        """Whether scripts push its documents. Jobs do not ask this, but go through `sync.kinds`."""
+        """Whether scripts push its documents. Jobs do not ask this, but go through `sync.strategies`."""
         return isinstance(self.settings, CustomSettings)
 
     @property

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 
 import humanize
 
+from connectors.naming import name_in_path
+
 LABELS = {
     "pdf": "PDFs",
     "document": "Documents",
@@ -49,6 +51,7 @@ FILTERS = {
     "no_bidi": lambda text: REORDERING.sub("", str(text)),
     "is_thumbnail": lambda address: bool(THUMBNAIL.fullmatch(str(address))),
     "day": day,
+    "name_in_path": lambda title: name_in_path(str(title)),
     "number": lambda number: f"{number:,}",
     "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
     "size": humanize.naturalsize,

@@ -21,6 +21,7 @@ from sync.errors import AlreadyRunning
 from sync.model.document import Document, ExtractionResult
 from sync.model.placement import Placement, Placer
 from sync.model.pushed import Pushed, Upload
+from sync.progress import Progress
 from sync.settings import SourceSettings
 from sync.store.lease import Lease, is_held
 from sync.store.loader import load, load_in_batches
@@ -94,20 +95,24 @@ class CustomStore:
 
     def delete(self, ids: Sequence[str]) -> set[str]:
         """Delete documents by their ids, and return the ids of those that existed."""
-        return set(self._edit_all(Terms(Field.REF, ids), lambda _: None))
+        return set(self._edit_all(Terms(Field.REF, ids), lambda _: None, Progress()))
 
     def delete_matching(self, condition: Condition) -> int:
-        return sum(1 for _ in self._edit_all(condition, lambda _: None))
+        return sum(1 for _ in self._edit_all(condition, lambda _: None, Progress()))
 
-    def renew_readers(self) -> int:
+    def renew_readers(self, progress: Progress) -> int:
         """Give the source's current `readers` to the documents that name none. Return how many there were."""
-        return sum(1 for _ in self._edit_all(with_outdated_readers(self.settings), self._renewed))
+        return sum(1 for _ in self._edit_all(with_outdated_readers(self.settings), self._renewed, progress))
 
-    def _edit_all(self, condition: Condition, revise: Callable[[Document | None], Document | None]) -> Iterator[str]:
+    def _edit_all(
+        self, condition: Condition, revise: Callable[[Document | None], Document | None], progress: Progress
+    ) -> Iterator[str]:
         """Revise every document that meets the condition, and yield the id of each once that is done."""
         with self._writing() as (index, writer):
             index.refresh()
             for batch in load_in_batches(index, index.scan(condition), with_body=False):
+                # A job whose configuration was replaced while it waited for the lease is stopped here.
+                progress.advance(len(batch))
                 writer.commit([Edit(item_id, stored, revise) for item_id, stored in batch.items()])
                 yield from batch
 

@@ -23,7 +23,6 @@ from pipelines.index.schema.document import (
     IndexedDocument,
     SyncFields,
     document_id,
-    metadata_size,
     timestamp,
 )
 from pipelines.index.schema.readers import NOBODY
@@ -116,7 +115,6 @@ def _extraction_fields(document: Document) -> ExtractionFields:
 def _sync_fields(document: Document, copy_of: str) -> SyncFields:
     item, place, pushed = document.item, document.place, document.pushed
     content = document.result.content if document.result else None
-    item_json, place_json = serialize(item), serialize(place)
     audience_json = serialize(document.text_audience) if document.pending and document.text_audience else None
     content_json = _serialize_content(content) if content and not pushed else None
     return SyncFields(
@@ -127,16 +125,15 @@ def _sync_fields(document: Document, copy_of: str) -> SyncFields:
         held_at=place.held_at,
         recheck=item.recheck,
         copy_hash=int.from_bytes(hashlib.sha256(copy_of.encode()).digest()[:6]),  # Six bytes fit any JSON reader.
-        item=item_json,
-        place=place_json,
+        item=serialize(item),
+        place=serialize(place),
         text_audience=audience_json,
         content=content_json,
         pushed=pushed.model_dump_json() if pushed else None,
         pushed_at=pushed.pushed_at if pushed else None,
         unstored=unstored_fields(content) if content else None,
         text_length=(content.size() if content else 0) + (len(str(pushed.sent)) if pushed else 0),
-        size=metadata_size(item_json, place_json) + len(audience_json or "") + len(content_json or ""),
-    )
+    ).with_size()
 
 
 def _serialize_content(content: Content) -> str:

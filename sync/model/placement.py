@@ -81,7 +81,7 @@ class Placer:
         access = item.access if self.fixed_readers is None else Access(grants=self.fixed_readers)
         inherited = folder.audience if folder_ref == item.parent else EffectiveAcl()
         audience = self._audience(access, inherited) if access and not shut else EffectiveAcl()
-        may_be_a_key = bool(self.rules and not item.is_folder and self.rules.brings_back(path, alias=alias))
+        may_be_a_key = bool(self.rules and not item.is_folder and self.rules.is_reincluded(path, alias=alias))
         return Placement(
             path=path, alias=alias, ancestors=tuple(above), audience=audience, shut=shut, may_be_a_key=may_be_a_key
         )

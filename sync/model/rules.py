@@ -29,7 +29,7 @@ class Rules:
         """Whether an item is indexed, given that the folder that holds it is."""
         return self._rule_against(path, is_folder, alias) is None
 
-    def brings_back(self, path: str, is_folder: bool = False, alias: str | None = None) -> bool:
+    def is_reincluded(self, path: str, is_folder: bool = False, alias: str | None = None) -> bool:
         """Whether an exception names this item, so that it is indexed though it is left out by default."""
         if not self._has_exceptions:
             return False
@@ -50,7 +50,7 @@ class Rules:
     def _rule_against(self, path: str, is_folder: bool, alias: str | None) -> str | None:
         if depth_of(path) > MAX_DEPTH:
             return f"the limit of {MAX_DEPTH} levels of folders: it lies too deep"
-        if (default := default_exclude(path.rpartition("/")[2])) and not self.brings_back(path, is_folder, alias):
+        if (default := default_exclude(path.rpartition("/")[2])) and not self.is_reincluded(path, is_folder, alias):
             return default
         if not self.patterns:
             return None

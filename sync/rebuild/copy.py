@@ -1,7 +1,8 @@
-"""Makes one of a source's indexes equal to another, by writing the differences through today's pipeline."""
+"""Makes one of a source's indexes equal to another, by writing only the documents that differ."""
 
 import hashlib
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pipelines.index import SourceIndex
@@ -9,6 +10,7 @@ from sync.batching import batches_by_size
 from sync.model.codec import decode_item
 from sync.model.document import Document, same_bytes
 from sync.progress import Progress
+from sync.store.lease import Lease
 from sync.store.loader import Stored, load
 from sync.store.scratch import scratch
 from sync.store.writer import Edit, Writer
@@ -24,19 +26,39 @@ DIFFERENCES = """SELECT id, size FROM copy WHERE id NOT IN (SELECT id FROM origi
 COMPARED = {"item", "place", "text_audience", "content"}
 
 
-def copy_index(original: SourceIndex, copy: SourceIndex, writer: Writer, progress: Progress) -> None:
-    """A document that says the same about its file in both is left as it is, whatever pipeline it went through."""
+Transfer = Callable[[SourceIndex, SourceIndex, list[str]], None]
+"""Makes the documents with these ids in the second index equal to those in the first."""
+
+
+def copy_index(
+    original: SourceIndex, copy: SourceIndex, transfer: Transfer, progress: Progress, limit: float = math.inf
+) -> bool:
+    """Transfer the documents that differ. If there are more than `limit`, transfer none and return False.
+
+    A document that says the same about its file in both is left as it is, whatever pipeline it went through.
+    """
     with scratch(SCHEMA) as db:
         progress.begin("comparing")
         for table, index in (("original", original), ("copy", copy)):
             db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?)", _digests(index, progress))
-        progress.begin("copying", db.execute(f"SELECT count(*) FROM ({DIFFERENCES})").fetchone()[0])
+        if (count := db.execute(f"SELECT count(*) FROM ({DIFFERENCES})").fetchone()[0]) > limit:
+            return False
+        progress.begin("copying", count)
         for rows in batches_by_size(db.execute(DIFFERENCES), lambda row: row["size"]):
-            ids = [row["id"] for row in rows]
-            wanted, present = load(original, ids, with_body=True), load(copy, ids, with_body=True)
-            writer.commit([_copying(id_, wanted.get(id_), present.get(id_)) for id_ in ids])
-            progress.advance(len(ids))
+            transfer(original, copy, [row["id"] for row in rows])
+            progress.advance(len(rows))
     copy.refresh()
+    return True
+
+
+def rewriting(source: str, lease: Lease) -> Transfer:
+    """Return the transfer that encodes each document anew, and writes it through today's ingest pipeline."""
+
+    def transfer(original: SourceIndex, copy: SourceIndex, ids: list[str]) -> None:
+        wanted, present = load(original, ids, with_body=True), load(copy, ids, with_body=True)
+        Writer(source, copy, lease).commit([_rewrite(id_, wanted.get(id_), present.get(id_)) for id_ in ids])
+
+    return transfer
 
 
 def mark_all_due(index: SourceIndex, writer: Writer, progress: Progress) -> None:
@@ -60,7 +82,7 @@ def _digests(index: SourceIndex, progress: Progress) -> Iterator[tuple[str, byte
         progress.advance()
 
 
-def _copying(item_id: str, wanted: Stored | None, present: Stored | None) -> Edit:
+def _rewrite(item_id: str, wanted: Stored | None, present: Stored | None) -> Edit:
     document = wanted.document if wanted else None
     if document and document.result and document.result.has_lost_body:
         document = replace(document, result=None, pending=True)
@@ -68,12 +90,12 @@ def _copying(item_id: str, wanted: Stored | None, present: Stored | None) -> Edi
     def revise(current: Document | None) -> Document | None:
         """Keep the copy's own text if it is of the same bytes, since a rollback may be meant to undo the original's."""
         if document and document.result and current and current.result:
-            theirs, ours = document.result, current.result
-            is_same_text = (theirs.key, theirs.content.conditions) == (ours.key, ours.content.conditions)
-            failed_on_the_same_bytes = theirs.content.status == "failed" and same_bytes(current.item, document.item)
-            is_sound = ours.key and not ours.has_lost_body
-            if is_sound and (is_same_text or (failed_on_the_same_bytes and not current.pending)):
-                return replace(document, result=ours)
+            original, existing = document.result, current.result
+            is_same_text = (original.key, original.content.conditions) == (existing.key, existing.content.conditions)
+            failed_on_the_same_bytes = original.content.status == "failed" and same_bytes(current.item, document.item)
+            has_usable_text = existing.key and not existing.has_lost_body
+            if has_usable_text and (is_same_text or (failed_on_the_same_bytes and not current.pending)):
+                return replace(document, result=existing)
         return document
 
     return Edit(item_id, present, revise)

@@ -8,7 +8,7 @@ from pipelines.index.schema.state_keys import person_prefix, source_keys
 from pipelines.index.store.trash import Trash
 from sync.progress import Progress
 from sync.rebuild.checks import failed_checks
-from sync.rebuild.copy import mark_all_due
+from sync.rebuild.copy import mark_all_due, rewriting
 from sync.rebuild.switch import IndexSwitch, jobs_paused
 from sync.store.lease import Lease
 from sync.store.writer import Writer
@@ -17,7 +17,7 @@ from sync.store.writer import Writer
 def rebuild(catalog: Catalog, source: str, must_find: Sequence[str], progress: Progress, *, extract: bool) -> None:
     """Copy a source into a new index with today's settings. With `extract`, every file is then due to be read."""
     with Lease(catalog.state, source, "rebuild").held() as lease:
-        switch = IndexSwitch(catalog, source, lease, progress)
+        switch = IndexSwitch(catalog, source, lease, rewriting(source, lease), progress)
         old, new = switch.serving, switch.generations.candidate_for_rebuild()
         switch.to_candidate(new, lambda: failed_checks(old, new, must_find))
         if extract:
@@ -27,7 +27,7 @@ def rebuild(catalog: Catalog, source: str, must_find: Sequence[str], progress: P
 def rollback(catalog: Catalog, source: str, progress: Progress) -> None:
     """Bring the previous index up to date, and let it serve again."""
     with Lease(catalog.state, source, "rebuild").held() as lease:
-        IndexSwitch(catalog, source, lease, progress).to_previous()
+        IndexSwitch(catalog, source, lease, rewriting(source, lease), progress).to_previous()
 
 
 def remove(catalog: Catalog, source: str) -> None:

@@ -1,5 +1,6 @@
 """Brings another index level with the serving one, and lets it serve instead, with no write lost in between."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,7 +12,7 @@ from pipelines.index.admin.generations import Generations, Role
 from pipelines.index.schema.state_keys import LeaseName
 from sync.errors import AlreadyRunning, SyncError
 from sync.progress import Progress
-from sync.rebuild.copy import copy_index
+from sync.rebuild.copy import Transfer, copy_index
 from sync.store.cursor import hand_over_cursor, rewind_cursor
 from sync.store.key_purge import purge_keys
 from sync.store.lease import Lease
@@ -22,13 +23,17 @@ log = structlog.get_logger()
 JOB_TIMEOUT = 600
 """How many seconds to wait for a running job to finish."""
 POLL_INTERVAL = 0.25
+MAX_PAUSED_COPIES = 500
+"""How many documents may be copied while jobs, and so revocations, are paused."""
+MAX_PASSES = 5
 
 
 class IndexSwitch:
     """Replaces one source's serving index. The caller holds the source's `rebuild` lease."""
 
-    def __init__(self, catalog: Catalog, source: str, lease: Lease, progress: Progress) -> None:
-        self._catalog, self._source, self._lease, self._progress = catalog, source, lease, progress
+    def __init__(self, catalog: Catalog, source: str, lease: Lease, transfer: Transfer, progress: Progress) -> None:
+        self._catalog, self._source, self._lease = catalog, source, lease
+        self._transfer, self._progress = transfer, progress
         self.generations = Generations(catalog, source)
         if not (serving := catalog.index(source)):
             raise SyncError(f"{source} has no index yet. Run `docferry sync {source}`.")
@@ -40,7 +45,7 @@ class IndexSwitch:
         """Fill a new index and switch to it. If `check` returns any failures, drop it and raise instead."""
         # The copy gets no private keys, and must not seem to have lost text for that.
         purge_keys(self.serving, Writer(self._source, self.serving, self._lease))
-        with self._level_with(candidate) as job_leases:
+        with self._caught_up(candidate) as job_leases:
             if failures := check():
                 self._lease.confirm()
                 self.generations.drop("next")
@@ -52,26 +57,25 @@ class IndexSwitch:
 
     def to_previous(self) -> None:
         if not (previous := self.generations.get("previous")):
-            raise SyncError(f"{self._source} has no previous index. There is one after a `docferry rebuild`.")
-        with self._level_with(previous) as job_leases:
+            raise SyncError(f"{self._source} has no previous index. Only a rebuild or a migration leaves one.")
+        with self._caught_up(previous) as job_leases:
             self._switch(previous, job_leases, "previous")
 
     @contextmanager
-    def _level_with(self, target: SourceIndex) -> Iterator[list[Lease]]:
+    def _caught_up(self, target: SourceIndex) -> Iterator[list[Lease]]:
         """Make the target equal to the serving index, and hold the jobs' leases so that it stays so."""
-        writer = Writer(self._source, target, self._lease)
-        # The first pass is the long one, so jobs and their revocations go on during it.
-        copy_index(self.serving, target, writer, self._progress)
-        with jobs_paused(self._catalog, self._source, JOB_TIMEOUT, self._progress) as job_leases:
-            copy_index(self.serving, target, writer, self._progress)
-            yield job_leases
+        for passes_left in reversed(range(MAX_PASSES)):
+            copy_index(self.serving, target, self._transfer, self._progress)  # Jobs go on during this long part.
+            with jobs_paused(self._catalog, self._source, JOB_TIMEOUT, self._progress) as job_leases:
+                # If they have changed much meanwhile, they go on again while that is copied.
+                limit = MAX_PAUSED_COPIES if passes_left else math.inf
+                if copy_index(self.serving, target, self._transfer, self._progress, limit):
+                    yield job_leases
+                    return
 
     def _switch(self, target: SourceIndex, job_leases: list[Lease], old_becomes: Role) -> None:
         for lease in (self._lease, *job_leases):
             lease.confirm()
-        if any(lease.taken_over for lease in job_leases):
-            # A dead job's last write may yet land in the old index and be missed in the new, so a scan must follow.
-            rewind_cursor(self._catalog.state, self._source)
         self.generations.switch(self.serving, target, old_becomes)
         hand_over_cursor(self._catalog.state, self._source, self.serving, target)
         self.serving = self._catalog.serving(self._source)
@@ -97,4 +101,8 @@ def jobs_paused(catalog: Catalog, source: str, timeout: float, progress: Progres
 
     with ExitStack() as held:
         # The fill's lease comes first, since waiting for a long fill must not hold up the reconciles that revoke.
-        yield [held.enter_context(when_free("fill").held()), held.enter_context(when_free("reconcile").held())]
+        leases = [held.enter_context(when_free("fill").held()), held.enter_context(when_free("reconcile").held())]
+        if any(lease.taken_over for lease in leases):
+            # A dead job's last write may yet land, and be missed by a copy. Only a full job would then mend that.
+            rewind_cursor(catalog.state, source)
+        yield leases

@@ -56,7 +56,7 @@ class AppliedRules:
         """Return a stored document's placement under today's rules, or None if they leave it out."""
         if self._rules.excluded_by(before.path, item.is_folder, before.alias):
             return None
-        may_be_a_key = not item.is_folder and self._rules.brings_back(before.path, alias=before.alias)
+        may_be_a_key = not item.is_folder and self._rules.is_reincluded(before.path, alias=before.alias)
         audience = self._audience(item, before, add_readers)
         return before.model_copy(
             update={"audience": audience, "withdrawn": self.withdrawn, "may_be_a_key": may_be_a_key}

@@ -27,7 +27,7 @@ class PendingLookups:
         """Yield the refs that were removed or taken by another item, and those of all folders up to the top."""
         return self._new(
             "ref",
-            """SELECT ref FROM tombstones UNION SELECT ref FROM seen WHERE by_path
+            """SELECT ref FROM tombstones UNION SELECT ref FROM seen WHERE ref_is_path
                UNION SELECT parent FROM seen UNION SELECT nullif(fallback, '') FROM seen
                UNION SELECT parent FROM stored UNION SELECT nullif(fallback, '') FROM stored
                UNION SELECT value FROM stored s, json_each(s.ancestors)
@@ -51,7 +51,7 @@ class PendingLookups:
         """Yield the items last seen in a folder that has gone, and any that may outlive their folder or log."""
         return self._new(
             "look up",
-            """SELECT ref FROM seen WHERE NOT by_path AND parent NOT IN (SELECT ref FROM live)
+            """SELECT ref FROM seen WHERE NOT ref_is_path AND parent NOT IN (SELECT ref FROM live)
                    AND (parent IN removed OR parent IN (SELECT ref FROM removed_items))
                UNION SELECT ref FROM stored s WHERE NOT held AND id NOT IN (SELECT id FROM live)
                    AND ref NOT IN (SELECT ref FROM tombstones WHERE log IS NULL)
@@ -65,13 +65,13 @@ class PendingLookups:
         A listing by pages skips items when others change meanwhile. That hits only a few, so when many are absent,
         they are really gone.
         """
-        absent = "SELECT id FROM stored WHERE NOT by_path AND NOT held AND id NOT IN (SELECT id FROM live)"
+        absent = "SELECT id FROM stored WHERE NOT ref_is_path AND NOT held AND id NOT IN (SELECT id FROM live)"
         return self._items("stored", self._new("confirm", f"{absent} ORDER BY random() LIMIT {MAX_CONFIRMED}"))
 
     def missed_by_a_scan(self) -> Iterator[Item]:
         """Yield stored items that a scan of their folder omitted. If closed to us, they must lose their readers."""
         absent = """SELECT s.id FROM live JOIN stored s USING (id)
-            WHERE NOT s.by_path AND s.id NOT IN (SELECT id FROM seen)
+            WHERE NOT s.ref_is_path AND s.id NOT IN (SELECT id FROM seen)
             AND EXISTS (SELECT 1 FROM json_each(s.ancestors) JOIN asked ON (kind, subject) = ('scan', value))"""
         return self._items("stored", self._new("confirm", absent))
 
@@ -79,13 +79,15 @@ class PendingLookups:
         """Yield the parents that were not listed or are out of scope, without which an item's path is unknown."""
         return self._new(
             "look up",
-            f"SELECT parent FROM seen WHERE parent NOT IN (SELECT ref FROM live) AND (by_path OR NOT {by_path_only})",
+            "SELECT parent FROM seen WHERE parent NOT IN (SELECT ref FROM live) AND (ref_is_path OR "
+            f"NOT {by_path_only})",
         )
 
     def folders_to_scan(self) -> Iterator[Item]:
         """Yield the topmost folders in scope whose stored contents may be incomplete or out of date."""
         is_new = (
-            "s.id IS NULL OR s.barred OR s.ref != n.ref OR s.log != n.log OR n.id IN (SELECT id FROM removed_items)"
+            "s.id IS NULL OR s.has_barrier OR s.ref != n.ref OR s.log != n.log OR n.id IN (SELECT id "
+            "FROM removed_items)"
         )
         may_admit_more = f"{self._has_rules} AND NOT {self._unchanged('$.path')}"
         holds_copied_access = """n.ref IN (SELECT value FROM stored d, json_each(d.ancestors)
@@ -102,7 +104,7 @@ class PendingLookups:
                 "scan",
                 f"""WITH due AS MATERIALIZED (
                     SELECT n.id, n.ref, n.parent FROM seen n JOIN placed p USING (id) LEFT JOIN stored s USING (id)
-                    WHERE n.is_folder AND NOT n.barred AND p.place NOT NULL
+                    WHERE n.is_folder AND NOT n.has_barrier AND p.place NOT NULL
                         AND NOT EXISTS (SELECT 1 FROM asked WHERE kind = 'scan' AND subject = n.id)
                         AND ({is_new} OR {may_admit_more} OR {may_have_risen}
                             OR ({has_new_access} AND {holds_copied_access})))

@@ -51,7 +51,7 @@ class Plan:
         db.execute("CREATE TABLE step (phase, action, id PRIMARY KEY, is_folder, text_from)")
         db.execute("CREATE INDEX step_phase ON step (phase)")
         db.execute(
-            """CREATE TABLE leaving AS SELECT id, is_folder, barred, version FROM stored
+            """CREATE TABLE leaving AS SELECT id, is_folder, has_barrier, version FROM stored
                WHERE id NOT IN (SELECT id FROM live) OR id IN (SELECT id FROM placed WHERE place IS NULL)"""
         )
         db.execute("CREATE INDEX leaving_version ON leaving (version)")
@@ -96,7 +96,7 @@ class Plan:
             tally.add(path, size)
         return tallies
 
-    def leaves_holds_as_they_are(self) -> bool:
+    def all_held_files_still_missing(self) -> bool:
         """Whether there are holds, and this plan would delete every one of those files."""
         (all_go,) = self._db.execute(
             f"""SELECT min(id IN (SELECT id FROM step WHERE {IS_DELETION}))
@@ -132,7 +132,7 @@ class Plan:
 
     def _moved_from(self, version: str) -> sqlite3.Row | None:
         """Find a file with this version that leaves the index. A deletion and an addition of one file are a move."""
-        found = "SELECT id FROM leaving WHERE version = ? AND version != '' AND NOT barred LIMIT 1"
+        found = "SELECT id FROM leaving WHERE version = ? AND version != '' AND NOT has_barrier LIMIT 1"
         origin: sqlite3.Row | None = self._db.execute(found, (version,)).fetchone()
         return origin
 

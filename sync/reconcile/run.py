@@ -226,7 +226,7 @@ def _brake(
     """Turn the plan's deletions into holds, if they should wait."""
     deletions, added = plan.tallies.get("deleted", Tally()), plan.tallies.get("added", Tally()).files
     indexed = index.statistics.count_files() if index and deletions.files else 0
-    history = recently_deleted, cursor.had_other_scope, plan.leaves_holds_as_they_are()
+    history = recently_deleted, cursor.had_other_scope, plan.all_held_files_still_missing()
     cause = reason_to_hold(DeletionStats(indexed, deletions.files, added, *history), spec.settings.brake)
     if not (lost or (cause and not request.allow_deletes)):
         return None

@@ -16,7 +16,8 @@ from sync.model.placement import Placement, Placer, has_same_inheritance
 
 # `item` is the whole `Item` as JSON. The other columns repeat the parts of it that queries need: see `_row`.
 COLUMNS = (
-    "id, ref, parent, fallback, is_folder, by_path, barred, standalone, is_own, known, recheck, log, version, item"
+    "id, ref, parent, fallback, is_folder, ref_is_path, has_barrier, standalone, is_own, has_access, recheck, log, "
+    "version, item"
 )
 PLACEHOLDERS = ", ".join("?" for _ in COLUMNS.split(", "))
 SCHEMA = f"""
@@ -66,8 +67,8 @@ class Tree:
         """Settle items that several feeds report: live beats gone, and known readers beat unknown ones."""
         self.db.execute(
             """REPLACE INTO seen SELECT * FROM other_feeds h WHERE NOT EXISTS (
-                SELECT 1 FROM seen n WHERE n.id = h.id AND (n.known OR NOT n.standalone OR NOT h.known))
-               ORDER BY known"""
+                SELECT 1 FROM seen n WHERE n.id = h.id AND (n.has_access OR NOT n.standalone OR NOT h.has_access))
+               ORDER BY has_access"""
         )
 
     def add_stored(self, documents: Iterable[SyncFields]) -> None:
@@ -85,8 +86,8 @@ class Tree:
         """
         if not after_full_scan:  # As in `merge_feeds`, but here the better report came to an earlier job.
             self.db.execute(
-                """DELETE FROM seen WHERE standalone AND NOT known AND id NOT IN (SELECT id FROM removed_items)
-                   AND EXISTS (SELECT 1 FROM stored s WHERE s.id = seen.id AND s.known AND s.log != seen.log)"""
+                """DELETE FROM seen WHERE standalone AND NOT has_access AND id NOT IN (SELECT id FROM removed_items)
+                   AND EXISTS (SELECT 1 FROM stored s WHERE s.id = seen.id AND s.has_access AND s.log != seen.log)"""
             )
         self.db.execute("DELETE FROM live")
         self.db.execute("INSERT INTO live SELECT *, NULL FROM seen")
@@ -94,7 +95,7 @@ class Tree:
             f"""INSERT OR IGNORE INTO live SELECT {COLUMNS}, NULL FROM stored s
                 WHERE id NOT IN (SELECT id FROM seen) AND NOT held AND (
                     (NOT {after_full_scan} AND id NOT IN (SELECT id FROM removed_items)) OR EXISTS (
-                        SELECT 1 FROM json_each(s.ancestors) a JOIN seen n ON n.ref = a.value WHERE n.barred))"""
+                        SELECT 1 FROM json_each(s.ancestors) a JOIN seen n ON n.ref = a.value WHERE n.has_barrier))"""
         )
 
     def place_live(self) -> None:
@@ -149,7 +150,7 @@ class Tree:
     def _add_tombstone(self, ref: str, log: str | None) -> None:
         for table in ("seen", "other_feeds"):
             self.db.execute(f"DELETE FROM {table} WHERE ref = ?1 AND log = coalesce(?2, log)", (ref, log))
-            self.db.execute(f"DELETE FROM {table} WHERE ref > ?1 || '/' AND ref < ?1 || '0' AND by_path", (ref,))
+            self.db.execute(f"DELETE FROM {table} WHERE ref > ?1 || '/' AND ref < ?1 || '0' AND ref_is_path", (ref,))
         self.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", (ref, log))
 
     def _place_in(self, folder_ref: str | None, folder: str | None, item: str) -> str | None:

@@ -103,7 +103,10 @@ class Lease:
                 self._write(None)
 
     def is_valid(self) -> bool:
-        """Check both clocks, since the monotonic one stops while a machine sleeps, and the other can be set back."""
+        """Whether this process still holds the lease.
+
+        Both clocks must agree, since the monotonic one stops while a machine sleeps, and the other can be set back.
+        """
         if self._is_lost or time.monotonic() >= self._monotonic_expiry:
             return False
         if time.time() >= self._expiry:  # After a sleep or a jump, only the cluster knows if it is still ours.
@@ -179,6 +182,12 @@ def abandon_all() -> list[threading.Thread]:
 def is_held(state: State, source: str, name: LeaseName) -> bool:
     holder = _read_within_term(state, source, name).value
     return holder is not None and holder.is_alive()
+
+
+def was_left_behind(state: State, source: str, name: LeaseName) -> bool:
+    """Whether the last holder of a lease has died without releasing it."""
+    holder = state.get(lease_key(source, name), _Holder).value
+    return holder is not None and not holder.is_alive()
 
 
 def idle_seconds(state: State, source: str, name: LeaseName) -> int:

@@ -25,7 +25,10 @@ class Edit:
     id: str
     stored: Stored | None
     revise: Callable[[Document | None], Document | None]
-    """Maps the document as it is to what it should be, where None is no document. To write nothing, return it."""
+    """Maps the document as it is to what it should be, where None is no document.
+
+    It skips the write by returning its argument itself.
+    """
     refusal: str | None = None
     """Why the cluster would not take this edit in full."""
 

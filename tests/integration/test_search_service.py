@@ -42,7 +42,7 @@ def test_get_gives_a_reader_the_text_and_treats_a_closed_file_as_a_missing_one(s
 
     assert (file.body, file.path, file.readers) == ("names of people", "/…/list.txt", None)
     assert "Lay-offs" not in repr(file)
-    assert folder_id not in file.sync.ancestors
+    assert (file.id, file.sync.ancestors) == ("", []), "in a folder source these are paths"
     assert service.get(OPERATOR, "files", file_id).path == "/Lay-offs/list.txt"
     closed = [
         (BOB, "files", file_id),

@@ -22,9 +22,9 @@ from pipelines.index.admin.licence import enforcement
 from pipelines.index.kibana import Kibana, KibanaError
 from pipelines.parsers import heif
 from sync.errors import describe
-from sync.kinds import kind_of
 from sync.reconcile.survey import unused_patterns
 from sync.source import SourceSpec
+from sync.strategies import strategy_for
 from sync.workers import WorkersUnavailable
 
 
@@ -94,7 +94,7 @@ def _converters(config: Config) -> Iterator[str]:
 def _source(config: Config, name: str) -> Iterator[str]:
     source = config.sources[name]
     spec = SourceSpec(name, connect(name, source), source.selection)
-    yield from kind_of(spec).check(spec)
+    yield from strategy_for(spec).check(spec)
     if (rules := source.selection.rules()).patterns:
         # With no rules and no permissions, to see all that a pattern could match, at the least cost.
         unfiltered = replace(source, context=Context(needs_access=False, private_paths=source.context.private_paths))

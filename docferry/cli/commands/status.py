@@ -24,7 +24,7 @@ def run(config_file: Path, *, as_json: bool) -> None:
     if as_json:
         print_json([source.model_dump(mode="json") for source in sources])
         return
-    print_table(["Source", "Last synced", "Files", "By status"], map(_summary, sources))
+    print_table(["Source", "Last good job", "Files", "By status"], map(_summary, sources))
     if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
         out.print()
         rows = (

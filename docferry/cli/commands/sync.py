@@ -17,11 +17,11 @@ from docferry.connect import connect
 from docferry.wiring import Sources, open_catalog, set_up_kibana
 from sync.errors import AlreadyRunning, describe
 from sync.job import run_job
-from sync.kinds import kind_of
 from sync.progress import Progress
 from sync.report import Action, Report, Tally
 from sync.request import JobRequest
 from sync.source import SourceSpec
+from sync.strategies import strategy_for
 
 log = structlog.get_logger()
 
@@ -45,7 +45,7 @@ def run_dry(config_file: Path, names: Sequence[str], request: JobRequest, *, as_
         try:
             with bound_contextvars(source=name), progress_bar(name) as progress:
                 index = catalog.index(name)
-                plan = kind_of(spec).dry_run(spec, index, catalog.state, request, report, progress)
+                plan = strategy_for(spec).dry_run(spec, index, catalog.state, request, report, progress)
             pending = index.queue.count_pending() if index else 0
         except Exception as error:
             report.error = describe(error)

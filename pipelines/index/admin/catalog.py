@@ -8,7 +8,7 @@ from elasticsearch import BadRequestError
 from pipelines.index.cluster import Cluster, ClusterError, reason
 from pipelines.index.raw import Json
 from pipelines.index.schema import ingest
-from pipelines.index.schema.formats import IndexInfo
+from pipelines.index.schema.formats import FORMAT, OLDEST_FORMAT, STATE_FORMAT, IndexInfo
 from pipelines.index.schema.mapping import STATE_MAPPING, definition
 from pipelines.index.store.documents import SourceIndex
 from pipelines.index.store.identities import ExternalIdentities
@@ -28,7 +28,7 @@ class Catalog:
         self.prefix = cluster.settings.index_prefix
         self.state = State(cluster, f"{self.prefix}.state")
         self.identities = ExternalIdentities(cluster, f"{self.prefix}.identities")
-        self.has_state = self._find(self.state.index) is not None
+        self.has_state = self._find(self.state.index, STATE_FORMAT, STATE_FORMAT) is not None
 
     def start_up(self, sources: Collection[str]) -> dict[str, SourceIndex]:
         """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes."""
@@ -60,7 +60,7 @@ class Catalog:
 
     def behind(self, alias: str) -> SourceIndex | None:
         """Return the index that has this alias, if any."""
-        info = self._find(alias)
+        info = self._find(alias, OLDEST_FORMAT, FORMAT)
         return SourceIndex(self.cluster, alias, info) if info else None
 
     def indexes_of(self, source: str) -> dict[str, Json]:
@@ -86,10 +86,10 @@ class Catalog:
             found = client.indices.get_alias(index=pattern).body
         return {index: description["aliases"] for index, description in found.items()}
 
-    def _find(self, name: str) -> IndexInfo | None:
+    def _find(self, name: str, oldest: int, newest: int) -> IndexInfo | None:
         with self.cluster.client() as client:
             found: Json = client.indices.get(index=name, ignore_unavailable=True).body
-        return next((IndexInfo.from_json(index, description) for index, description in found.items()), None)
+        return next((IndexInfo.from_json(index, found[index], oldest, newest) for index in found), None)
 
     def _create(self, name: str, **body: Json) -> None:
         with self.cluster.client() as client:

@@ -5,7 +5,8 @@ from typing import Literal
 from pipelines.index.admin.catalog import Catalog
 from pipelines.index.raw import Json
 from pipelines.index.schema.formats import FORMAT
-from pipelines.index.schema.mapping import definition, migrated_definition
+from pipelines.index.schema.mapping import definition
+from pipelines.index.schema.migrations import migrated_definition
 from pipelines.index.store.documents import SourceIndex
 
 Role = Literal["previous", "next", "retired"]

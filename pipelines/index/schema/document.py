@@ -71,6 +71,10 @@ class SyncFields(BaseModel, frozen=True):
         """Roughly how many bytes the document has without its text."""
         return metadata_size(self.item, self.place) + len(self.text_audience or "")
 
+    def with_size(self) -> Self:
+        """Return these fields with `size` worked out from the others."""
+        return self.model_copy(update={"size": self.metadata_size + len(self.content or "")})
+
     @property
     def document_size(self) -> int:
         """Roughly how many bytes the whole document has."""
@@ -126,20 +130,22 @@ class IndexedDocument:
     denied: list[str] | None = None
     extraction: ExtractionFields = dataclasses.field(default_factory=ExtractionFields)
     sync: SyncFields = dataclasses.field(default_factory=SyncFields)
+    foreign: dict[str, object] = dataclasses.field(default_factory=dict)
+    """The fields that a user's ingest processors have added."""
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
         known = {name: stored[key] for name, key in _STORED_NAMES.items() if key in stored}
         known["extraction"] = ExtractionFields.model_validate(known.get("extraction", {}))
         known["sync"] = SyncFields.model_validate(known.get("sync", {}))
-        return cls(**known)
+        return cls(**known, foreign={key: stored[key] for key in stored.keys() - _STORED_KEYS})
 
     def to_json(self) -> Json:
         values = vars(self) | {
             "extraction": self.extraction.model_dump(exclude_none=True) or None,
             "sync": self.sync.model_dump(exclude_none=True),
         }
-        return {_STORED_NAMES[name]: value for name, value in values.items() if value is not None}
+        return self.foreign | {key: values[name] for name, key in _STORED_NAMES.items() if values[name] is not None}
 
     def public_fields(self) -> dict[str, object]:
         """Return the fields that are meant for users, under their stored names."""
@@ -148,7 +154,8 @@ class IndexedDocument:
         return {name: value for name, value in fields.items() if name not in (Field.SYNC, Field.NAME_PARTS)}
 
 
-_STORED_NAMES = {field.name: field.name for field in dataclasses.fields(IndexedDocument)} | {
+_STORED_NAMES = {field.name: field.name for field in dataclasses.fields(IndexedDocument) if field.name != "foreign"} | {
     "readers": Field.READERS.value,
     "denied": Field.DENIED.value,
 }
+_STORED_KEYS = set(_STORED_NAMES.values())

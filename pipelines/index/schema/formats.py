@@ -14,7 +14,8 @@ Jobs and searches go on in an older index until its migration is done, so they m
 `OLDEST_FORMAT` on. Format 3 differs from 4 in that its documents and its mapping may lack `sync.size`.
 """
 OLDEST_FORMAT = 3
-SHARD_SETTINGS = ("number_of_shards", "number_of_replicas", "auto_expand_replicas")
+STATE_FORMAT = 3
+"""The format of the indexes that all sources share: the state, the identities and the trash."""
 
 
 @dataclass(frozen=True)
@@ -26,32 +27,35 @@ class IndexInfo:
     id: str
     """Ties a cursor to the documents that it describes. It is our own, since Serverless may hide an index's UUID."""
     analyzer: str | None
-    fields: frozenset[str]
-    """The names under `fields` that are searchable."""
-    shard_settings: dict[str, str]
+    settings: Json
+    properties: Json
+    """The mapping of each top-level field."""
+
+    @property
+    def fields(self) -> frozenset[str]:
+        """The names under `fields` that are searchable."""
+        return frozenset(self.properties.get(Field.MAPPED, {}).get("properties", {}))
 
     @property
     def needs_migration(self) -> bool:
         return self.format < FORMAT
 
     @classmethod
-    def from_json(cls, name: str, description: Json) -> Self:
+    def from_json(cls, name: str, description: Json, oldest: int, newest: int) -> Self:
         """Read the cluster's description of an index, and refuse one that this version must not touch."""
         mappings = description["mappings"]
         meta = mappings.get("_meta", {})
         if not isinstance(version := meta.get("format"), int):
             raise ClusterError(f"The index {name} is not docferry's. Choose another `elasticsearch.index_prefix`.")
-        if version > FORMAT:
+        if version > newest:
             raise ClusterError(
-                f"The index {name} has format {version}, and this docferry knows formats up to {FORMAT}. "
+                f"The index {name} has format {version}, and this docferry knows formats up to {newest}. "
                 "Upgrade docferry."
             )
-        if version < OLDEST_FORMAT:
+        if version < oldest:
             raise ClusterError(
                 f"The index {name} has format {version}, which no release of docferry has written. "
                 "Choose another `elasticsearch.index_prefix`, and sync again."
             )
-        fields = mappings.get("properties", {}).get(Field.MAPPED, {}).get("properties", {})
         settings = description.get("settings", {}).get("index", {})
-        shard_settings = {key: settings[key] for key in SHARD_SETTINGS if key in settings}
-        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), frozenset(fields), shard_settings)
+        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), settings, mappings.get("properties", {}))

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.analysis import ANALYSIS
-from pipelines.index.schema.formats import FORMAT, IndexInfo
+from pipelines.index.schema.formats import FORMAT, STATE_FORMAT
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
 # What a bare word searches in Kibana, where it would otherwise match readers, reasons and parts of names too.
@@ -14,7 +14,7 @@ SEARCHED_BY_DEFAULT = ["name", "title", "headings", "body", "properties", "path.
 NOT_INDEXED = {"type": "keyword", "index": False, "doc_values": False}
 DATE = {"type": "date", "ignore_malformed": True}
 
-STATE_MAPPING: Json = {"dynamic": False, "_meta": {"format": FORMAT}}
+STATE_MAPPING: Json = {"dynamic": False, "_meta": {"format": STATE_FORMAT}}
 IDENTITIES_MAPPING = STATE_MAPPING | {"properties": dict.fromkeys(("source", "id", "names"), KEYWORD)}
 TRASH_MAPPING = STATE_MAPPING | {
     "properties": {
@@ -91,14 +91,3 @@ def definition(analyzer: str | None) -> Json:
             "properties": properties,
         },
     }
-
-
-def migrated_definition(old: IndexInfo) -> Json:
-    """Return today's definition, with all that a migration must keep of the old index.
-
-    With the same id, the source's cursor belongs to the new index from the very moment of the switch.
-    """
-    new = definition(old.analyzer)
-    new["settings"] |= old.shard_settings
-    new["mappings"]["_meta"]["id"] = old.id
-    return new

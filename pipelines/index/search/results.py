@@ -111,9 +111,11 @@ def _hits(scope: Scope, found: list[Json], *, mask_folders: bool) -> list[Hit]:
 
 def _hit(hit: Json, group: list[IndexedDocument], locate: Locate) -> Hit:
     file, *others = group
+    location = locate(file)
+    # In some sources ids and refs are paths, which would give away what the location hides.
+    item_id = file.id if location.path == file.path else ""
     return Hit(
-        # Without its ancestors, whose refs are paths in some sources.
-        replace(file, **vars(locate(file)), sync=SyncFields(held_at=file.sync.held_at)),
+        replace(file, **vars(location), id=item_id, sync=SyncFields(held_at=file.sync.held_at)),
         next(iter(snippets(hit, Field.TITLE)), Snippet(file.title, [])),
         snippets(hit, Field.BODY),
         _copies(hit)["total"]["value"] - 1,

@@ -34,12 +34,15 @@ class Scope:
 
     def search(self, query: Json, among: Json = FILES, **options: Any) -> Json:
         """Run a query on the files, or else the folders, that the viewer may read. The scope must not be empty."""
-        if unsafe := (options.keys() - SAFE_OPTIONS) | (_aggregation_types(options) - SAFE_AGGREGATIONS):
+        if unsafe := (options.keys() - SAFE_OPTIONS) | _unsafe_aggregations(options):
             raise ValueError(f"These options could bypass the reader filter: {', '.join(sorted(unsafe))}")
         readable = {"bool": {"filter": [among, self.viewer.filter()], "must": query, "must_not": EXCLUDED}}
         return self.__indexes[0].cluster.search([index.alias for index in self.__indexes], query=readable, **options)
 
 
-def _aggregation_types(parent: Json) -> set[str]:
-    aggregations = (parent.get("aggs") or {}).values()
-    return {name for one in aggregations for name in (*one, *_aggregation_types(one))}
+def _unsafe_aggregations(parent: Json) -> set[str]:
+    unsafe = set()
+    for one in (parent.get("aggs") or {}).values():
+        unsafe |= (one.keys() - SAFE_AGGREGATIONS) | _unsafe_aggregations(one)
+        unsafe |= one.get("terms", {}).keys() & {"min_doc_count"}  # With 0, it lists the values of all documents.
+    return unsafe

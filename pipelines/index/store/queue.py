@@ -1,4 +1,4 @@
-"""The index as the fill's work queue. This module alone decides whether a file is due to be read."""
+"""The index as the fill's work queue. It decides whether a file is due to be read."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -18,7 +18,7 @@ from sync.errors import SyncError
 from sync.progress import Progress
 from sync.rebuild.run import rollback
 from sync.request import JobRequest
-from sync.store.lease import Lease
+from sync.store.lease import Lease, activity, is_held
 from tests.support import releases
 from tests.support.releases import ANN, BOB
 from tests.support.server import Reply
@@ -82,8 +82,6 @@ def test_every_document_and_record_comes_through_with_no_request_to_a_source_or_
         assert state.get(f"cursor:{name}", {}).get("index") in (None, catalog(rig).index(name).info.id)
         after = rig.documents(name)
         assert all(document["sync"].pop("size") for document in after.values())
-        for document in (*after.values(), *before[name].values()):  # It is cut anew from the body, which shouts.
-            document["description"] = document.get("description", "").lower()
         assert after == before[name]
     assert {key: record for key, record in records(rig).items() if record} == {k: v for k, v in state.items() if v}
     assert findings(rig) == FINDINGS
@@ -159,21 +157,50 @@ def test_a_kill_is_harmless(rig, drive, step):
     report = sync(rig, "drive")["drive"]
 
     assert (report.completed, report.kind, drive.downloads) == (True, "incremental", 0)
+    assert activity(catalog(rig).state, "drive") is None
     assert rig.writes == [], "what was copied before the kill is not copied again"
     assert formats(rig, "drive") == {"serving": FORMAT, "previous": 3}
     assert findings(rig) == FINDINGS
 
 
-def test_a_migration_that_would_lose_text_changes_nothing_and_fails_the_sync(rig):
+def test_what_a_processor_made_of_a_document_stays_whatever_the_pipeline_is_now(rig):
+    knots = rig.documents("wiki")["/Knots"]
+    knots["content"] = knots.pop("body")
+    rig.request("PUT", "/{}-wiki/_doc/1", knots)
+    rig.add_processor({"drop": {}})
+
+    assert migrate(rig, "wiki")
+
+    after = rig.documents("wiki")["/Knots"]
+    assert (after["sync"].pop("size") > 0, after) == (True, knots)
+
+
+def test_a_migration_that_fails_changes_nothing_and_fails_the_sync(rig):
     before = rig.documents("wiki")
-    rig.add_processor({"drop": {"if": "ctx.name == 'Knots'"}})
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": [{"drop": {"if": "ctx.name == 'Knots'"}}]})
+    rig.request("PUT", "/{}-wiki/_settings", {"final_pipeline": rig.prefix})
 
     report = sync(rig, "wiki")["wiki"]
 
-    assert not report.completed
-    assert "could not be migrated" in report.error
-    assert "2 files with text where the serving one has 3" in report.error
-    assert (formats(rig, "wiki"), rig.documents("wiki")) == ({"serving": 3}, before)
+    assert (report.completed, "could not be migrated" in report.error, "/Knots" in report.error) == (False, True, True)
+    assert (formats(rig, "wiki")["serving"], rig.documents("wiki")) == (3, before)
+
+
+def test_much_that_changed_during_the_copy_is_not_copied_while_jobs_are_paused(rig, drive, monkeypatch):
+    def look(request, answer):
+        paused.append(is_held(catalog(rig).state, "drive", "reconcile"))
+        if len(paused) == 1:
+            drive.move("/Crew", "/Hands")
+            rig.sync("drive")
+        return answer()
+
+    paused = []
+    monkeypatch.setattr("sync.rebuild.switch.MAX_PAUSED_COPIES", 1)
+    rig.cluster.fail(".next/_bulk", look)
+
+    assert migrate(rig, "drive")
+
+    assert (paused, rig.search("watch", ANN)) == ([False, False], ["/Hands/rota.txt"])
 
 
 def test_a_source_that_is_down_is_migrated_all_the_same(rig, drive):
@@ -183,23 +210,32 @@ def test_a_source_that_is_down_is_migrated_all_the_same(rig, drive):
     assert formats(rig, "drive")["serving"] == FORMAT
 
 
-def test_the_analyzer_and_replicas_stay_and_a_query_that_found_nothing_before_is_no_obstacle(rig):
+def test_the_analyzer_and_what_the_operator_added_to_the_index_stay(rig):
     rig.config["elasticsearch"]["analyzer"] = "standard"
-    rig.config["sources"]["wiki"]["must_find"] = ["bowline", "long gone"]
-    rig.request("PUT", "/{}-wiki/_settings", {"number_of_replicas": 3})
+    rig.request("PUT", "/{}-wiki/_settings", {"number_of_replicas": 3, "highlight.max_analyzed_offset": 5})
+    author = rig.request("GET", "/{}-wiki").popitem()[1]["mappings"]["properties"]["author"]
+    author["fields"]["mine"] = {"type": "text"}
+    rig.request("PUT", "/{}-wiki/_mapping", {"properties": {"team": {"type": "keyword"}, "author": author}})
+    rig.request("PUT", "/{}-wiki/_doc/1", rig.documents("wiki")["/Knots"] | {"team": "deck", "author": "Ann"})
 
     assert migrate(rig, "wiki")
 
     info = catalog(rig).index("wiki").info
-    assert (info.analyzer, info.shard_settings["number_of_replicas"]) == (None, "3")
+    assert (info.analyzer, info.settings["number_of_replicas"]) == (None, "3")
+    assert info.settings["highlight"] == {"max_analyzed_offset": "5"}
+    for query in ("team:deck", "author.mine:ann", "fields.tags:rope"):
+        assert rig.request("GET", f"/{{}}-wiki/_count?q={query}")["count"] == 1
 
 
-def test_a_query_that_only_the_old_index_finds_is_an_obstacle(rig):
-    rig.config["sources"]["wiki"]["must_find"] = ["bowline"]
-    rig.add_processor({"set": {"field": "body", "value": "x"}})
+def test_only_a_query_that_the_old_index_finds_must_be_found_in_the_new(rig):
+    rig.config["sources"]["wiki"]["must_find"] = ["bowline", "vanished"]
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": [{"set": {"field": "body", "value": "x"}}]})
+    rig.request("PUT", "/{}-wiki/_settings", {"final_pipeline": rig.prefix})
 
-    with pytest.raises(SyncError, match="finds nothing for 'bowline'"):
+    with pytest.raises(SyncError, match="bowline") as failure:
         migrate(rig, "wiki")
+
+    assert "vanished" not in str(failure.value)
 
 
 def test_a_sync_leaves_the_migration_to_a_process_that_is_at_it(rig):

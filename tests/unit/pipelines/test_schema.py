@@ -16,7 +16,9 @@ def mapped_names(mapping, prefix=""):
 
 def stored_names():
     nested = {"sync": SyncFields(), "extraction": ExtractionFields(status="ok")}
-    document = IndexedDocument(**{field.name: "" for field in dataclasses.fields(IndexedDocument)} | nested)
+    document = IndexedDocument(
+        **{field.name: "" for field in dataclasses.fields(IndexedDocument)} | nested | {"foreign": {}}
+    )
     return {*document.to_json(), *(f"{name}.{part}" for name, one in nested.items() for part in type(one).model_fields)}
 
 

@@ -23,7 +23,13 @@ def test_every_search_carries_the_reader_filter(scope):
 
 @pytest.mark.parametrize(
     "options",
-    [{"suggest": {}}, {"knn": {}}, {"body": {}}, {"aggs": {"a": {"filter": {}, "aggs": {"b": {"global": {}}}}}}],
+    [
+        {"suggest": {}},
+        {"knn": {}},
+        {"body": {}},
+        {"aggs": {"a": {"terms": {"min_doc_count": 0}}}},
+        {"aggs": {"a": {"filter": {}, "aggs": {"b": {"global": {}}}}}},
+    ],
 )
 def test_an_option_that_looks_past_the_query_is_refused(scope, options):
     with pytest.raises(ValueError, match="bypass the reader filter"):

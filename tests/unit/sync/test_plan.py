@@ -91,14 +91,14 @@ def test_the_tallies_count_files_and_their_bytes_but_no_folder(index):
 def test_a_held_file_keeps_its_text_for_nobody_is_held_only_once_and_comes_back_unread(index):
     for expected in ({"held"}, set()):
         with planning(index, B) as plan:
-            assert plan.leaves_holds_as_they_are() == (not expected)
+            assert plan.all_held_files_still_missing() == (not expected)
             plan.hold_deletions(NOW)
             assert plan.tallies.keys() == expected
             index.apply(plan)
     assert (index.readers()["/HR/Pay/a"], index.documents["a"].result.content.body) == (set(), "a")
 
     with planning(index, HR, PAY, A, B) as plan:
-        assert not plan.leaves_holds_as_they_are()
+        assert not plan.all_held_files_still_missing()
         index.apply(plan)
 
     assert (index.readers()["/HR/Pay/a"], index.fill()) == ({ANN}, set())

@@ -20,7 +20,7 @@ from sync.source import Source, SourceSpec
 from sync.store import outage
 
 
-class SourceKind(Protocol):
+class SourceStrategy(Protocol):
     """All that jobs and commands do differently for a pulled source and a pushed one."""
 
     def reconcile(self, source: Source, request: JobRequest, report: Report, progress: Progress) -> None:
@@ -43,11 +43,11 @@ class SourceKind(Protocol):
     def check(self, spec: SourceSpec) -> Iterator[str]:
         """Yield a line for each thing that works, and raise at the first that does not."""
 
-    def may_undo_newer_settings(self, source: Source) -> bool:
-        """Whether a job could undo the work of another process, supposing that its settings are newer than ours."""
+    def risk_of_stale_settings(self, source: Source) -> str | None:
+        """Say why no job may run while this process cannot load a changed configuration, if that is so."""
 
 
-def kind_of(spec: SourceSpec) -> SourceKind:
+def strategy_for(spec: SourceSpec) -> SourceStrategy:
     return _Pushed() if isinstance(spec.connector, CustomConnector) else _Pulled()
 
 
@@ -63,8 +63,9 @@ class _Pulled:
         if not has_files(spec.connector):
             yield Notice(NO_FILES)
 
-    def may_undo_newer_settings(self, source: Source) -> bool:
-        return AppliedRules(source, source.state).were_replaced
+    def risk_of_stale_settings(self, source: Source) -> str | None:
+        were_replaced = AppliedRules(source, source.state).were_replaced
+        return "Another process has applied newer rules to this source." if were_replaced else None
 
 
 class _Pushed:
@@ -74,8 +75,8 @@ class _Pushed:
         source.index.refresh()
         if any(source.index.scan(with_outdated_readers(source.settings))):  # Most jobs then hold up no push.
             store = CustomStore(source.name, lambda: source.catalog, source.settings, source.extractor)
-            report.files["updated"] = store.renew_readers()
-        outage.note_success(source.state, source.name)  # One is left if a pulled source once had this name.
+            report.files["updated"] = store.renew_readers(progress)
+        outage.note_success(source.state, source.name)  # Clears any outage left by a pulled source of the same name.
 
     def fill(self, source: Source, report: Report, progress: Progress) -> None:
         pass
@@ -101,5 +102,5 @@ class _Pushed:
         if not spec.settings.readers:
             yield Notice("It has no `readers`, so only operators find a document that is sent with no permissions")
 
-    def may_undo_newer_settings(self, source: Source) -> bool:
-        return True  # A push does not record whether its `readers` are newer than ours.
+    def risk_of_stale_settings(self, source: Source) -> str | None:
+        return "This source's `readers` may have changed, and a job would apply the old ones."
