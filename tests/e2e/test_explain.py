@@ -59,7 +59,7 @@ def test_it_says_by_which_grant_a_person_finds_a_file(rig, drive):
     rig.config["identities"] = {ANN: "group:finance@example.com"}
     rig.sync()
 
-    for email, words in ((ANN, "may read it as group:finance@example.com"), (BOB, "not among its readers")):
+    for email, words in ((ANN, "its readers include group:finance@example.com"), (BOB, "not among its readers")):
         explanation = explain(rig, "/a.txt", email)
         assert words in explanation.why
         assert explanation.findable == bool(rig.found_by(email))

@@ -1,6 +1,8 @@
 import pytest
 
 from connectors import Person
+from docferry.app.identities import principals_of
+from docferry.app.users import User
 from docferry.config.identities import Identities
 from docferry.errors import UsageError
 
@@ -20,7 +22,9 @@ class Directory(dict):
 
 
 def principals(email, *directories):
-    return Identities(CONFIGURED).principals(email, [directory.person for directory in directories])
+    return principals_of(
+        User.parse(email).email, Identities(CONFIGURED), [directory.person for directory in directories]
+    )
 
 
 def test_everyone_has_an_address_a_domain_and_anyone():

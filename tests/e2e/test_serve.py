@@ -101,7 +101,7 @@ def test_a_second_copy_stands_by_and_takes_over_the_jobs_and_the_port(rig, serve
     first = serve()
     eventually(lambda: first.logged("A job completed"))
     second = serve()
-    eventually(lambda: second.logged("Standing by"))
+    eventually(lambda: second.logged("Standing by, and running no jobs"))
     folder.write("/a.txt", b"alpha")
     jobs = len(first.logged("A job completed"))
     eventually(lambda: len(first.logged("A job completed")) > jobs + 2)
@@ -308,7 +308,7 @@ def test_polling_goes_on_after_a_job_in_the_future_and_a_clock_that_is_set_back(
     past = rig.request("GET", "/{}.state/_doc/history:files")["_source"]
     rig.request("PUT", "/{}.state/_doc/history:files", past | {"last_completed_at": str(ahead)})
     drive.write("/a.txt", b"alpha")
-    timer = schedule()._clock
+    timer = schedule()._timer
     eventually(lambda: rig.texts() == {"/a.txt": "alpha"})
 
     timer.modify_job("files:False", next_run_time=ahead)  # As it stands once the clock has gone back.

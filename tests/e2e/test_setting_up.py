@@ -151,7 +151,7 @@ def test_check_shows_top_folders_and_idle_rules_and_writes_nothing(rig, folder, 
 
     assert done.returncode == 0, done.stdout
     assert re.findall("Top folders: (.*)", done.stdout) == ["Top of box", "Sales, Top of drive", "Top of files"]
-    assert re.findall("The rule (.*) matches nothing", done.stdout) == ["/archve/"] * 3
+    assert re.findall("pattern (.*) matches nothing", done.stdout) == ["/archve/"] * 3
     assert rig.request("GET", "/{}*") == {}
 
 

@@ -14,7 +14,7 @@ import urllib3
 
 
 @dataclass
-class JobRequest:
+class Request:
     """A request that a server has received. `text in request` looks in its address, argument and body."""
 
     method: str
@@ -175,7 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def respond(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.owner.handle(JobRequest(self.command, self.path, self.headers, body))
+        reply = self.server.owner.handle(Request(self.command, self.path, self.headers, body))
         headers, body = reply.headers, reply.body
         if not isinstance(body, bytes):
             headers, body = {"Content-Type": "application/json"} | headers, json.dumps(body).encode()

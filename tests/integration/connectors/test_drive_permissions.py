@@ -65,7 +65,7 @@ def test_an_expired_grant_goes_with_no_word_from_drive(rig, drive, top, monkeypa
     drive.share(f"{top}/Top", ANN, expirationTime=tomorrow.isoformat())
     rig.sync()
     assert len(rig.found_by(ANN)) == 1
-    monkeypatch.setattr("sync.reconcile.Placer", partial(Placer, now=tomorrow + timedelta(seconds=1)))
+    monkeypatch.setattr("sync.reconcile.run.Placer", partial(Placer, now=tomorrow + timedelta(seconds=1)))
 
     report = rig.sync()
 

@@ -45,7 +45,7 @@ def test_a_mass_deletion_is_held_until_it_is_allowed_and_other_changes_land(rig,
     held = rig.run("sync")
 
     assert held.returncode == 1
-    assert all(words in held.stderr for words in ("300 of its 301 files", "/plans/0/0.txt", "--allow-deletes"))
+    assert all(words in held.stderr for words in ("300 of the source's 301 files", "/plans/0/0.txt", "--allow-deletes"))
     assert (len(rig.files()), rig.texts()["/new.txt"], rig.texts()["/plans/0/0.txt"]) == (302, "new", "a plan")
     assert rig.found_by(ANN) == {"/plans-old/a.txt", "/new.txt"}
     assert "its deletion is held" in rig.run("search", "299").stdout

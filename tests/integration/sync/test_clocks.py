@@ -60,9 +60,9 @@ def test_a_job_with_the_clock_ahead_raises_the_alarm_and_delays_no_retry(rig, fo
     assert (right.stale_seconds >= 0, right.warnings) == (True, [])
 
 
-def test_an_outage_that_is_dated_in_the_future_keeps_its_length_and_goes_on(state):
+def test_an_outage_that_is_dated_in_the_future_keeps_its_length_and_goes_on(rig, state):
     since = datetime.now(UTC) + timedelta(days=2)
-    state.replace(state.get("outage:files"), {"since": str(since), "latest": str(since + timedelta(hours=1))})
+    rig.request("PUT", "/{}.state/_doc/outage:files", {"since": str(since), "latest": str(since + timedelta(hours=1))})
 
     noted = outage.note_failure(state, "files")
 
@@ -70,9 +70,9 @@ def test_an_outage_that_is_dated_in_the_future_keeps_its_length_and_goes_on(stat
     assert noted.latest <= datetime.now(UTC)
 
 
-def test_a_dead_jobs_lease_that_is_dated_in_the_future_lasts_one_term(state, clock):
+def test_a_dead_jobs_lease_that_is_dated_in_the_future_lasts_one_term(rig, state, clock):
     holder = {"host": "elsewhere", "namespace": None, "pid": 1, "token": "theirs", "expires": clock.wall + 2 * DAY}
-    state.replace(state.get("fill-lease:files"), holder)
+    rig.request("PUT", "/{}.state/_doc/fill-lease:files", holder)
     with pytest.raises(AlreadyRunning):
         Lease(state, "files", "fill")
 
@@ -105,7 +105,7 @@ def test_a_renewal_that_lands_without_an_answer_loses_nothing(rig, state, clock)
         assert not held.is_valid()
         clock.wall += 1
         assert held.is_valid()
-    assert state.get("fill-lease:files").value == {}
+    assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {}
 
 
 @pytest.mark.parametrize(("bytes_per_second", "has_stalled"), [(0, True), (1, True), (1000, False)])

@@ -84,6 +84,8 @@ def test_every_document_and_record_comes_through_with_no_request_to_a_source_or_
         assert all(document["sync"].pop("size") for document in after.values())
         for document in (*after.values(), *before[name].values()):  # It is cut anew from the body, which shouts.
             document["description"] = document.get("description", "").lower()
+        for own in (document["sync"] for document in after.values() if "pushed" in document["sync"]):
+            own["pushed"] = own["pushed"].replace(',"had_own_readers":false', "")  # A later field, at its default.
         assert after == before[name]
     assert {key: record for key, record in records(rig).items() if record} == {k: v for k, v in state.items() if v}
     assert findings(rig) == FINDINGS

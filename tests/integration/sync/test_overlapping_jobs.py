@@ -79,7 +79,7 @@ def test_a_job_whose_lease_has_run_out_writes_nothing(rig, folder, monkeypatch):
 
 def test_a_holder_learns_that_its_lease_was_taken(rig, folder, monkeypatch):
     rig.add(folder)
-    monkeypatch.setattr(lease, "RENEW_EVERY", 0.02)
+    monkeypatch.setattr(lease, "RENEW_INTERVAL", 0.02)
 
     def keep_confirming(held):
         for _ in range(3000):

@@ -124,7 +124,7 @@ def test_after_a_day_of_failures_people_find_nothing_and_are_told(rig, synced, c
     rig.try_sync()
     assert (rig.found_by(ANN), set(rig.search("txt"))) == (set(), PATHS)
     page = rig.browser().get(f"/?q=txt&as={ANN}", headers={"Authorization": "Bearer the-token"})
-    assert "<b>files</b> is left out of your results: it has not been updated" in page.text
+    assert "<b>files</b> is left out of your results: it has not been synced" in page.text
     assert rig.readers() == {path: {"nobody"} for path in PATHS}, "as a role in Kibana sees them"
 
     restore()
@@ -139,7 +139,7 @@ def test_the_day_is_a_setting_and_the_commands_tell_of_it(rig, folder, cut_off):
     rig.try_sync()
     let_a_day_pass(rig)
     rig.try_sync()
-    assert "files is left out" in rig.run("search", "alpha", "--as", ANN).stderr
+    assert "files is not searched" in rig.run("search", "alpha", "--as", ANN).stderr
     assert "`max_outage`" in rig.run("explain", "a.txt", "--as", ANN).stdout
     assert json.loads(rig.run("status", "--json").stdout)[0]["out_of_date"]
 

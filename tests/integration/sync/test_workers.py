@@ -182,7 +182,7 @@ def test_the_job_reads_what_needs_a_converter_that_a_worker_lacks(rig, dropbox, 
     done = rig.run("sync", "--json")
 
     assert json.loads(done.stdout)[0]["read"] == {"ok": len(TEXTS) + 1}
-    assert "It lacks cat." in done.stderr
+    assert "The worker lacks cat." in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -218,7 +218,7 @@ def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker
         for doubtful in (address, f"{address.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={trusted}"):
             queue = Queue(WorkerSettings(redis=doubtful), rig.prefix)
             with pytest.raises(WorkersUnavailable, match="certificate"):
-                queue.reach()
+                queue.check_redis()
             with pytest.raises(Exception, match="certificate"):
                 queue.celery.connection().connect()
 

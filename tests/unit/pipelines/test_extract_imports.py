@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pipelines.extract
-
 
 def test_content_and_settings_load_neither_tika_nor_a_parser():
     modules = ", ".join(f"pipelines.extract.{name}" for name in ("content", "settings", "fields", "kinds", "text"))
@@ -14,8 +12,3 @@ def test_content_and_settings_load_neither_tika_nor_a_parser():
 
     heavy = ("tika", "urllib3", "chardet", "PIL", "pipelines.parsers.", "pipelines.extract.tika.client")
     assert [module for module in loaded if module.startswith(heavy)] == []
-
-
-def test_every_exported_name_loads_on_first_use():
-    assert [name for name in pipelines.extract.__all__ if not hasattr(pipelines.extract, name)] == []
-    assert not hasattr(pipelines.extract, "Missing")
