@@ -2,6 +2,7 @@ import json
 import os
 import socket
 import tempfile
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -10,12 +11,14 @@ import stamina
 
 from connectors import deadlines
 from docferry.local.manager import LocalServices
+from docferry.web.auth import oidc
 from pipelines.extract.extractor import Extractor
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.extract.tika.pool import Tika
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
 from tests.support.local_folder import LocalFolder
+from tests.support.oidc_server import OidcServer
 from tests.support.rig import Rig
 
 CHECKOUT = Path(__file__).parent.parent
@@ -116,3 +119,19 @@ def closed_port():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield reserved.getsockname()[1]
+
+
+@pytest.fixture
+def provider(request, monkeypatch):
+    with closing(OidcServer()) as server:
+        server.kind = getattr(request, "param", server.kind)
+        if server.kind == "google":
+            monkeypatch.setattr(oidc, "GOOGLE", server.issuer)
+        yield server
+
+
+@pytest.fixture
+def gate():
+    """Holds a request until it is set."""
+    yield (released := threading.Event())
+    released.set()

@@ -9,8 +9,6 @@ import pytest
 import requests
 
 from docferry.cli.commands.demo import SAMPLES
-from docferry.config import load_config
-from docferry.errors import UsageError
 from tests.support.apart import environment_with
 from tests.support.server import Reply
 from tests.support.service import eventually
@@ -279,18 +277,3 @@ def test_remove_takes_the_identities_too(rig, service, wiki):
     assert rig.run("remove", "wiki", "--yes").returncode == 0
 
     assert rig.request("GET", "/{}.identities/_count")["count"] == 0
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"token": "desk-token"}, "should differ"),
-        ({"old_id": "desk"}, "another source"),
-        ({"exclude": "*"}, "no effect"),
-    ],
-)
-def test_settings_that_would_mislead_are_refused(rig, settings, change, cause):
-    settings |= change
-
-    with pytest.raises(UsageError, match=cause):
-        load_config(rig.config_file)

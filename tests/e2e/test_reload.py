@@ -1,13 +1,10 @@
 """The service takes in a changed configuration by itself."""
 
-import os
 import re
-from pathlib import Path
 
 import pytest
 import requests
 
-from docferry.config.watcher import ConfigWatcher
 from tests.support.service import eventually
 
 OPERATOR = {"Authorization": "Bearer the-token"}
@@ -71,15 +68,3 @@ def test_it_does_not_undo_rules_that_only_another_process_can_load(rig, serve, f
 
     eventually(lambda: any("newer rules" in entry["cause"] for entry in service.logged("A job could not be started")))
     assert rig.files().keys() == {"/a.txt"}
-
-
-def test_a_configuration_from_a_pipe_loads_and_never_changes():
-    reading, writing = os.pipe()
-    os.write(writing, b"sources: {wiki: {type: custom, token: t}}")
-    os.close(writing)
-    watcher, loaded = ConfigWatcher(Path(f"/dev/fd/{reading}")), []
-
-    watcher.load(loaded.append)
-
-    assert (list(loaded[0].sources), watcher.has_changed()) == (["wiki"], False)
-    os.close(reading)

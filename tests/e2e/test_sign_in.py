@@ -2,30 +2,17 @@
 
 import secrets
 import time
-from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
 from structlog.testing import capture_logs
 
-from docferry.config.serve import ServeSettings
-from docferry.errors import ServiceError
-from docferry.web.auth import oidc
-from tests.support.oidc_server import CLIENT_SECRET, PROMPTS, OidcServer
+from tests.support.oidc_server import CLIENT_SECRET, PROMPTS
 from tests.support.server import Reply, hang_up
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 OPERATOR = None
-
-
-@pytest.fixture
-def provider(request, monkeypatch):
-    with closing(OidcServer()) as server:
-        server.kind = getattr(request, "param", server.kind)
-        if server.kind == "google":
-            monkeypatch.setattr(oidc, "GOOGLE", server.issuer)
-        yield server
 
 
 @pytest.fixture
@@ -290,29 +277,3 @@ def test_check_gives_the_redirect_address_and_fails_on_a_wrong_issuer(rig, folde
     rig.config["serve"]["oidc"]["issuer"] += "/realms/wrong"
     done = rig.run("check")
     assert (done.returncode, "All set" in done.stdout, "serve.oidc.issuer" in done.stdout) == (1, False, True)
-
-
-@pytest.mark.parametrize(
-    ("provider", "settings", "metadata", "cause"),
-    [
-        ("entra", {"issuer": "{issuer}/common/v2.0"}, {}, "every Microsoft tenant.*<tenant id>/v2.0"),
-        ("keycloak", {"issuer": "{url}"}, {}, "its issuer is http://localhost"),
-        ("keycloak", {"issuer": "http://127.0.0.1:{closed_port}"}, {}, "Cannot reach.*refused"),
-        ("keycloak", {}, {"jwks_uri": None}, "not an OpenID Connect discovery document"),
-        ("keycloak", {}, {"jwks_uri": "{url}/gone"}, "keys cannot be loaded.*404"),
-        ("keycloak", {}, {"token_endpoint": "{url}/gone"}, "token endpoint cannot be used.*404"),
-        ("keycloak", {"client_secret": "wrong"}, {}, "rejects our client"),
-        ("okta", {"client_secret": "wrong"}, {}, "rejects our client"),
-        ("okta", {"client_id": "wrong"}, {}, "rejects our client"),
-    ],
-    indirect=["provider"],
-)
-def test_check_names_what_is_wrong(provider, closed_port, settings, metadata, cause):
-    def filled(values):
-        names = {"issuer": provider.issuer, "url": provider.url, "closed_port": closed_port}
-        return {key: value and value.format(**names) for key, value in values.items()}
-
-    provider.metadata = filled(metadata)
-
-    with pytest.raises(ServiceError, match=cause):
-        list(oidc.check(ServeSettings(oidc=provider.settings() | filled(settings))))

@@ -95,3 +95,8 @@ class KibanaServer(Server):
         tabs = attributes.get("tabs") or [{"id": str(uuid.uuid4()), "label": "Untitled", "attributes": own}]
         kept = shared if self.model_version >= MOVED_TO_A_TAB else attributes
         return saved | {"attributes": kept | {"tabs": tabs}, "typeMigrationVersion": f"10.{self.model_version}.0"}
+
+
+def unfetched(view):
+    """Return the patterns of the fields that a data view does not fetch."""
+    return [entry["value"] for entry in json.loads(view["attributes"]["sourceFilters"])]

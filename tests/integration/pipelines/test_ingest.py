@@ -2,15 +2,10 @@ import sys
 
 import pytest
 
-from pipelines.index import ElasticsearchSettings
 from pipelines.index.schema import ingest
 
 EVERY_SPACE = "".join(filter(str.isspace, map(chr, range(0x20, sys.maxunicode + 1))))
 MESSY = f" \tbro\ufffdken \ufffd\r\n words{EVERY_SPACE}and\u3000more\xa0"
-
-
-def test_the_default_name_is_the_one_workplace_search_used():
-    assert ElasticsearchSettings().pipeline == "ent_search_connector"
 
 
 def test_every_body_is_cleaned_as_the_preview_says(rig, folder):

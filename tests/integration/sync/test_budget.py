@@ -1,14 +1,9 @@
 """Requests, counted at the provider's server."""
 
-import threading
-
 import pytest
 
-from connectors.contract import by_path, read
 from tests.support.cloud import OWNER
 from tests.support.google_accounts import ADMIN, drive_error
-from tests.support.rig import connect
-from tests.support.server import Reply
 
 FILES = 2000
 
@@ -165,34 +160,3 @@ def test_each_user_without_drive_costs_at_most_four(rig, drive):
     rig.sync()
 
     assert requests_of(rig, drive) <= 10 + 2 + 4 * 20
-
-
-def test_retry_after_holds_back_every_thread(cloud, monkeypatch):
-    class Clock:
-        """Stands still until it is told to move."""
-
-        now, moved, sleepers = 0, threading.Event(), threading.Semaphore(0)
-
-        def monotonic(self):
-            return self.now
-
-        def sleep(self, seconds):
-            self.sleepers.release()
-            self.moved.wait()
-
-    cloud.write("/a.txt", b"alpha")
-    connector = connect(cloud)
-    item, texts = by_path(connector.scan())["/a.txt"], []
-    monkeypatch.setattr("connectors.http.time", clock := Clock())
-    cloud.fail(cloud.is_download, Reply(429, headers={"Retry-After": 30}), times=1)
-    threads = [threading.Thread(target=lambda: texts.append(read(connector, item)), daemon=True) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-        assert clock.sleepers.acquire(timeout=30)
-    assert cloud.downloads == 1
-
-    clock.now = 30
-    clock.moved.set()
-    for thread in threads:
-        thread.join()
-    assert texts == [b"alpha"] * 4

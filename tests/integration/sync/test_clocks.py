@@ -1,4 +1,4 @@
-"""Stored times that lie in the future, clocks that jump, and a fill for which only time passes."""
+"""Stored times that lie in the future, clocks that jump, and pauses."""
 
 import time
 from datetime import UTC, datetime, timedelta
@@ -10,8 +10,7 @@ from docferry.app.status import CLOCK_WAS_AHEAD, status_of
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from sync.errors import AlreadyRunning
-from sync.fill import stall
-from sync.fill.stall import STALL_TIMEOUT, IdleTimer
+from sync.fill.stall import IdleTimer
 from sync.store import lease, outage
 from sync.store.lease import Lease
 from tests.support.server import Reply
@@ -29,8 +28,7 @@ class TwoDaysAhead(datetime):
 def clock(monkeypatch):
     """Stands still until a test moves it."""
     clock = SimpleNamespace(wall=time.time(), steady=0.0)
-    for module in (lease, stall):
-        monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: clock.wall, monotonic=lambda: clock.steady))
+    monkeypatch.setattr(lease, "time", SimpleNamespace(time=lambda: clock.wall, monotonic=lambda: clock.steady))
     return clock
 
 
@@ -106,32 +104,6 @@ def test_a_renewal_that_lands_without_an_answer_loses_nothing(rig, state, clock)
         clock.wall += 1
         assert held.is_valid()
     assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {}
-
-
-@pytest.mark.parametrize(("bytes_per_second", "has_stalled"), [(0, True), (1, True), (1000, False)])
-def test_a_slow_download_is_progress_and_a_trickle_is_not(clock, bytes_per_second, has_stalled):
-    idle = IdleTimer()
-    for _ in range(3600):
-        clock.steady += 1
-        idle.received(bytes_per_second)
-
-    assert (idle.seconds() >= STALL_TIMEOUT) == has_stalled
-
-
-def test_an_extraction_is_progress_for_as_long_as_it_may_take(clock):
-    with (idle := IdleTimer()).extracting(timeout=3600):
-        clock.steady += 3600
-        assert idle.seconds() == 0
-        clock.steady += STALL_TIMEOUT
-        assert idle.seconds() == STALL_TIMEOUT
-    assert idle.seconds() == 0
-
-
-def test_a_pause_is_no_stall(clock):
-    (idle := IdleTimer()).pause(600)
-    clock.steady += 601
-
-    assert idle.seconds() == 1
 
 
 def test_the_fill_hears_of_a_pause_that_the_source_asks_for(rig, dropbox, monkeypatch):

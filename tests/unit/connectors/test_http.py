@@ -1,5 +1,6 @@
 """Deadlines and pauses, against a plain server."""
 
+import threading
 import time
 from contextlib import closing
 from email.utils import formatdate
@@ -9,7 +10,9 @@ import pytest
 import requests
 
 from connectors import Interrupted, SourceError, deadlines
+from connectors.contract import by_path, read
 from connectors.http import PatientAdapter
+from tests.support.rig import connect
 from tests.support.server import Reply, Server
 
 
@@ -66,3 +69,34 @@ def test_a_slow_download_may_take_longer_than_any_timeout(get, throttle):
 def test_a_date_in_retry_after_is_a_pause(get):
     with pytest.raises(SourceError, match=r"wait (59|60) minutes"):
         get(Reply(429, headers={"Retry-After": formatdate(time.time() + 3600, usegmt=True)}))
+
+
+def test_retry_after_holds_back_every_thread(cloud, monkeypatch):
+    class Clock:
+        """Stands still until it is told to move."""
+
+        now, moved, sleepers = 0, threading.Event(), threading.Semaphore(0)
+
+        def monotonic(self):
+            return self.now
+
+        def sleep(self, seconds):
+            self.sleepers.release()
+            self.moved.wait()
+
+    cloud.write("/a.txt", b"alpha")
+    connector = connect(cloud)
+    item, texts = by_path(connector.scan())["/a.txt"], []
+    monkeypatch.setattr("connectors.http.time", clock := Clock())
+    cloud.fail(cloud.is_download, Reply(429, headers={"Retry-After": 30}), times=1)
+    threads = [threading.Thread(target=lambda: texts.append(read(connector, item)), daemon=True) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+        assert clock.sleepers.acquire(timeout=30)
+    assert cloud.downloads == 1
+
+    clock.now = 30
+    clock.moved.set()
+    for thread in threads:
+        thread.join()
+    assert texts == [b"alpha"] * 4

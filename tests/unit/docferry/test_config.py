@@ -1,11 +1,15 @@
 """Reading the configuration file, and the messages for mistakes in it."""
 
+import json
+import os
 import re
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from docferry.config import load_config
+from docferry.config.watcher import ConfigWatcher
 from docferry.errors import UsageError
 from tests.conftest import CHECKOUT
 
@@ -155,3 +159,32 @@ def test_a_mistake_gets_one_message_with_its_line_and_no_secret(load, text, mess
 
     assert "\n" not in str(raised.value)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_configuration_from_a_pipe_loads_and_never_changes():
+    reading, writing = os.pipe()
+    os.write(writing, b"sources: {wiki: {type: custom, token: t}}")
+    os.close(writing)
+    watcher, loaded = ConfigWatcher(Path(f"/dev/fd/{reading}")), []
+
+    watcher.load(loaded.append)
+
+    assert (list(loaded[0].sources), watcher.has_changed()) == (["wiki"], False)
+    os.close(reading)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"token": "desk-token"}, "should differ"),
+        ({"old_id": "desk"}, "another source"),
+        ({"exclude": "*"}, "no effect"),
+    ],
+)
+def test_a_custom_sources_settings_that_would_mislead_are_refused(tmp_path, change, cause):
+    sources = {name: {"type": "custom", "token": f"{name}-token"} for name in ("wiki", "desk")}
+    sources["wiki"] |= change
+    (file := tmp_path / "config.yml").write_text(json.dumps({"sources": sources}))
+
+    with pytest.raises(UsageError, match=cause):
+        load_config(file)

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from pipelines.index import ElasticsearchSettings
 from pipelines.index.schema.document import ExtractionFields, IndexedDocument, SyncFields
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.mapping import definition
@@ -42,3 +43,7 @@ def test_the_states_keys_are_those_that_were_released():
     assert set(source_keys("files")) >= {f"{kind}:files" for kind in kinds}
     assert sessions_key(None) == "sessions:operator"
     assert person_key("files", "bob@example.com").startswith("person:files:5ff860bf1190596c")
+
+
+def test_the_pipelines_default_name_is_the_one_workplace_search_used():
+    assert ElasticsearchSettings().pipeline == "ent_search_connector"

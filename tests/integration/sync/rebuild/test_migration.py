@@ -23,7 +23,7 @@ from tests.support import releases
 from tests.support.releases import ANN, BOB
 from tests.support.server import Reply
 
-RECORDING = Path(__file__).parents[2] / "data/format-3.ndjson"
+RECORDING = Path(__file__).parents[3] / "data/format-3.ndjson"
 SOURCES = ("drive", "box", "wiki")
 
 

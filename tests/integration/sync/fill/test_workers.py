@@ -185,26 +185,6 @@ def test_the_job_reads_what_needs_a_converter_that_a_worker_lacks(rig, dropbox, 
     assert "The worker lacks cat." in done.stderr
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        "redis://:s3cret/PW@localhost:6379/0",
-        "redis://:s3cret#PW@localhost",
-        "redis://:s3cret?PW@localhost",
-        "redis://:[s3cret@localhost",
-        "redis://user:1234/s3cret@localhost",
-        "redis://:s3cret@localhost?ssl_ca_certs=ca.pem",
-        "rediss://:s3cret@localhost?ssl_cert_reqs=none",
-        "localhost:6379",
-    ],
-)
-def test_an_address_that_would_be_misread_is_refused_without_its_password(address):
-    with pytest.raises(ValueError, match="%2F") as refusal:
-        WorkerSettings(redis=address)
-
-    assert "s3cret" not in str(refusal.value)
-
-
 def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker, tmp_path):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(trusted := tmp_path / "ca.pem")

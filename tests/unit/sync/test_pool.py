@@ -25,14 +25,14 @@ def test_finished_work_is_delivered_before_an_error():
     assert delivered == [2, 1]
 
 
-def test_a_loan_waits_for_room_and_an_oversized_one_is_granted_alone():
-    budget, granted = ByteSemaphore(10), threading.Event()
+def test_a_reservation_waits_for_room_and_an_oversized_one_is_granted_alone():
+    semaphore, granted = ByteSemaphore(10), threading.Event()
 
-    def borrow():
-        with budget.reserve(50):
+    def reserve():
+        with semaphore.reserve(50):
             granted.set()
 
-    with budget.reserve(6):
-        threading.Thread(target=borrow).start()
+    with semaphore.reserve(6):
+        threading.Thread(target=reserve).start()
         assert not granted.wait(0.1)
     assert granted.wait(30)

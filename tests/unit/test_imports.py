@@ -1,4 +1,4 @@
-"""What importing `pipelines.extract` loads."""
+"""What the light modules load when they are imported."""
 
 import subprocess
 import sys
@@ -12,3 +12,9 @@ def test_content_and_settings_load_neither_tika_nor_a_parser():
 
     heavy = ("tika", "urllib3", "chardet", "PIL", "pipelines.parsers.", "pipelines.extract.tika.client")
     assert [module for module in loaded if module.startswith(heavy)] == []
+
+
+def test_the_search_service_loads_neither_flask_nor_tika():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, docferry.app.search; print(*sys.modules)"])
+
+    assert {b"flask", b"tika", b"pipelines.extract.tika.client"}.isdisjoint(loaded.split())
