@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 from elastic_transport import (
@@ -93,13 +94,14 @@ class Cluster:
             retry_backoff_base=0.25,
             retry_backoff_cap=10,
         )
+        self._with_options = cache(self._client.options)  # Each call would build a whole new client.
 
     @contextmanager
     def client(self, timeout: float | None = None) -> Iterator[Elasticsearch]:
         """Lend out the client, and turn whatever it raises into a `ClusterError`."""
         try:
             self._verify_cluster()
-            yield self._client.options(request_timeout=min(timeout, self._timeout)) if timeout else self._client
+            yield self._with_options(request_timeout=min(timeout, self._timeout)) if timeout else self._client
         except ApiError as error:
             raise (ClusterBusy if error.status_code in BUSY else ClusterError)(self._explain(error)) from error
         except TlsError as error:
