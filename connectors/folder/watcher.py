@@ -1,4 +1,4 @@
-"""A program that prints what the kernel says of changes below a folder, as a line of JSON each second.
+"""A program that prints what the kernel says of changes below a folder, as a line of JSON in each interval.
 
 It is a process of its own because watchfiles holds Python's lock while it walks a tree, which on a large or hung
 mount would stop every other thread.
@@ -11,7 +11,7 @@ import watchfiles
 from watchfiles._rust_notify import WatchfilesRustInternalError
 
 
-def main(root: str) -> None:
+def main(root: str, interval_ms: int, quiet_ms: int) -> None:
     """Print lists of changed paths until nobody reads them. Print null at first, and after any gap in the watch."""
     while True:
         is_new = True
@@ -19,9 +19,9 @@ def main(root: str) -> None:
             for changes in watchfiles.watch(
                 root,
                 watch_filter=None,
-                debounce=1000,
-                step=200,
-                rust_timeout=1000,
+                debounce=interval_ms,
+                step=quiet_ms,
+                rust_timeout=interval_ms,
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
             ):
@@ -33,4 +33,4 @@ def main(root: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], *map(int, sys.argv[2:]))

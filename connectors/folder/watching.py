@@ -13,13 +13,16 @@ from pathlib import Path
 from connectors import SourceError
 
 WATCHER = Path(__file__).with_name("watcher.py")
+REPORT_INTERVAL_MS = 1000
+QUIET_MS = 200  # Changes are reported early once none has come for so long.
 
 
 def watch(root: Path, identify_root: Callable[[], object], stop: threading.Event) -> Iterator[set[Path] | None]:
     """Yield the paths that have changed, or None when anything may have."""
     while not stop.is_set():
         watched = identify_root()
-        command, pipe = [sys.executable, "-P", str(WATCHER), str(root)], subprocess.PIPE
+        arguments = map(str, (WATCHER, root, REPORT_INTERVAL_MS, QUIET_MS))
+        command, pipe = [sys.executable, "-P", *arguments], subprocess.PIPE
         # It gets a session of its own, so that Ctrl-C reaches only us.
         with subprocess.Popen(command, stdout=pipe, stderr=pipe, start_new_session=True) as watcher:
             assert watcher.stdout and watcher.stderr  # noqa: PT018

@@ -19,6 +19,7 @@ from docferry.web.http_server import HttpServer
 log = structlog.get_logger()
 
 THREADS = MAX_CONCURRENT_CALLS + 16
+PORT_POLL_INTERVAL = 1
 
 
 class Listener:
@@ -62,7 +63,7 @@ class Listener:
 
     def _run(self, settings: ServeSettings, bound: socket.socket | None) -> None:
         while not bound:
-            time.sleep(1)
+            time.sleep(PORT_POLL_INTERVAL)
             with suppress(OSError):
                 bound = _bind(settings)
         with self._lock:

@@ -23,6 +23,7 @@ from pipelines.remedies import LOCAL_REMEDY
 
 TIMEOUT = 60
 INTERACTIVE_TIMEOUT = 8
+MIN_BACKOFF = 0.25
 BUSY = (429, 502, 503, 504)
 VENDOR_TYPE = re.compile(r"vnd\.elasticsearch\+([\w-]+); ?compatible-with=\d+")
 
@@ -91,7 +92,7 @@ class Cluster:
             request_timeout=self._timeout,
             max_retries=1 if is_interactive else 4,
             retry_on_status=BUSY,
-            retry_backoff_base=0.25,
+            retry_backoff_base=MIN_BACKOFF,
             retry_backoff_cap=10,
         )
         self._with_options = cache(self._client.options)  # Each call would build a whole new client.

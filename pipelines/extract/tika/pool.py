@@ -20,6 +20,7 @@ log = structlog.get_logger()
 MAX_MEMBERS = 5000  # This bounds the reply to an archive of countless tiny members, which the limit on text does not.
 MAX_UNPACK_BYTES = 500_000_000  # Tika holds it all in memory.
 RESTART_TIMEOUT = 30
+RESTART_POLL_INTERVAL = 1
 RECHECK_INTERVAL = 30
 WITHOUT_OCR = {"X-Tika-OCRskipOcr": "true", "X-Tika-PDFocrStrategy": "no_ocr"}
 
@@ -74,7 +75,7 @@ class Tika:
         while failure := self._probe_servers():
             if time.monotonic() >= deadline:
                 raise TikaError(f"{failure} {self._servers[0].remedy}")
-            time.sleep(1)
+            time.sleep(RESTART_POLL_INTERVAL)
 
     def _probe_servers(self) -> str | None:
         """Update the list of working servers. If none works, return what is wrong with the first."""
