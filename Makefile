@@ -10,7 +10,7 @@ check: lint
 	$(BIN)/pytest --numprocesses 2 tests/unit
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3
 
 soak: .venv/installed-dev
 	DOCFERRY_SOAK_ROUNDS=200 $(BIN)/pytest --timeout 0 --capture no tests/integration/sync/test_soak.py

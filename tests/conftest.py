@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import socket
@@ -10,11 +11,13 @@ import pytest
 import stamina
 
 from connectors import deadlines
+from docferry.cli import GC_THRESHOLD
 from docferry.local.manager import LocalServices
 from docferry.web.auth import oidc
 from pipelines.extract.extractor import Extractor
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.extract.tika.pool import Tika
+from tests.support import fork_server
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
 from tests.support.local_folder import LocalFolder
@@ -23,16 +26,37 @@ from tests.support.rig import Rig
 
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
+# Only back-offs and poll intervals belong here. A timeout that a busy machine could meet is for one test to set.
+SHORT_WAITS = {
+    "connectors.folder.watching.QUIET_MS": 20,
+    "connectors.folder.watching.REPORT_INTERVAL_MS": 100,
+    "connectors.http.MIN_PAUSE": 0,
+    "docferry.config.watcher.POLL_INTERVAL": 0.1,
+    "docferry.scheduler.MIN_BACKOFF": 0.1,
+    "docferry.scheduler.STANDBY_POLL": 0.1,
+    "docferry.web.listener.PORT_POLL_INTERVAL": 0.1,
+    "docferry.workers.worker.HEARTBEAT_INTERVAL": 0.2,
+    "pipelines.extract.tika.pool.RESTART_POLL_INTERVAL": 0.05,
+    "pipelines.extract.tika.pool.RESTART_TIMEOUT": 0,
+    "pipelines.index.cluster.MIN_BACKOFF": 0,
+    "sync.rebuild.switch.POLL_INTERVAL": 0.05,
+    "sync.runner.LEASE_RETRY_INTERVAL": 0.1,
+}
 
 
 def pytest_configure(config):
     # Keeps the tests away from the user's services. It lasts, so that only the first run downloads them.
     os.environ["DOCFERRY_HOME"] = str(CACHE / "home")
     deadlines.install()
+    gc.set_threshold(GC_THRESHOLD)
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
     if not hasattr(config, "workerinput") and not all(local.addresses().values()):
         config.add_cleanup(local.down)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The imported modules stay to the end, so no garbage collection needs to walk them.
 
 
 @pytest.fixture
@@ -51,9 +75,21 @@ def services():
     return local
 
 
+@pytest.fixture
+def set_limit(monkeypatch):
+    """Set a constant by its dotted name, both in this process and in the commands that the test then starts."""
+
+    def set_limit(name, value):
+        monkeypatch.setattr(name, value)
+        monkeypatch.setitem(fork_server.limits, name, value)
+
+    return set_limit
+
+
 @pytest.fixture(autouse=True)
-def retries_without_waiting(monkeypatch):
-    monkeypatch.setattr("pipelines.extract.tika.pool.RESTART_TIMEOUT", 0)
+def short_waits(set_limit):
+    for name, value in SHORT_WAITS.items():
+        set_limit(name, value)
     with stamina.set_testing(True, attempts=100, cap=True):
         yield
 

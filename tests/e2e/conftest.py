@@ -15,5 +15,4 @@ def serve(rig, tmp_path):
 
     yield start
     for service in started:
-        service.process.kill()
-        service.process.wait()
+        service.kill()

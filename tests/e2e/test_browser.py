@@ -17,7 +17,7 @@ from tests.support.oidc_server import CLIENT_ID, CLIENT_SECRET, OidcServer
 from tests.support.server import Reply
 from tests.support.service import eventually
 
-pytestmark = needs("chromium")
+pytestmark = [needs("chromium"), pytest.mark.xdist_group("browser")]  # They share one browser.
 expect.set_options(timeout=30_000)
 
 ANN, BOB = "ann@example.com", "bob@example.com"

@@ -19,10 +19,10 @@ from tests.support.service import eventually
 def test_changes_in_all_three_kinds_of_source_arrive_with_no_command(rig, serve, folder, dropbox, drive):
     sources = {"files": folder, "box": dropbox, "drive": drive}
     for name, source in sources.items():
-        rig.add(source, name, schedule={"incremental": "1s"} if source is drive else {})
+        rig.add(source, name, schedule={"incremental": "0.3s"} if source is drive else {})
         source.write("/old.txt", b"old")
         source.write("/moving.txt", b"moving")
-    service = serve()
+    service = serve(forked=False)
     eventually(lambda: all(rig.texts(name) == {"/old.txt": "old", "/moving.txt": "moving"} for name in sources))
 
     for source in sources.values():
@@ -53,7 +53,10 @@ def test_a_watch_outlives_a_name_that_is_not_utf8_and_a_dead_cursor(rig, serve, 
     eventually(lambda: "later" in rig.texts().values() and "later" in rig.texts("box").values())
 
 
-def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(rig, serve, folder, dropbox, drive, gate):
+def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(
+    rig, serve, folder, dropbox, drive, gate, set_limit
+):
+    set_limit("sync.fill.pool.BATCH_TIMEOUT", 0.05)
     rig.add(folder).write("/slow.txt", b"slow")
     folder.write("/going.txt", b"going")
     rig.add(drive, "drive").revoked = True
@@ -71,7 +74,8 @@ def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(rig, se
     eventually(lambda: rig.texts() == {"/slow.txt": "slow", "/new.txt": "new"})
 
 
-def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serve, folder, gate):
+def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serve, folder, gate, set_limit):
+    set_limit("docferry.service.JOB_STOP_TIMEOUT", 0)
     rig.add(folder).write("/slow.txt", b"slow")
     rig.tika.fail("slow", lambda request, answer: gate.wait() and answer(), times=1)
     service = serve()
@@ -85,7 +89,7 @@ def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serv
 
 
 def test_a_second_copy_stands_by_and_takes_over_the_jobs_and_the_port(rig, serve, folder):
-    rig.add(folder, schedule={"incremental": "1s"})
+    rig.add(folder, schedule={"incremental": "0.2s"})
     first = serve()
     eventually(lambda: first.logged("A job completed"))
     second = serve()
@@ -155,7 +159,7 @@ def test_health_is_of_the_process_and_metrics_are_behind_the_token(rig, serve, f
 def test_a_token_is_generated_and_kept_private(rig, serve, folder, tmp_path):
     rig.add(folder)
     del rig.config["serve"]["token"]
-    service = serve(env=os.environ | {"DOCFERRY_HOME": str(tmp_path / "home")})
+    service = serve(env={"DOCFERRY_HOME": str(tmp_path / "home")})
     eventually(lambda: service.logged("Listening"))
     token = tmp_path / "home/serve.token"
 
@@ -208,7 +212,7 @@ def test_a_watch_sees_through_links_and_not_its_own_log(rig, serve, folder, tmp_
 
     def is_at_rest():
         jobs = len(service.logged("A job completed"))
-        time.sleep(2)
+        time.sleep(0.5)  # Five of the watch's intervals. No event can tell that nothing happens.
         return len(service.logged("A job completed")) == jobs
 
     assert any(is_at_rest() for _ in range(10))
@@ -218,7 +222,7 @@ def test_an_interval_counts_from_the_last_job_and_not_from_the_start(rig, serve,
     rig.add(drive, schedule={"full": "1h"})
     rig.sync()
     past = rig.request("GET", "/{}.state/_doc/history:files")["_source"]
-    nearly_due = datetime.now(UTC) - timedelta(hours=1, seconds=-6)
+    nearly_due = datetime.now(UTC) - timedelta(hours=1, seconds=-1)
     rig.request("PUT", "/{}.state/_doc/history:files", past | {"last_full_at": str(nearly_due)})
 
     service = serve()

@@ -16,6 +16,8 @@ from tests.conftest import CACHE, CHECKOUT
 from tests.support.rig import docferry
 from tests.support.server import Reply, Server
 
+pytestmark = pytest.mark.xdist_group("compose")  # So that only one process installs it.
+
 SECRETS = {name: f'{name} "\\' for name in ("ELASTIC_PASSWORD", "KIBANA_PASSWORD", "DOCFERRY_PASSWORD")}
 SECRETS["DOCFERRY_TOKEN"] = "the-token"
 

@@ -35,7 +35,10 @@ class Node:
         return f"{self.parent.path}/{self.name}" if self.parent else self.name and f"/{self.name}"
 
     def lineage(self):
-        return [self, *(self.parent.lineage() if self.parent else [])]
+        nodes = [self]
+        while parent := nodes[-1].parent:
+            nodes.append(parent)
+        return nodes
 
     @property
     def top(self):

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+import uuid
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -170,10 +171,10 @@ class WatchedFolderMachine(FolderMachine):
             self.rig.sync()
             return
         # Events come in order, so once this one has, all before it have.
-        self.source.write("/last", b"last")
-        self.source.delete("/last")
-        hints = set()
-        while "last" not in hints:
+        last, hints = uuid.uuid4().hex, set()
+        self.source.write(f"/{last}", b"last")
+        self.source.delete(f"/{last}")
+        while last not in hints:
             hints |= next(self.watch)
         assert run_job(source, JobRequest(allow_deletes=True, hints=frozenset(hints)), Progress()).completed
 

@@ -64,17 +64,17 @@ def _use(release, rig, drive, dropbox):
     """Leave a previous index, held deletions, a failed file, pushed documents and an external identity."""
     set_up_sources(rig, drive, dropbox)
     rig.tika.fail("unreadable", Reply(500))
-    assert rig.run("sync", cwd=release).returncode == 0
+    assert rig.run("sync", cwd=release, forked=False).returncode == 0
     ours = rig.pipeline()
     shouting = {"uppercase": {"field": "body", "ignore_missing": True}}
     rig.request("PUT", "/_ingest/pipeline/{}", ours | {"processors": [shouting]})
-    assert rig.run("rebuild", "drive", cwd=release).returncode == 0
+    assert rig.run("rebuild", "drive", cwd=release, forked=False).returncode == 0
     rig.request("PUT", "/_ingest/pipeline/{}", ours)
     lose_files(dropbox)
-    assert "held" in rig.run("sync", cwd=release).stderr
+    assert "held" in rig.run("sync", cwd=release, forked=False).stderr
 
     rig.config |= {"serve": {"port": free_port(), "token": "the-token"}, "schedule": NEVER}
-    service = Service(rig, release / "serve.log", cwd=release).listening()
+    service = Service(rig, release / "serve.log", cwd=release, forked=False).listening()
     try:
         documents = [
             {"id": "1", "title": "Knots", "body": "bowline and hitch", "rating": 4.5, "tags": ["rope", "deck"]},
@@ -105,7 +105,11 @@ def record(commit, target):
     with tempfile.TemporaryDirectory() as folder:
         release = Path(folder)
         subprocess.run(
-            ["tar", "-x"], input=subprocess.check_output(["git", "archive", commit]), cwd=release, check=True
+            ["tar", "-x"],
+            input=subprocess.check_output(["git", "archive", commit]),
+            cwd=release,
+            forked=False,
+            check=True,
         )
         with (
             closing(Rig(LocalServices(), release)) as rig,

@@ -1,10 +1,10 @@
 """One configuration on the real node and the real Tika, each behind a proxy that counts and can fail."""
 
 import json
-import os
 import subprocess
-import sys
+import tempfile
 import uuid
+from pathlib import Path
 
 import requests
 import yaml
@@ -21,20 +21,19 @@ from pipelines.index import Catalog, Cluster
 from sync.job import run_job
 from sync.progress import Progress
 from sync.request import JobRequest
+from tests.support import fork_server
 from tests.support.server import Proxy
 
 
-def docferry(*arguments, cwd=None, env=None):
-    command = [sys.executable, "-m", "docferry", *map(str, arguments)]
-    done = subprocess.run(
-        command,
-        stdin=subprocess.DEVNULL,
-        cwd=cwd,
-        env=os.environ | (env or {}),
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
+def docferry(*arguments, **options):
+    """Run a command to its end. It takes the options of `fork_server.start`."""
+    with tempfile.TemporaryDirectory() as folder:
+        stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+        process = fork_server.start(*arguments, stdout=stdout, stderr=stderr, **options)
+        try:
+            done = subprocess.CompletedProcess(arguments, process.wait(300), stdout.read_text(), stderr.read_text())
+        finally:
+            process.kill()
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -74,12 +73,14 @@ class Rig:
 
     @property
     def config_file(self):
-        self._config_file.write_text(yaml.safe_dump(self.config))
+        """The file is replaced in one step, since a service may be polling it."""
+        (new := self._config_file.with_suffix(".new")).write_text(yaml.safe_dump(self.config))
+        new.replace(self._config_file)
         return self._config_file
 
     def source(self, name="files"):
         (sources := Sources(load_config(self.config_file), [name])).start_up()
-        return sources.open(name)
+        return sources.open_existing(name)
 
     def try_sync(self, name="files", **request):
         return run_job(self.source(name), JobRequest(**request), Progress())
@@ -158,8 +159,8 @@ class Rig:
         return [line for lines in bulks for line in map(json.loads, lines) if len(line) == 1]
 
     def close(self):
-        for index in self.request("GET", "/{}.*"):
-            self.request("DELETE", f"/{index}")
+        if indexes := self.request("GET", "/{}.*/_alias"):
+            self.request("DELETE", f"/{','.join(indexes)}")
         self._session.delete(f"{self._node}/_ingest/pipeline/{self.prefix}")
         self._session.close()
         self.tika.close()

@@ -66,6 +66,20 @@ def test_a_folder_that_goes_and_returns_shows_with_no_scheduled_job(rig, folder,
     eventually(lambda: ">Synced<" in get(browser, "/status"))
 
 
+def test_an_interval_counts_from_the_last_job(rig, drive, schedule):
+    rig.add(drive, schedule={"full": "1h"})
+    rig.sync()
+    past, then = (
+        rig.request("GET", "/{}.state/_doc/history:files")["_source"],
+        datetime.now(UTC) - timedelta(minutes=30),
+    )
+    rig.request("PUT", "/{}.state/_doc/history:files", past | {"last_full_at": str(then)})
+
+    timer = schedule()._timer
+
+    eventually(lambda: timer.get_job("files:True").next_run_time == then + timedelta(hours=1))
+
+
 def test_polling_goes_on_after_a_job_in_the_future_and_a_clock_that_is_set_back(rig, drive, schedule, monkeypatch):
     rig.add(drive, schedule={"incremental": "0.3s"})
     rig.sync()

@@ -1,5 +1,4 @@
 import json
-import time
 from contextlib import closing
 from functools import partial
 
@@ -9,6 +8,9 @@ import requests
 from docferry.cli.commands.demo import SAMPLES
 from tests.support.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode
 from tests.support.rig import Rig
+from tests.support.service import eventually
+
+pytestmark = pytest.mark.xdist_group("elasticsearch8")  # They share one node.
 
 
 @pytest.fixture(scope="module")
@@ -114,8 +116,7 @@ def test_the_printed_role_makes_the_cluster_enforce_the_same_filter(rig, elastic
         def search(index, user=user):
             return requests.get(f"{url}/{index}/_search", auth=(user, ADMINISTRATOR[1]), verify=elasticsearch.ca_certs)
 
-        while search(rig.prefix).status_code == 403:
-            time.sleep(0.1)
+        eventually(lambda: search(rig.prefix).status_code != 403)
         for index in (rig.prefix, f"{rig.prefix}-files"):
             found = {hit["_source"]["path"] for hit in search(index).json()["hits"]["hits"]}
             assert found == expected == rig.found_by(f"{user}@example.com")
@@ -134,8 +135,8 @@ def test_the_printed_role_gives_discover_and_dashboards_to_read_in_one_space(rig
     elasticsearch.give_role("ann", json.loads(rig.run("role", "ann@example.com").stdout))
 
     ask = partial(requests.get, url, auth=("ann", ADMINISTRATOR[1]), verify=elasticsearch.ca_certs)
-    while rig.prefix not in (held := ask()).text:
-        time.sleep(0.1)
+    eventually(lambda: rig.prefix in ask().text)
+    held = ask()
     assert {(one["application"], *one["resources"]) for one in held.json()["applications"]} == {
         ("kibana-.kibana", f"space:{space or 'default'}")
     }

@@ -7,6 +7,8 @@ from docferry.config import load_config
 from tests.support.local_folder import LocalFolder
 from tests.support.rig import Rig
 
+pytestmark = pytest.mark.xdist_group("search")  # They share one index.
+
 FILES = {
     "/run.txt": "She was running the quarterly reviews.",
     "/order.txt": "Reviews, quarterly or not, are the board's.",

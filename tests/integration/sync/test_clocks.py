@@ -108,10 +108,12 @@ def test_a_renewal_that_lands_without_an_answer_loses_nothing(rig, state, clock)
 
 def test_the_fill_hears_of_a_pause_that_the_source_asks_for(rig, dropbox, monkeypatch):
     pauses = []
+    # Its clock moves on by each pause that the fill hears of.
+    monkeypatch.setattr("connectors.http.time", SimpleNamespace(monotonic=lambda: sum(pauses), sleep=lambda _: None))
     monkeypatch.setattr(IdleTimer, "pause", lambda _, seconds: pauses.append(seconds))
     rig.add(dropbox).write("/a.txt", b"alpha")
-    dropbox.fail(dropbox.is_download, Reply(429, headers={"Retry-After": "1"}), times=1)
+    dropbox.fail(dropbox.is_download, Reply(429, headers={"Retry-After": "30"}), times=1)
 
     rig.sync()
 
-    assert pauses
+    assert pauses == [30]

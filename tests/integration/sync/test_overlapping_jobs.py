@@ -12,6 +12,7 @@ from sync.request import JobRequest
 from sync.store import lease
 from sync.store.lease import Lease
 from tests.support.server import Reply
+from tests.support.service import eventually
 
 
 def during_extraction(rig, change):
@@ -80,16 +81,13 @@ def test_a_job_whose_lease_has_run_out_writes_nothing(rig, folder, monkeypatch):
 def test_a_holder_learns_that_its_lease_was_taken(rig, folder, monkeypatch):
     rig.add(folder)
     monkeypatch.setattr(lease, "RENEW_INTERVAL", 0.02)
-
-    def keep_confirming(held):
-        for _ in range(3000):
-            held.confirm()
-            time.sleep(0.01)
+    monkeypatch.setattr(lease, "TERM", 3600)  # So that it cannot simply run out.
 
     with Lease(rig.source().state, "files", "fill").held() as held:
         rig.request("PUT", "/{}.state/_doc/fill-lease:files", {"host": "elsewhere"})
+        eventually(lambda: not held.is_valid())
         with pytest.raises(SyncError, match="lost its lease"):
-            keep_confirming(held)
+            held.confirm()
     assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {"host": "elsewhere"}
 
 

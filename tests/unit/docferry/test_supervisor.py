@@ -45,7 +45,6 @@ def test_other_commands_can_tell_that_the_services_are_supervised(tmp_path):
 @pytest.fixture
 def dead_services(monkeypatch, tmp_path, closed_port):
     monkeypatch.setenv("DOCFERRY_HOME", str(tmp_path))
-    monkeypatch.setattr("time.sleep", lambda _: None)  # The cluster's client backs off between its retries.
     Home(tmp_path).new_password()
     monkeypatch.setattr(LocalServices, "up", lambda _, keys: dict.fromkeys(keys, f"http://127.0.0.1:{closed_port}"))
 

@@ -26,7 +26,9 @@ def test_finished_work_is_delivered_before_an_error():
 
 
 def test_a_reservation_waits_for_room_and_an_oversized_one_is_granted_alone():
-    semaphore, granted = ByteSemaphore(10), threading.Event()
+    semaphore, is_waiting, granted = ByteSemaphore(10), threading.Event(), threading.Event()
+    wait = semaphore._released.wait
+    semaphore._released.wait = lambda timeout: is_waiting.set() or wait(timeout)
 
     def reserve():
         with semaphore.reserve(50):
@@ -34,5 +36,6 @@ def test_a_reservation_waits_for_room_and_an_oversized_one_is_granted_alone():
 
     with semaphore.reserve(6):
         threading.Thread(target=reserve).start()
-        assert not granted.wait(0.1)
+        assert is_waiting.wait(30)
+        assert not granted.is_set()
     assert granted.wait(30)

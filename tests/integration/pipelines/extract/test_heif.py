@@ -23,14 +23,14 @@ def test_a_picture_is_found_by_name_and_is_read_once_the_extra_is_installed(rig,
     rig.add(folder, extraction={"ocr": "none"}).write("/quay.heic", HEIC)
     folder.write("/pier.png", saved(picture("Pier"), "PNG"))
 
-    assert rig.run("sync", env=without_heif).returncode == 0
+    assert rig.run("sync", env=without_heif, forked=False).returncode == 0
 
     waiting = rig.files()["/quay.heic"]
     assert (waiting["extraction"]["status"], "thumbnail" in waiting) == ("unsupported", False)
     assert "install docferry[heif]" in waiting["extraction"]["reason"]
     assert "thumbnail" in rig.files()["/pier.png"]
     assert rig.search("quay") == ["/quay.heic"]
-    assert "docferry[heif]" in rig.run("check", env=without_heif).stdout
+    assert "docferry[heif]" in rig.run("check", env=without_heif, forked=False).stdout
 
     assert rig.sync().downloaded == 1
     assert (rig.statuses()["/quay.heic"], "thumbnail" in rig.files()["/quay.heic"]) == ("empty", True)

@@ -13,6 +13,8 @@ from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.results import search
 from pipelines.index.search.scope import Scope
 
+pytestmark = pytest.mark.xdist_group("corpus")  # They share their extractions.
+
 
 @pytest.fixture(scope="module")
 def extract_once():

@@ -2,12 +2,10 @@
 
 import base64
 import json
-import os
-import subprocess
-import sys
 import threading
-import time
+import uuid
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -16,7 +14,7 @@ from redis import Redis
 from docferry.config.workers import WorkerSettings
 from docferry.workers.queue import Queue
 from sync.errors import SyncError
-from sync.fill.run import fill_batch
+from sync.fill.run import WORKER_RETRY_INTERVAL, fill_batch
 from sync.fill.stall import IdleTimer
 from sync.progress import Progress
 from sync.reconcile.run import reconcile
@@ -27,6 +25,7 @@ from sync.workers import Batch, WorkersUnavailable
 from tests.support.files import needs
 from tests.support.redis_server import redis_server
 from tests.support.server import Reply
+from tests.support.service import RunningCommand, eventually
 
 pytestmark = needs("redis-server")
 
@@ -36,7 +35,6 @@ TEXTS = {f"/{number}.txt": f"confidential {number}" for number in range(120)}
 @pytest.fixture
 def redis(rig, dropbox, monkeypatch):
     monkeypatch.setattr("sync.fill.dispatch.BATCH_FILES", 10)
-    monkeypatch.setattr("sync.workers.BATCH_TIMEOUT", 8)
     dropbox.page_size = 100
     for path, text in TEXTS.items():
         dropbox.write(path, text.encode())
@@ -47,19 +45,19 @@ def redis(rig, dropbox, monkeypatch):
 
 
 @pytest.fixture
-def worker(rig, redis):
+def worker(rig, redis, tmp_path):
     def start(**options):
-        command = [sys.executable, "-m", "docferry", "worker", "-c", rig.config_file]
-        process = running.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
-        running.callback(process.kill)
-        assert "Waiting for work" in process.stderr.readline()
-        return process
+        started = RunningCommand(["worker", "-c", rig.config_file], tmp_path / f"{uuid.uuid4()}.log", **options)
+        running.callback(started.kill)
+        eventually(lambda: started.logged("Waiting for work"))
+        return started
 
     with ExitStack() as running:
         yield start
 
 
-def test_every_file_is_read_though_one_of_two_workers_is_killed(rig, dropbox, redis, worker):
+def test_every_file_is_read_though_one_of_two_workers_is_killed(rig, dropbox, redis, worker, set_limit):
+    set_limit("sync.workers.BATCH_TIMEOUT", 3)
     doomed, survivor, killed = worker(), None, threading.Event()
 
     def kill_it_in_mid_batch(request, answer):
@@ -78,16 +76,16 @@ def test_every_file_is_read_though_one_of_two_workers_is_killed(rig, dropbox, re
 
     assert rig.texts() == TEXTS
     assert report.read == {"ok": len(TEXTS)}
-    survivor.terminate()
-    batches = [json.loads(line) for line in survivor.stderr]
-    assert (sum(batch["files"] for batch in batches), survivor.wait()) == (len(TEXTS), 0)
+    assert (survivor.stop(), sum(batch["files"] for batch in survivor.logged("Read a batch"))) == (0, len(TEXTS))
+    assert {entry["event"] for entry in survivor.log()} == {"Waiting for work", "Read a batch"}
     sent = [base64.b64decode(one.split('"body": "')[1].split('"')[0]) for one in commands if "docferry.fill" in one]
     assert {one.split()[-2] for one in commands if "id:" in one.partition("ids")[2]} == {"EX"}
     assert not any(word in str([sent, commands]) for word in ("confidential", dropbox.settings()["refresh_token"]))
 
 
 @pytest.mark.parametrize("has_redis", [True, False])
-def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, has_redis):
+def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, set_limit, has_redis):
+    set_limit("docferry.workers.queue.PING_TIMEOUT", 0.05)
     if not has_redis:
         rig.config["workers"]["redis"] = f"redis://:hunter2@127.0.0.1:{closed_port}"
 
@@ -98,13 +96,16 @@ def test_with_no_worker_the_job_reads_by_itself(rig, redis, closed_port, has_red
 
 
 def test_a_worker_that_comes_in_mid_job_is_given_work(rig, dropbox, worker, monkeypatch):
-    monkeypatch.setattr("sync.fill.run.WORKER_RETRY_INTERVAL", 1)
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr("sync.fill.run.time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr("docferry.workers.queue.PING_TIMEOUT", 0.05)
     monkeypatch.setattr("sync.fill.backlog.PAGE_SIZE", 10)
     late, has_come = [], threading.Event()
 
     def start_one(request, answer):
         late.append(worker())
-        time.sleep(1)
+        monkeypatch.setattr("docferry.workers.queue.PING_TIMEOUT", 60)
+        clock.now += WORKER_RETRY_INTERVAL
         has_come.set()
         return answer()
 
@@ -113,8 +114,7 @@ def test_a_worker_that_comes_in_mid_job_is_given_work(rig, dropbox, worker, monk
 
     rig.sync()
 
-    late[0].terminate()
-    assert "Read a batch" in late[0].stderr.read()
+    assert late[0].logged("Read a batch")
     assert (rig.texts(), dropbox.downloads) == (TEXTS, len(TEXTS))
 
 
@@ -141,17 +141,16 @@ def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
     assert report.read == {"ok": 5}
 
 
-def test_a_worker_that_is_stopped_gives_back_what_it_has_not_written(rig, dropbox, worker, monkeypatch):
+def test_a_worker_that_is_stopped_gives_back_what_it_has_not_written(rig, dropbox, worker, set_limit, monkeypatch):
+    set_limit("sync.fill.pool.BATCH_TIMEOUT", 0.05)
     monkeypatch.setattr("sync.workers.BATCH_TIMEOUT", 600)
     monkeypatch.setattr("sync.fill.dispatch.MAX_LOSSES", 1)
     first = worker()
 
     def stop_it_once_the_rest_is_written(request, answer):
-        while list(rig.statuses().values()).count("pending") > 1:
-            time.sleep(0.1)
+        eventually(lambda: list(rig.statuses().values()).count("pending") == 1)
         worker()
-        first.terminate()
-        first.wait()
+        first.stop()
         return Reply(500)
 
     dropbox.fail(dropbox.is_download, stop_it_once_the_rest_is_written, times=1)
@@ -177,7 +176,7 @@ def test_the_job_reads_what_a_worker_cannot_find(rig, dropbox, worker):
 def test_the_job_reads_what_needs_a_converter_that_a_worker_lacks(rig, dropbox, worker):
     rig.config["extraction"] = {"converters": [{"types": ["image/vnd.dxf"], "command": ["cat", "{file}"]}]}
     dropbox.write("/plan.dxf", b"  0\nSECTION\n  2\nHEADER\n  9\n$ACADVER\n  1\nAC1015\n  0\nENDSEC\n  0\nEOF\n")
-    worker(env=os.environ | {"PATH": ""})
+    worker(env={"PATH": ""})
 
     done = rig.run("sync", "--json")
 
@@ -191,9 +190,9 @@ def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(own := tmp_path / "redis.pem")
     with redis_server(certificate=own) as address:
         rig.config["workers"]["redis"] = f"{address}?ssl_ca_certs={trusted}"
-        reader = worker()
+        reader = worker(forked=False)
         rig.sync()
-        assert "Read a batch" in reader.stderr.readline()
+        assert reader.logged("Read a batch")
 
         for doubtful in (address, f"{address.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={trusted}"):
             queue = Queue(WorkerSettings(redis=doubtful), rig.prefix)
@@ -204,6 +203,7 @@ def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker
 
 
 def test_slow_batches_that_keep_others_waiting_past_the_deadline_are_read_once(rig, dropbox, worker, monkeypatch):
+    monkeypatch.setattr("sync.workers.BATCH_TIMEOUT", 3)
     worker()
     sent, send, has_sent_again = [], Queue.send, threading.Event()
 
