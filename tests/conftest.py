@@ -12,6 +12,7 @@ import stamina
 
 from connectors import deadlines
 from docferry.cli import GC_THRESHOLD
+from docferry.local import search_node, tika_server
 from docferry.local.manager import LocalServices
 from docferry.web.auth import oidc
 from pipelines.extract.extractor import Extractor
@@ -49,6 +50,9 @@ def pytest_configure(config):
     os.environ["DOCFERRY_HOME"] = str(CACHE / "home")
     deadlines.install()
     gc.set_threshold(GC_THRESHOLD)
+    # The optimising compiler takes more processor time than it gives back in the few minutes that these servers live.
+    for options in (search_node.JAVA_OPTIONS, tika_server.JVM_OPTIONS):
+        options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"]
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
     if not hasattr(config, "workerinput") and not all(local.addresses().values()):
