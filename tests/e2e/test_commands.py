@@ -5,11 +5,13 @@ import os
 import pty
 import subprocess
 import sys
+import tomllib
 from contextlib import suppress
 
 import pytest
 
 from docferry.cli.commands.demo import SAMPLES
+from tests.conftest import CHECKOUT
 from tests.support.rig import docferry
 from tests.support.server import Reply
 
@@ -124,6 +126,14 @@ def test_bad_usage_gets_one_line_and_status_2(rig, folder, arguments, cause):
 
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_the_version_is_the_projects_and_needs_no_configuration(tmp_path):
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+
+    done = docferry("--version", cwd=tmp_path, forked=False)
+
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"docferry {project['version']}\n", "")
 
 
 def test_a_missing_configuration_is_named(tmp_path):

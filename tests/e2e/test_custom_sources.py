@@ -180,6 +180,24 @@ def test_a_change_of_readers_reaches_documents_that_have_none_of_their_own(rig, 
     eventually(lambda: (rig.search("words", ANN), rig.search("words", BOB)) == (["/own"], ["/usual"]))
 
 
+def test_a_dry_run_shows_the_documents_that_a_change_of_readers_would_reach(rig, settings, service, wiki):
+    def plan():
+        (result,) = json.loads(rig.run("sync", "wiki", "--dry-run", "--json").stdout)
+        return {action: (tally["files"], tally["paths"]) for action, tally in result["plan"].items()}
+
+    wiki.push({"id": "usual"}, {"id": "own", "_allow_permissions": [ANN]})
+    service.stop()
+    before, writes = rig.readers("wiki"), len(rig.writes)
+    assert plan() == {}
+
+    settings["readers"] = [f"user:{BOB}"]
+
+    assert plan() == {"updated": (1, ["/usual"])}
+    assert "/usual" in rig.run("sync", "wiki", "--dry-run").stdout
+    assert (rig.readers("wiki"), len(rig.writes)) == (before, writes)
+    assert (rig.sync("wiki").files["updated"], plan()) == (1, {})
+
+
 def test_a_bad_document_gets_its_own_error(rig, wiki):
     rig.add_processor({"fail": {"if": "ctx.id == 'refused'", "message": "not this one"}})
     bad = ["text", {"id": []}, {"id": ""}, {"Name": 1}, {"a.b": 1}, {"source": 1}, {"a": [[1]]}, {"a": "\ud800"}]

@@ -2,8 +2,12 @@
 
 import os
 import sys
+import threading
+from contextlib import ExitStack, closing
 
 import pytest
+
+from tests.support.rig import connect
 
 IN_2015 = (1_420_070_400, 1_420_070_400)
 
@@ -74,3 +78,18 @@ def test_our_own_secrets_are_not_indexed(rig, drive, dropbox, tmp_path):
         "/drive.json": None,
         "/token.txt": None,
     } | dict.fromkeys(copies)
+
+
+def test_a_watch_does_not_report_our_own_log(folder):
+    folder.write("/own.log", b"")
+    with closing(connect(folder).watch(threading.Event())) as watch, ExitStack() as restore:
+        assert next(watch) is None
+        restore.callback(os.close, usual := os.dup(2))
+        restore.callback(os.dup2, usual, 2)
+        with folder.find("/own.log").open("a") as log:
+            os.dup2(log.fileno(), 2)
+
+        os.write(2, b"A job completed\n")
+        folder.write("/after.txt", b"after")
+
+        assert next(watch) == {"after.txt"}

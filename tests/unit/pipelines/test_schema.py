@@ -2,10 +2,12 @@
 
 import dataclasses
 
+from connectors.principals import GROUP, USER
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.schema.document import ExtractionFields, IndexedDocument, SyncFields
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.mapping import definition
+from pipelines.index.schema.readers import ANY_GROUP, Viewer
 from pipelines.index.schema.state_keys import person_key, sessions_key, source_keys
 
 
@@ -43,6 +45,13 @@ def test_the_states_keys_are_those_that_were_released():
     assert set(source_keys("files")) >= {f"{kind}:files" for kind in kinds}
     assert sessions_key(None) == "sessions:operator"
     assert person_key("files", "bob@example.com").startswith("person:files:5ff860bf1190596c")
+
+
+def test_the_pattern_for_any_group_follows_the_connectors_syntax_though_it_cannot_import_it():
+    viewer = Viewer(frozenset(), unconfirmed=frozenset({ANY_GROUP}))
+
+    assert GROUP.of("*") == ANY_GROUP
+    assert (viewer.may_have(GROUP.of("hr@example.com")), viewer.may_have(USER.of("hr@example.com"))) == (True, False)
 
 
 def test_the_pipelines_default_name_is_the_one_workplace_search_used():
