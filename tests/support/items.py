@@ -19,7 +19,7 @@ def file(name, parent=None, **fields):
 
 
 def folder(name, parent=None, **fields):
-    return file(name, parent, is_folder=True, **{"version": ""} | fields)
+    return file(name, parent, is_folder=True, **{"version": "", "locator": name} | fields)
 
 
 def renamed(item, name, **fields):

@@ -11,8 +11,8 @@ from pipelines.extract.content import Content
 from pipelines.index.schema.document import IndexedDocument, document_id
 from sync.model.codec import decode, encode
 from sync.model.document import Document, ExtractionResult
-from sync.model.placement import Placer
-from tests.support.items import ANN, file, read, shared_with
+from sync.model.placement import EffectiveAcl, Placer
+from tests.support.items import ANN, BOB, file, read, shared_with
 
 RECORDING = map(json.loads, (Path(__file__).parents[2] / "data/format-3.ndjson").read_text("utf-8").splitlines())
 RELEASED = {f"{one['index']}/{one['id']}": one["source"] for one in RECORDING if "sync" in one.get("source", ())}
@@ -62,6 +62,29 @@ def test_a_processor_may_change_any_public_field_but_the_body():
     stored = to_json(document := read(file("a", access=shared_with(ANN))))
 
     assert from_json(stored | {"title": ["x"], "path": None, "size": "big", "their_own": 1}) == document
+
+
+def test_a_thumbnail_comes_back():
+    document = replace(read(file("a")), result=ExtractionResult(Content("ok", "Read.", body="text", thumbnail="cGl4")))
+
+    assert from_json(to_json(document)) == document
+
+
+def test_while_a_file_waits_to_be_checked_it_is_stored_for_its_earlier_readers_alone():
+    item = file("a", access=shared_with(ANN, BOB))
+    document = replace(read(item), pending=True, text_audience=EffectiveAcl(readers={ANN}))
+
+    stored = to_json(document)
+
+    assert (stored["_allow_access_control"], from_json(stored)) == ([ANN], document)
+
+
+def test_denials_and_the_end_of_a_grant_are_stored_where_queries_find_them():
+    end = datetime(2999, 1, 1, tzinfo=UTC)
+    document = read(file("a", access=shared_with(denies={BOB}, expiring={(ANN, end)})))
+
+    assert to_json(document)["_deny_access_control"] == [BOB]
+    assert encode(document, "files").sync.readers_until == end
 
 
 def test_no_readers_are_stored_as_nobody_and_not_as_an_empty_list():

@@ -5,7 +5,8 @@ import pytest
 
 from connectors.items import Barrier
 from pipelines.extract.content import Content
-from sync.model.document import Document
+from pipelines.extract.private_keys import IS_A_KEY
+from sync.model.document import Document, ExtractionResult
 from sync.model.placement import EffectiveAcl, Placer
 from sync.model.retries import schedule_retry
 from tests.support.items import ANN, BOB, file, read, renamed, shared_with
@@ -47,6 +48,27 @@ def test_a_file_with_a_new_stamp_and_a_new_reader_is_hidden_from_them_until_it_i
 
     assert state(waiting) == (True, "old text", {ANN})
     assert state(replace(waiting, pending=False)) == (False, "old text", {ANN, BOB})
+
+
+def test_a_file_that_waits_to_be_checked_stays_hidden_from_its_new_reader_through_the_next_job():
+    changes = {"stamp": "2", "access": shared_with(ANN, BOB)}
+
+    assert state(reconciled(reconciled(**changes), name="b", **changes)) == (True, "old text", {ANN})
+
+
+def test_an_edit_forgets_the_failures_of_the_earlier_bytes():
+    failed = replace(BEFORE, result=schedule_retry(Content("failed", "No."), 2, lasting=False))
+
+    result = reconciled(failed, version="2").result
+
+    assert (result.attempts, result.retry_at) == (0, None)
+
+
+def test_a_private_key_is_for_nobody_and_is_read_again_once_a_rule_allows_it():
+    key = replace(BEFORE, result=ExtractionResult(IS_A_KEY))
+
+    assert state(reconciled(key)) == (False, None, set())
+    assert Document.reconciled(ITEM, key.place.model_copy(update={"may_be_a_key": True}), key).pending
 
 
 def test_a_file_that_can_no_longer_be_fetched_loses_its_text_and_is_read_again_once_it_can():

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from connectors.items import Barrier
 from sync.model.placement import Placer
 from sync.model.rules import Rules
 from sync.reconcile.plan import Phase
@@ -102,3 +103,18 @@ def test_a_held_file_keeps_its_text_for_nobody_is_held_only_once_and_comes_back_
         index.apply(plan)
 
     assert (index.readers()["/HR/Pay/a"], index.fill()) == ({ANN}, set())
+
+
+def test_a_file_that_could_not_be_read_is_never_the_origin_of_a_move():
+    (index := MemoryIndex()).sync(file("a", barrier=Barrier("restricted", "Downloads are off.")))
+
+    assert steps(index, file("b", version="a")) == [("deleted", "a"), ("added", "b")]
+
+
+def test_holds_do_not_stand_once_any_of_their_files_is_back(index):
+    with planning(index) as plan:
+        plan.hold_deletions(NOW)
+        index.apply(plan)
+
+    with planning(index, B) as plan:
+        assert not plan.leaves_holds_as_they_are()

@@ -146,3 +146,11 @@ def test_between_feeds_known_readers_beat_unknown_ones():
     unknown = file("a", log="bob", standalone=True, access=None)
 
     assert readers(known, unknown) == readers(unknown, known) == readers(unknown, stored=[known]) == {"/a": {ANN}}
+
+
+def test_a_file_is_nobodys_folder():
+    assert placed([file("a"), file("b", "a")]).keys() == {"/a", "/b"}
+
+
+def test_readers_are_kept_in_lower_case():
+    assert readers(file("a", access=shared_with(ANN.upper()))) == {"/a": {ANN}}
