@@ -199,7 +199,7 @@ def test_over_tls_a_worker_is_reached_and_the_certificate_is_checked(rig, worker
             with pytest.raises(WorkersUnavailable, match="certificate"):
                 queue.check_redis()
             with pytest.raises(Exception, match="certificate"):
-                queue.celery.connection().connect()
+                queue.celery.connection().ensure_connection(max_retries=0)
 
 
 def test_slow_batches_that_keep_others_waiting_past_the_deadline_are_read_once(rig, dropbox, worker, monkeypatch):
