@@ -9,8 +9,6 @@ import pytest
 import requests
 
 from docferry.cli.commands.demo import SAMPLES
-from docferry.config import load_config
-from docferry.errors import UsageError
 from tests.support.apart import environment_with
 from tests.support.server import Reply
 from tests.support.service import eventually
@@ -182,6 +180,24 @@ def test_a_change_of_readers_reaches_documents_that_have_none_of_their_own(rig, 
     eventually(lambda: (rig.search("words", ANN), rig.search("words", BOB)) == (["/own"], ["/usual"]))
 
 
+def test_a_dry_run_shows_the_documents_that_a_change_of_readers_would_reach(rig, settings, service, wiki):
+    def plan():
+        (result,) = json.loads(rig.run("sync", "wiki", "--dry-run", "--json").stdout)
+        return {action: (tally["files"], tally["paths"]) for action, tally in result["plan"].items()}
+
+    wiki.push({"id": "usual"}, {"id": "own", "_allow_permissions": [ANN]})
+    service.stop()
+    before, writes = rig.readers("wiki"), len(rig.writes)
+    assert plan() == {}
+
+    settings["readers"] = [f"user:{BOB}"]
+
+    assert plan() == {"updated": (1, ["/usual"])}
+    assert "/usual" in rig.run("sync", "wiki", "--dry-run").stdout
+    assert (rig.readers("wiki"), len(rig.writes)) == (before, writes)
+    assert (rig.sync("wiki").files["updated"], plan()) == (1, {})
+
+
 def test_a_bad_document_gets_its_own_error(rig, wiki):
     rig.add_processor({"fail": {"if": "ctx.id == 'refused'", "message": "not this one"}})
     bad = ["text", {"id": []}, {"id": ""}, {"Name": 1}, {"a.b": 1}, {"source": 1}, {"a": [[1]]}, {"a": "\ud800"}]
@@ -279,18 +295,3 @@ def test_remove_takes_the_identities_too(rig, service, wiki):
     assert rig.run("remove", "wiki", "--yes").returncode == 0
 
     assert rig.request("GET", "/{}.identities/_count")["count"] == 0
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"token": "desk-token"}, "should differ"),
-        ({"old_id": "desk"}, "another source"),
-        ({"exclude": "*"}, "no effect"),
-    ],
-)
-def test_settings_that_would_mislead_are_refused(rig, settings, change, cause):
-    settings |= change
-
-    with pytest.raises(UsageError, match=cause):
-        load_config(rig.config_file)

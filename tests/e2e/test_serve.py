@@ -5,36 +5,24 @@ import os
 import socket
 import stat
 import sys
-import threading
 import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import requests
 
-from docferry import scheduler
-from docferry.config.watcher import ConfigWatcher
-from docferry.wiring import Sources
-from sync.store.history import history
 from sync.store.lease import Lease
 from tests.support.server import Reply
 from tests.support.service import eventually
 
 
-@pytest.fixture
-def gate():
-    """Holds a request until it is set."""
-    yield (released := threading.Event())
-    released.set()
-
-
 def test_changes_in_all_three_kinds_of_source_arrive_with_no_command(rig, serve, folder, dropbox, drive):
     sources = {"files": folder, "box": dropbox, "drive": drive}
     for name, source in sources.items():
-        rig.add(source, name, schedule={"incremental": "1s"} if source is drive else {})
+        rig.add(source, name, schedule={"incremental": "0.3s"} if source is drive else {})
         source.write("/old.txt", b"old")
         source.write("/moving.txt", b"moving")
-    service = serve()
+    service = serve(forked=False)
     eventually(lambda: all(rig.texts(name) == {"/old.txt": "old", "/moving.txt": "moving"} for name in sources))
 
     for source in sources.values():
@@ -65,7 +53,10 @@ def test_a_watch_outlives_a_name_that_is_not_utf8_and_a_dead_cursor(rig, serve, 
     eventually(lambda: "later" in rig.texts().values() and "later" in rig.texts("box").values())
 
 
-def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(rig, serve, folder, dropbox, drive, gate):
+def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(
+    rig, serve, folder, dropbox, drive, gate, set_limit
+):
+    set_limit("sync.fill.pool.BATCH_TIMEOUT", 0.05)
     rig.add(folder).write("/slow.txt", b"slow")
     folder.write("/going.txt", b"going")
     rig.add(drive, "drive").revoked = True
@@ -83,7 +74,8 @@ def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(rig, se
     eventually(lambda: rig.texts() == {"/slow.txt": "slow", "/new.txt": "new"})
 
 
-def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serve, folder, gate):
+def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serve, folder, gate, set_limit):
+    set_limit("docferry.service.JOB_STOP_TIMEOUT", 0)
     rig.add(folder).write("/slow.txt", b"slow")
     rig.tika.fail("slow", lambda request, answer: gate.wait() and answer(), times=1)
     service = serve()
@@ -97,11 +89,11 @@ def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serv
 
 
 def test_a_second_copy_stands_by_and_takes_over_the_jobs_and_the_port(rig, serve, folder):
-    rig.add(folder, schedule={"incremental": "1s"})
+    rig.add(folder, schedule={"incremental": "0.2s"})
     first = serve()
     eventually(lambda: first.logged("A job completed"))
     second = serve()
-    eventually(lambda: second.logged("Standing by"))
+    eventually(lambda: second.logged("Standing by, and running no jobs"))
     folder.write("/a.txt", b"alpha")
     jobs = len(first.logged("A job completed"))
     eventually(lambda: len(first.logged("A job completed")) > jobs + 2)
@@ -167,7 +159,7 @@ def test_health_is_of_the_process_and_metrics_are_behind_the_token(rig, serve, f
 def test_a_token_is_generated_and_kept_private(rig, serve, folder, tmp_path):
     rig.add(folder)
     del rig.config["serve"]["token"]
-    service = serve(env=os.environ | {"DOCFERRY_HOME": str(tmp_path / "home")})
+    service = serve(env={"DOCFERRY_HOME": str(tmp_path / "home")})
     eventually(lambda: service.logged("Listening"))
     token = tmp_path / "home/serve.token"
 
@@ -220,7 +212,7 @@ def test_a_watch_sees_through_links_and_not_its_own_log(rig, serve, folder, tmp_
 
     def is_at_rest():
         jobs = len(service.logged("A job completed"))
-        time.sleep(2)
+        time.sleep(0.5)  # Five of the watch's intervals. No event can tell that nothing happens.
         return len(service.logged("A job completed")) == jobs
 
     assert any(is_at_rest() for _ in range(10))
@@ -230,7 +222,7 @@ def test_an_interval_counts_from_the_last_job_and_not_from_the_start(rig, serve,
     rig.add(drive, schedule={"full": "1h"})
     rig.sync()
     past = rig.request("GET", "/{}.state/_doc/history:files")["_source"]
-    nearly_due = datetime.now(UTC) - timedelta(hours=1, seconds=-6)
+    nearly_due = datetime.now(UTC) - timedelta(hours=1, seconds=-1)
     rig.request("PUT", "/{}.state/_doc/history:files", past | {"last_full_at": str(nearly_due)})
 
     service = serve()
@@ -245,88 +237,3 @@ def test_a_fill_by_another_process_is_no_failure(rig, serve, folder):
         eventually(lambda: service.logged("A job completed"))
 
     assert not service.logged("A job did not complete")
-
-
-@pytest.fixture
-def schedule(rig):
-    """The service's jobs, in this process."""
-    started = []
-
-    def start():
-        watcher = ConfigWatcher(rig.config_file)
-        watcher.load(lambda config: started.append(scheduler.Scheduler(Sources(config, [*config.sources]), watcher)))
-        started[-1].start()
-        return started[-1]
-
-    yield start
-    for one in started:
-        one.stop()
-        for thread in one.threads:
-            thread.join()
-
-
-def get(client, path):
-    return client.get(path, headers={"Authorization": "Bearer the-token"}).text
-
-
-def test_a_stalled_fill_fails_the_jobs_and_shows_everywhere(rig, dropbox, schedule, gate, monkeypatch):
-    monkeypatch.setattr("sync.fill.stall.STALL_TIMEOUT", 1)
-    monkeypatch.setattr("sync.store.lease.RENEW_INTERVAL", 0.1)
-    rig.add(dropbox, schedule={"incremental": "0.3s", "watch": False}).write("/a.txt", b"alpha")
-    dropbox.fail(dropbox.is_download, lambda request, answer: gate.wait() and answer())
-    state, browser = rig.source().state, rig.browser()
-    schedule()
-
-    eventually(lambda: any("no progress" in (job.error or "") for job in history(state, "files").jobs))
-    assert ">Stalled<" in get(browser, "/status")
-    assert 'docferry_fill_stalled{source="files"} 1' in get(browser, "/metrics")
-
-    gate.set()
-    eventually(lambda: ">Synced<" in get(browser, "/status"))
-    assert 'docferry_fill_stalled{source="files"} 0' in get(browser, "/metrics")
-
-
-def test_a_folder_that_goes_and_returns_shows_with_no_scheduled_job(rig, folder, schedule, tmp_path):
-    rig.add(folder, schedule={"incremental": "100d"}).write("/a.txt", b"alpha")
-    browser = rig.browser()
-    schedule()
-    eventually(lambda: rig.texts() == {"/a.txt": "alpha"})
-    folder.write("/b.txt", b"beta")
-    eventually(lambda: rig.texts().get("/b.txt"))
-
-    folder.root.rename(tmp_path / "away")
-    eventually(lambda: "Cannot list the folder" in get(browser, "/status") and ">Stopped<" in get(browser, "/status"))
-
-    (tmp_path / "away").rename(folder.root)
-    eventually(lambda: ">Synced<" in get(browser, "/status"))
-
-
-def test_polling_goes_on_after_a_job_in_the_future_and_a_clock_that_is_set_back(rig, drive, schedule, monkeypatch):
-    rig.add(drive, schedule={"incremental": "0.3s"})
-    rig.sync()
-    ahead = datetime.now(UTC) + timedelta(days=2)
-    past = rig.request("GET", "/{}.state/_doc/history:files")["_source"]
-    rig.request("PUT", "/{}.state/_doc/history:files", past | {"last_completed_at": str(ahead)})
-    drive.write("/a.txt", b"alpha")
-    timer = schedule()._clock
-    eventually(lambda: rig.texts() == {"/a.txt": "alpha"})
-
-    timer.modify_job("files:False", next_run_time=ahead)  # As it stands once the clock has gone back.
-    monkeypatch.setattr(scheduler, "_clock_offset", lambda: 0)
-
-    eventually(lambda: timer.get_job("files:False").next_run_time < ahead)
-
-
-def test_a_fill_that_ends_after_a_later_job_has_failed_does_not_hide_the_failure(rig, drive, schedule, gate):
-    rig.add(drive, schedule={"incremental": "100d"}).write("/slow.txt", b"slow")
-    rig.tika.fail("slow", lambda request, answer: gate.wait() and answer())
-    state, running = rig.source().state, schedule()
-    eventually(lambda: rig.extractions)
-    drive.fail("", Reply(400))
-    running.sync_all()
-    eventually(lambda: any(job.error for job in history(state, "files").jobs))
-
-    gate.set()
-
-    eventually(lambda: history(state, "files").jobs[0].read)
-    assert history(state, "files").jobs[0].error

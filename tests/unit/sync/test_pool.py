@@ -25,14 +25,17 @@ def test_finished_work_is_delivered_before_an_error():
     assert delivered == [2, 1]
 
 
-def test_a_loan_waits_for_room_and_an_oversized_one_is_granted_alone():
-    budget, granted = ByteSemaphore(10), threading.Event()
+def test_a_reservation_waits_for_room_and_an_oversized_one_is_granted_alone():
+    semaphore, is_waiting, granted = ByteSemaphore(10), threading.Event(), threading.Event()
+    wait = semaphore._released.wait
+    semaphore._released.wait = lambda timeout: is_waiting.set() or wait(timeout)
 
-    def borrow():
-        with budget.reserve(50):
+    def reserve():
+        with semaphore.reserve(50):
             granted.set()
 
-    with budget.reserve(6):
-        threading.Thread(target=borrow).start()
-        assert not granted.wait(0.1)
+    with semaphore.reserve(6):
+        threading.Thread(target=reserve).start()
+        assert is_waiting.wait(30)
+        assert not granted.is_set()
     assert granted.wait(30)

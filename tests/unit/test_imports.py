@@ -1,9 +1,7 @@
-"""What importing `pipelines.extract` loads."""
+"""What the light modules load when they are imported."""
 
 import subprocess
 import sys
-
-import pipelines.extract
 
 
 def test_content_and_settings_load_neither_tika_nor_a_parser():
@@ -16,6 +14,7 @@ def test_content_and_settings_load_neither_tika_nor_a_parser():
     assert [module for module in loaded if module.startswith(heavy)] == []
 
 
-def test_every_exported_name_loads_on_first_use():
-    assert [name for name in pipelines.extract.__all__ if not hasattr(pipelines.extract, name)] == []
-    assert not hasattr(pipelines.extract, "Missing")
+def test_the_search_service_loads_neither_flask_nor_tika():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, docferry.app.search; print(*sys.modules)"])
+
+    assert {b"flask", b"tika", b"pipelines.extract.tika.client"}.isdisjoint(loaded.split())

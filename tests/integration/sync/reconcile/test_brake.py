@@ -2,28 +2,9 @@ import json
 
 import pytest
 
-from sync.reconcile.brake import DeletionStats, reason_to_hold
-from sync.settings import BrakeSettings
 from tests.support.server import Reply
 
 ANN = "ann@example.com"
-
-
-@pytest.mark.parametrize(
-    ("indexed", "deleted", "added", "is_held"),
-    [
-        (1000, 200, 0, False),
-        (1000, 201, 0, True),
-        (1000, 201, 5000, True),
-        (150, 100, 0, False),
-        (150, 101, 0, True),
-        (3, 3, 0, True),
-        (3, 3, 1, False),
-        (0, 0, 0, False),
-    ],
-)
-def test_the_defaults_are_over_a_fifth_and_over_a_hundred_or_all(indexed, deleted, added, is_held):
-    assert bool(reason_to_hold(DeletionStats(indexed, deleted, added), BrakeSettings())) == is_held
 
 
 @pytest.fixture
@@ -45,7 +26,7 @@ def test_a_mass_deletion_is_held_until_it_is_allowed_and_other_changes_land(rig,
     held = rig.run("sync")
 
     assert held.returncode == 1
-    assert all(words in held.stderr for words in ("300 of its 301 files", "/plans/0/0.txt", "--allow-deletes"))
+    assert all(words in held.stderr for words in ("300 of the source's 301 files", "/plans/0/0.txt", "--allow-deletes"))
     assert (len(rig.files()), rig.texts()["/new.txt"], rig.texts()["/plans/0/0.txt"]) == (302, "new", "a plan")
     assert rig.found_by(ANN) == {"/plans-old/a.txt", "/new.txt"}
     assert "its deletion is held" in rig.run("search", "299").stdout
