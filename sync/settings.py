@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from connectors import principals
-from pipelines.index.search.parse import QueryError, parse_query
+from pipelines.index.search.syntax.parse import QueryError, parse_query
 from pipelines.settings import Duration, Settings, one_or_many
 from sync.model.rules import Rules
 from sync.schedule import ScheduleSettings

@@ -1,10 +1,13 @@
 """The command line. Each command imports its work when it runs, which keeps `--help` quick."""
 
 import gc
+import os
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from docferry.cli.allocator import limit_arenas
 
@@ -131,11 +134,23 @@ def worker(verbose: Verbose = False, config: ConfigFile = DEFAULT_CONFIG) -> Non
     outcome.run(lambda: worker_command.run(config), verbose=verbose, is_service=True)
 
 
-@app.command()
+class _SearchCommand(TyperCommand):
+    """Takes `-draft` for a word to exclude, and not for a bundle of short options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        def is_word(arg: str) -> bool:
+            return bool(re.match("-[^-].", arg)) and not (arg.startswith("-c") and os.path.isfile(arg[2:]))
+
+        return super().parse_args(ctx, [f" {arg}" if is_word(arg) else arg for arg in args])
+
+
+@app.command(cls=_SearchCommand)
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help='Words, and "phrases in quotes".')],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Keywords, a question, or a file's path.")],
     source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Search only this source.")] = None,
     email: AsPerson = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Require every word, and correct no typo.")] = False,
+    sort: Annotated[Literal["relevance", "date"], typer.Option(help="With date, the newest is first.")] = "relevance",
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many files to show.")] = 10,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -143,10 +158,10 @@ def search(
     """Find files by their text or their name."""
     from docferry.cli import outcome
     from docferry.cli.commands import search as search_command
+    from pipelines.index.search.request import SearchRequest
 
-    outcome.run(
-        lambda: search_command.run(config, " ".join(query), source or [], email=email, limit=limit, as_json=as_json)
-    )
+    request = SearchRequest(query=" ".join(query), sources=source or [], strict=strict, sort=sort, size=limit)
+    outcome.run(lambda: search_command.run(config, request, email=email, as_json=as_json))
 
 
 @app.command()

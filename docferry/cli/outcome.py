@@ -12,7 +12,7 @@ from connectors import SetupError, deadlines
 from docferry.cli.logs import configure_logs
 from docferry.cli.terminal import print_error
 from docferry.errors import ServiceError, UsageError
-from pipelines.index.search.parse import QueryError
+from pipelines.index.search.syntax.parse import QueryError
 from sync.errors import JOB_ERRORS
 
 NOT_COMPLETED = 1

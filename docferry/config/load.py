@@ -21,7 +21,7 @@ from docferry.local.home import home_path
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
-from pipelines.index.search.synonyms import Synonyms
+from pipelines.index.search.syntax.synonyms import Synonyms
 from pipelines.index.settings import IndexName
 from pipelines.settings import Settings
 from sync.custom import settings as custom

@@ -12,7 +12,7 @@ from docferry.errors import UsageError
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
-from pipelines.index.search.synonyms import Synonyms
+from pipelines.index.search.syntax.synonyms import Synonyms
 from sync.custom.settings import CustomSettings
 from sync.report import NO_FILES
 from sync.settings import SourceSettings

@@ -14,7 +14,7 @@ from docferry.web.auth.authenticator import Authenticator, bearer_token
 from docferry.web.auth.sessions import SESSION_LIFETIME
 from docferry.web.metrics import SourceMetrics
 from docferry.wiring import Sources
-from pipelines.index.search.parse import QueryError
+from pipelines.index.search.syntax.parse import QueryError
 from sync.errors import JOB_ERRORS
 
 log = structlog.get_logger()

@@ -57,6 +57,7 @@ def routes(sources: Sources, authenticator: Authenticator) -> Blueprint:
             hits=list(map(_as_json, results.hits)),
             filters=results.facets,
             did_you_mean=results.suggestion,
+            corrected=results.is_corrected,
             left_out=[{"source": name, "reason": why} for name, why in access.left_out.items()],
             groups_unknown=bool(access.failures),
         )
@@ -92,9 +93,11 @@ def _acting_user(params: SearchParams) -> User:
 
 def _as_json(hit: Hit) -> dict[str, object]:
     return {
+        "id": hit.file.id or None,
         "type": hit.file.kind,
         **{name: getattr(hit.file, name) for name in JSON_FIELDS},
         "snippets": [vars(snippet) for snippet in hit.summary],
+        "missing": hit.missing,
         "status": hit.file.extraction.status,
         "held": hit.is_held,
         "copies": hit.copies,

@@ -23,6 +23,8 @@ class SearchParams:
     size: int
     as_email: str | None
     """The person as whom the operator searches."""
+    strict: bool
+    by_date: bool
 
     @classmethod
     def parse(cls, given: MultiDict[str, str]) -> Self:
@@ -42,12 +44,18 @@ class SearchParams:
                 f"A page has up to {MAX_PAGE_SIZE} results, and you cannot page past result {MAX_RESULTS:,}. "
                 "Narrow the search.",
             )
-        return cls(given.get("q", "").strip(), Filters(chosen, since, until), page, size, given.get("as"))
+        strict, sort = given.get("strict", "").lower() or "0", given.get("sort") or "relevance"
+        if strict not in ("0", "1", "false", "true") or sort not in ("relevance", "date"):
+            abort(400, "`strict` should be 1 or 0, and `sort` relevance or date.")
+        query, filters = given.get("q", "").strip(), Filters(chosen, since, until)
+        return cls(query, filters, page, size, given.get("as"), strict in ("1", "true"), by_date=sort == "date")
 
     def to_request(self) -> SearchRequest:
         return SearchRequest(
             query=self.query or None,
             filters=self.filters,
+            strict=self.strict,
+            sort="date" if self.by_date else "relevance",
             start=(self.page - 1) * self.size,
             size=self.size,
             with_facets=True,
@@ -61,10 +69,16 @@ class SearchParams:
         others = {"since": self.filters.since, "until": self.filters.until, "as": self.as_email}
         return {**self.filters.chosen, **{name: value for name, value in others.items() if value}}
 
+    @property
+    def options(self) -> dict[str, object]:
+        """The other parameters that stay when the query changes."""
+        size = None if self.size == PAGE_SIZE else self.size
+        options = {"strict": 1 if self.strict else None, "sort": "date" if self.by_date else None, "size": size}
+        return {name: value for name, value in options.items() if value}
+
     def last_page(self, total: int) -> int:
         return max(min(-(-total // self.size), MAX_RESULTS // self.size), 1)
 
     def url(self, **changes: object) -> str:
         """Return the URL of this search's first page, with some parameters changed. None removes a parameter."""
-        size = None if self.size == PAGE_SIZE else self.size
-        return url_for("pages.search", **{"q": self.query or None, **self.active_filters, "size": size, **changes})  # type: ignore[arg-type]
+        return url_for("pages.search", **{"q": self.query or None, **self.active_filters, **self.options, **changes})  # type: ignore[arg-type]

@@ -23,4 +23,6 @@ def failed_checks(old: SourceIndex, new: SourceIndex, must_find: Sequence[str]) 
 
 
 def finds(index: SourceIndex, query: str) -> bool:
-    return search(Scope([index], OPERATOR), SearchRequest(query=query, size=0, merge_copies=False)).total > 0
+    return (
+        search(Scope([index], OPERATOR), SearchRequest(query=query, strict=True, size=0, merge_copies=False)).total > 0
+    )

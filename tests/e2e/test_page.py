@@ -1,5 +1,6 @@
 """What the page and its JSON give, and to whom."""
 
+import json
 import os
 import threading
 
@@ -63,10 +64,11 @@ def test_a_folder_that_one_cannot_open_is_neither_seen_nor_matched(rig, folder, 
 
     (hers,), (operators,) = (ask(email, q="words")["hits"] for email in (ANN, None))
 
-    assert (hers["path"], hers["url"]) == ("/Staff/…/Autumn/letter.txt", None)
+    assert (hers["path"], hers["url"], hers["id"]) == ("/Staff/…/Autumn/letter.txt", None, None)
+    assert operators["id"] == "Staff/Dismissals/Autumn/letter.txt"
     assert operators["url"] == "https://files.example.com/share/Staff/Dismissals/Autumn/letter.txt"
     assert "dismissals" not in (str(ask(ANN)) + rig.browser(ANN).get("/").text).lower()
-    assert [ask(ANN, q=f"{name} words")["total"] for name in ("staff", "dismissals", "autumn")] == [1, 0, 1]
+    assert [ask(ANN, q=f"{name} words", strict=1)["total"] for name in ("staff", "dismissals", "autumn")] == [1, 0, 1]
     assert (ask(ANN, q="dismisals")["did_you_mean"], ask(q="dismissals")["total"]) == (None, 1)
 
 
@@ -175,7 +177,7 @@ def test_a_source_with_no_files_is_a_warning(rig, source):
 
 
 @pytest.mark.parametrize(
-    "question", ["page=0", "page=x", "page=101", "size=0", "since=soon", "updated=x", "q=" + "a+" * 61]
+    "question", ["page=0", "page=x", "page=101", "size=0", "since=soon", "updated=x", "sort=size", "strict=maybe"]
 )
 def test_a_question_that_makes_no_sense_gets_its_cause(rig, folder, question):
     rig.add(folder)
@@ -203,3 +205,31 @@ def test_a_frozen_cluster_gives_a_person_an_error_by_its_own_shorter_timeout(rig
         assert client.get("/?q=words", headers=OPERATOR).status_code == 503
     finally:
         released.set()
+
+
+def test_the_page_and_its_json_tell_of_corrections_and_missing_words_and_keep_their_options(rig, folder, ask):
+    rig.add(folder).write("/drill.txt", b"The safety drill")
+    rig.sync()
+
+    def page(**parameters):
+        return rig.browser().get("/", query_string=parameters, headers=OPERATOR).text
+
+    loose, strict = ask(q="safty drill"), ask(q="safty drill", strict=1)
+    assert (loose["total"], loose["did_you_mean"], loose["corrected"]) == (1, "safety drill", True)
+    assert (strict["total"], strict["did_you_mean"], strict["corrected"]) == (0, "safety drill", False)
+    assert [hit["missing"] for hit in ask(q="drill 2026")["hits"]] == [["2026"]]
+    assert ("Showing results for" in page(q="safty"), "Did you mean" in page(q="safty", strict=1)) == (True, True)
+    assert "Lacks <s><bdi>2026</bdi></s>" in page(q="drill 2026")
+    assert 'name="sort" value="date"' in page(q="drill", sort="date")
+
+
+def test_the_command_line_takes_an_exclusion_and_prints_corrections_and_missing_words(rig, folder):
+    rig.add(folder).write("/drill.txt", b"The safety drill")
+    folder.write("/other.txt", b"A safety contract")
+    rig.sync()
+
+    corrected = rig.run("search", "safty", "-contract", "--sort", "date", "--json")
+    assert "Showing results for: safety -contract" in corrected.stderr
+    assert [(row["path"], row["missing"]) for row in json.loads(corrected.stdout)] == [("/drill.txt", [])]
+    assert "Lacks: 2026" in rig.run("search", "drill", "2026").stdout
+    assert "No file matches" in rig.run("search", "drill", "2026", "--strict").stdout

@@ -18,6 +18,7 @@ from docferry.web.auth.sessions import Sessions
 from docferry.wiring import Sources
 from pipelines.extract.tika.client import BLANK_PICTURE
 from pipelines.index import Catalog, Cluster
+from pipelines.index.search.request import SearchRequest
 from sync.job import run_job
 from sync.progress import Progress
 from sync.request import JobRequest
@@ -94,8 +95,13 @@ class Rig:
     def run(self, *arguments, **options):
         return docferry(*arguments, "-c", self.config_file, **options)
 
+    def find(self, query, email=None, **options):
+        """The results as the command line gets them."""
+        return find(load_config(self.config_file), SearchRequest(query=query, size=200, **options), email)
+
     def search(self, query, email=None):
-        return [hit.file.path for hit in find(load_config(self.config_file), query, [], 200, email).hits]
+        """The paths of the files that have every word."""
+        return [hit.file.path for hit in self.find(query, email, strict=True).hits]
 
     def browser(self, email=None, token="the-token"):
         """On the service's routes, with no socket and no schedule behind them."""

@@ -18,6 +18,7 @@ from docferry.config.serve import ServeSettings
 from docferry.errors import UsageError
 from docferry.local.home import Home, home_path
 from docferry.wiring import open_catalog
+from pipelines.index.search.request import SearchRequest
 from sync.request import JobRequest
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -43,7 +44,7 @@ def run(folder: Path | None, query: str | None, services_from: Path | None) -> b
     if query := query or (_a_word_from(config) if folder else SAMPLE_QUERY):
         out.print()
         out.print(safe(f"Searching for: {query}", "bold green"), end="\n\n")
-        search_command.print_results(search_command.find(config, query, [], limit=5))
+        search_command.print_results(search_command.find(config, SearchRequest(query=query, size=5)))
     if not services_from:
         _print_next_steps(config_file)
     return True

@@ -1,6 +1,6 @@
 """`docferry search`: finds files, and prints one row for each with its true path."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.padding import Padding
@@ -19,22 +19,24 @@ from pipelines.index.search.results import Hit, Results
 JSON_FIELDS = ("source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at")
 
 
-def run(config_file: Path, query: str, names: Sequence[str], *, email: str | None, limit: int, as_json: bool) -> None:
-    results = find(load_config(config_file), query, names, limit, email)
+def run(config_file: Path, request: SearchRequest, *, email: str | None, as_json: bool) -> None:
+    results = find(load_config(config_file), request, email)
     if as_json:
         print_json(list(map(_as_json, results.hits)))
     else:
         print_results(results)
 
 
-def find(config: Config, query: str, names: Sequence[str], limit: int, email: str | None = None) -> Results:
-    """Search, and warn of any source that was left out. Paths are not masked, since an operator reads the output."""
+def find(config: Config, request: SearchRequest, email: str | None = None) -> Results:
+    """Search, and tell of a correction or a source left out. Paths are not masked, since an operator reads them."""
     user, catalog = User.parse(email), open_catalog(config, is_interactive=True)
-    request = SearchRequest(query=query, sources=names, size=limit, merge_copies=False, mask_folders=False)
+    request = replace(request, merge_copies=False, mask_folders=False)
     response = SearchService(config, lambda: catalog).search(user, request)
     warn_about(user, response.access)
     if response.unsynced:
         err.print(f"Not synced yet: {', '.join(response.unsynced)}. Run `docferry sync`.", style="yellow")
+    if response.results.is_corrected:
+        err.print(safe(f"Showing results for: {response.results.suggestion}", "yellow"), end="\n\n", soft_wrap=True)
     return response.results
 
 
@@ -54,6 +56,7 @@ def _as_json(hit: Hit) -> dict[str, object]:
         **{name: getattr(hit.file, name) for name in JSON_FIELDS},
         "extraction": hit.file.extraction.model_dump(include={"status", "reason"}),
         "held": hit.is_held,
+        "missing": hit.missing,
         "snippets": [vars(snippet) for snippet in hit.snippets],
     }
 
@@ -68,6 +71,8 @@ def _print_hit(hit: Hit) -> None:
         out.print(Padding.indent(Text(" … ").join(map(_highlighted, hit.snippets)), 2))
     elif file.extraction.reason:
         out.print(Padding.indent(safe(file.extraction.reason, "dim"), 2))
+    if hit.missing:
+        out.print(Padding.indent(safe(f"Lacks: {', '.join(hit.missing)}", "dim"), 2))
     out.print()
 
 

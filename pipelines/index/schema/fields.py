@@ -31,6 +31,7 @@ class Field(StrEnum):
     SUBJECT = "subject"
     DESCRIPTION = "description"
     KEYWORDS = "keywords"
+    LANGUAGE = "language"
     HEADINGS = "headings"
     PROPERTIES = "properties"
     MAPPED = "fields"
@@ -64,6 +65,16 @@ class Field(StrEnum):
     def keyword(self) -> str:
         """The name of a text field's subfield that holds each value whole."""
         return f"{self}.keyword"
+
+    @property
+    def exact(self) -> str:
+        """The name of a field's subfield that holds its words as they are written."""
+        return f"{self}.exact"
+
+    @property
+    def thai(self) -> str:
+        """The name of a text field's subfield that holds its Thai words."""
+        return f"{self}.thai"
 
 
 def mapped_field(name: str, value_type: ValueType) -> str:

@@ -11,7 +11,7 @@ FORMAT = 4
 """The format that new indexes get. Raise it when a source's index needs a new mapping, and migration follows.
 
 Jobs and searches go on in an older index until its migration is done, so they must work with every format from
-`OLDEST_FORMAT` on. Format 3 differs from 4 in that its documents and its mapping may lack `sync.size`.
+`OLDEST_FORMAT` on. Format 3 indexes only the stems of its text, and may lack `sync.size`.
 """
 OLDEST_FORMAT = 3
 STATE_FORMAT = 3

@@ -10,7 +10,10 @@ from pipelines.index.schema.formats import FORMAT, STATE_FORMAT
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
 # What a bare word searches in Kibana, where it would otherwise match readers, reasons and parts of names too.
-SEARCHED_BY_DEFAULT = ["name", "title", "headings", "body", "properties", "path.text"]
+SEARCHED_BY_DEFAULT = [
+    *("name", "title", "headings", "body", "properties", "path.text"),
+    *("title.exact", "body.exact", "title.parts", "body.parts", "title.thai", "body.thai", "name.thai"),
+]
 NOT_INDEXED = {"type": "keyword", "index": False, "doc_values": False}
 DATE = {"type": "date", "ignore_malformed": True}
 
@@ -27,7 +30,19 @@ TRASH_MAPPING = STATE_MAPPING | {
 def _text(analyzer: str | None, ours: str) -> Json:
     if analyzer:
         return {"type": "text", "analyzer": analyzer}
-    return {"type": "text", "analyzer": ours, "search_analyzer": f"{ours}_query", "search_quote_analyzer": ours}
+    analyzers = {"analyzer": ours, "search_analyzer": f"{ours}_query", "search_quote_analyzer": f"{ours}_phrase"}
+    return {"type": "text", **analyzers}
+
+
+def _other_forms(analyzer: str | None) -> Json:
+    """Return the subfields for the forms of a text beside its stems. An operator's analyzer replaces most of them."""
+    if analyzer:
+        return {"exact": {"type": "text", "analyzer": "standard"}}
+    return {
+        "exact": {"type": "text", "analyzer": "exact"},
+        "parts": {"type": "text", "analyzer": "parts", "search_analyzer": "parts_query", "index_options": "freqs"},
+        "thai": {"type": "text", "analyzer": "thai_words", "index_options": "offsets"},
+    }
 
 
 def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
@@ -46,28 +61,28 @@ def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
 
 def definition(analyzer: str | None) -> Json:
     """Return the settings and mappings for a source's new index, with the given analyzer or else our own."""
-    text = partial(_text, analyzer)
+    text, forms = partial(_text, analyzer), _other_forms(analyzer)
     # Copied, so that a query needs only one clause for all properties.
     as_property = text("prose") | {"copy_to": "properties"}
     properties = {
         **dict.fromkeys(("source", "id", "type", "url", "extension", "mime_type"), KEYWORD),
-        **dict.fromkeys(("kind", "owner", "copy_of"), KEYWORD),
+        **dict.fromkeys(("kind", "copy_of"), KEYWORD),
+        "owner": KEYWORD | {"fields": {"exact": forms["exact"]}},
         **dict.fromkeys(("created_by", "updated_by", "_allow_access_control", "_deny_access_control"), KEYWORD),
-        "name": text("names") | {"fields": {"keyword": KEYWORD}},
+        "name": text("names") | {"fields": forms | {"keyword": KEYWORD}},
         "name_parts": KEYWORD if analyzer else {"type": "text", "analyzer": "name_parts"},
         "path": KEYWORD | {"fields": {"text": text("names")}},
         "thumbnail": NOT_INDEXED,
         "size": {"type": "long"},
         **dict.fromkeys(("created_at", "updated_at", "authored_at", "revised_at"), DATE),
-        "title": text("prose") | {"fields": {"keyword": KEYWORD}},
+        "title": text("prose") | {"fields": forms | {"keyword": KEYWORD}},
         **dict.fromkeys(("author", "subject", "keywords"), as_property | {"fields": {"keyword": KEYWORD}}),
         "description": text("prose"),
-        "headings": text("prose"),
-        "properties": text("prose"),
+        **dict.fromkeys(("headings", "properties"), text("prose") | {"fields": forms}),
         "language": KEYWORD,
         "page_count": {"type": "integer", "ignore_malformed": True},
         # With offsets, a long body is highlighted whole, and without being analysed again.
-        "body": text("prose") | {"index_options": "offsets"},
+        "body": text("prose") | {"index_options": "offsets", "fields": forms},
         "extraction": {
             "properties": {
                 **dict.fromkeys(("status", "reason", "key", "conditions"), KEYWORD),

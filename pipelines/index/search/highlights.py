@@ -1,18 +1,28 @@
 """Snippets of a hit's text, with the matching words marked."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from pipelines.index.raw import Json
+from pipelines.index.schema.analysis import MIN_PART_LENGTH
+from pipelines.index.schema.clauses import wildcard_literal
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.scope import Scope
-from pipelines.index.search.synonyms import with_synonyms
+from pipelines.index.search.query.words import any_of, spellings
+from pipelines.index.search.syntax.intent import content_clauses
+from pipelines.index.search.syntax.scripts import folded, has_thai, is_cjk
+from pipelines.index.search.syntax.terms import Operator, Phrase, Prefix, Query, Word
 
 # Stored text holds no control characters, so it cannot forge these. The cluster would trim lower ones off.
 MATCH_START, MATCH_END = "\x91", "\x92"
 MARKS = {"pre_tags": [MATCH_START], "post_tags": [MATCH_END]}
+FRAGMENTS: dict[Field, Json] = {
+    Field.BODY: {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160, "order": "score"},
+    Field.TITLE: {"number_of_fragments": 0},
+}
+SPELLED_OUT_UMLAUT = re.compile("(?<=[aou])e", re.IGNORECASE)  # Mueller finds Müller, whose stem is muller.
+MAX_PATTERNS = 10
+MAX_PATTERN_LENGTH = 12
 
 
 @dataclass(frozen=True)
@@ -36,19 +46,53 @@ class Snippet:
         edges = [0, *(edge for match in self.matches for edge in match), len(self.text)]
         return [(self.text[edges[n] : edges[n + 1]], n % 2 == 1) for n in range(len(edges) - 1)]
 
+    def marked_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.matches]
 
-def highlight_options(scope: Scope, terms: Sequence[str]) -> Json:
-    """Ask for the whole title and two passages of the body, with the terms and their synonyms marked."""
-    wordings = [wording for concept in with_synonyms(terms, scope.synonyms) for wording in concept]
-    fields: dict[str, Json] = {
-        Field.BODY: {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160},
-        Field.TITLE: {"number_of_fragments": 0},
-    }
-    for name, options in fields.items():
-        phrases: list[Json] = [{"match_phrase": {name: wording}} for wording in wordings]
-        options["highlight_query"] = {"bool": {"should": phrases}}
+
+def highlight_options(query: Query) -> Json:
+    """Ask for the whole title and two passages of the body, with the query's terms and their synonyms marked."""
+    terms = _terms(query)
+    fields: dict[str, Json] = {}
+    for field, options in FRAGMENTS.items():
+        phrases: list[Json] = [
+            {"match" if isinstance(term, Word) and is_cjk(term.text) else "match_phrase": {field: spelling}}
+            for term in terms
+            for spelling in {*spellings(term.text), SPELLED_OUT_UMLAUT.sub("", term.text)}
+        ]
+        fields[field] = options | {"highlight_query": any_of(phrases)}
+        if thai := " ".join(filter(has_thai, (term.text for term in terms))):
+            fields[field.thai] = options | {"highlight_query": {"match": {field.thai: thai}}, "no_match_size": 0}
     return {"fields": fields, **MARKS}
 
 
+def partial_highlight_options(query: Query) -> Json | None:
+    """Ask for the longer words that hold one of the query's to be marked, if it has any word that could match so.
+
+    The cluster must analyse the whole text again for this, so it is only for hits that have no other mark.
+    """
+    patterns = [
+        f"{'' if isinstance(term, Prefix) else '*'}{wildcard_literal(_start_of_stem(term.text))}*"
+        for term in _terms(query)[:MAX_PATTERNS]
+        if isinstance(term, Prefix) or (isinstance(term, Word) and len(term.text) >= MIN_PART_LENGTH)
+    ]
+    fields = {
+        field: options | {"highlight_query": any_of([{"wildcard": {field: one}} for one in patterns])}
+        for field, options in FRAGMENTS.items()
+    }
+    return {"fields": fields, **MARKS} if patterns else None
+
+
 def snippets(hit: Json, field: Field) -> list[Snippet]:
-    return [Snippet.from_marked(text) for text in hit.get("highlight", {}).get(field, [])]
+    highlight = hit.get("highlight", {})
+    return [Snippet.from_marked(text) for text in highlight.get(field.thai) or highlight.get(field, [])]
+
+
+def _terms(query: Query) -> list[Word | Phrase | Prefix]:
+    terms = (term for clause in content_clauses(query) for term in clause.alternatives)
+    return [term for term in terms if not isinstance(term, Operator)]
+
+
+def _start_of_stem(word: str) -> str:
+    """Cut off what may be an ending, since the patterns are matched against stems."""
+    return folded(word)[: min(max(len(word) - 2, MIN_PART_LENGTH), MAX_PATTERN_LENGTH)]

@@ -51,7 +51,15 @@ def masked_location(file: IndexedDocument, readable: Folders | None) -> HitLocat
     }
     shown = (HIDDEN_FOLDER if depth in hidden else folder for depth, folder in enumerate(folders))
     steps = [step for key, run in groupby(shown) for step in ([key] if key == HIDDEN_FOLDER else run)]
-    address = unquote(url).casefold()
-    reveals = any(re.search(rf"[/=]{re.escape(one.casefold())}(?:[/?&#]|$)", address) for one in hidden.values())
-    is_safe_link = re.match(r"https?://", url, re.IGNORECASE) and not reveals
+    is_safe_link = re.match(r"https?://", url, re.IGNORECASE) and not _spells_out(url, hidden.values())
     return HitLocation(source, "/".join(["", *steps, name]), url if is_safe_link else None)
+
+
+def _spells_out(address: str, folders: Iterable[str]) -> bool:
+    text = unquote(address).casefold()
+    return any(re.search(rf"[/=]{re.escape(folder.casefold())}(?:[/?&#]|$)", text) for folder in folders)
+
+
+def masked_id(file: IndexedDocument, location: HitLocation) -> str:
+    """Return a file's id, or nothing if its location hides a folder and the id is a path, as in a folder source."""
+    return "" if location.path != file.path and "/" in file.id else file.id

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pipelines.index.search.facets import Filters
 
@@ -13,6 +14,9 @@ class SearchRequest:
     sources: Sequence[str] = ()
     """The sources to search. None named means all."""
     filters: Filters = field(default_factory=Filters)
+    strict: bool = False
+    """Show only files that have every word, and correct no typo."""
+    sort: Literal["relevance", "date"] = "relevance"
     start: int = 0
     size: int = 10
 
@@ -23,4 +27,4 @@ class SearchRequest:
     with_facets: bool = False
     with_thumbnails: bool = False
     with_suggestion: bool = False
-    """If nothing is found, look for a query that may have been meant."""
+    """If a strict search finds nothing, look for a query that may have been meant."""

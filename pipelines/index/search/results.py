@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, SyncFields, document_id
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.facets import DISTINCT_FILES, FacetCounts, facet_aggregations, facet_counts
-from pipelines.index.search.highlights import Snippet, highlight_options, snippets
-from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation, masked_location, readable_folders
-from pipelines.index.search.parse import format_query, parse_query
-from pipelines.index.search.query import match_query
+from pipelines.index.search.facets import DISTINCT_FILES, FacetCounts, Filters, facet_aggregations, facet_counts
+from pipelines.index.search.highlights import Snippet, highlight_options, partial_highlight_options, snippets
+from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation, masked_id, masked_location, readable_folders
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.scope import Scope
-from pipelines.index.search.spelling import corrected
+from pipelines.index.search.selection import Selection, selections, suggestion
+from pipelines.index.search.syntax.parse import parse_query
+from pipelines.index.search.syntax.terms import Query
 
 MAX_OTHER_LOCATIONS = 5
+MAX_HIGHLIGHTED_AGAIN = 20
 HIT_FIELDS = [
     *LOCATION_FIELDS,
     *(Field.ID, Field.NAME, Field.TITLE, Field.AUTHOR, Field.OWNER, Field.DESCRIPTION),
@@ -33,6 +34,8 @@ class Hit:
     title: Snippet
     snippets: list[Snippet]
     """From its body."""
+    missing: list[str] = field(default_factory=list)
+    """The query's words that it lacks, apart from function words."""
     copies: int = 0
     """How many more files have the same bytes, if copies are merged."""
     other_locations: list[HitLocation] = field(default_factory=list)
@@ -53,13 +56,29 @@ class Results:
     hits: list[Hit] = field(default_factory=list)
     facets: FacetCounts = field(default_factory=dict)
     suggestion: str | None = None
+    """A query that may have been meant, if this one has no full match."""
+    is_corrected: bool = False
+    """The hits are those of the suggestion."""
 
 
 def search(scope: Scope, request: SearchRequest) -> Results:
-    terms = [] if request.query is None else parse_query(request.query)
-    if scope.is_empty:
-        return Results()
-    order = [*(["_score"] if terms else []), {Field.UPDATED_AT: "desc"}, Field.ID]
+    if request.query is not None:
+        parse_query(request.query)  # An empty query is refused even where there is nothing to search.
+    results = Results()
+    for selection in () if scope.is_empty else selections(scope, request):
+        results = _run(scope, request, selection)
+        # The filters play no part in the choice, so that their counts hold once one of them is chosen.
+        if results.total or (request.filters != Filters() and scope.has_match(selection.query)):
+            return replace(results, suggestion=selection.correction, is_corrected=selection.correction is not None)
+        if request.strict and request.with_suggestion and selection.ranked:
+            return replace(results, suggestion=suggestion(scope, selection.ranked))
+    return results
+
+
+def _run(scope: Scope, request: SearchRequest, selection: Selection) -> Results:
+    query = selection.ranked.query if selection.ranked else Query()
+    by_score = ["_score"] if query.text_clauses and request.sort == "relevance" else []
+    order = [*by_score, {Field.UPDATED_AT: "desc"}, Field.ID]
     chosen = request.filters.clause()
     aggregations = facet_aggregations(request.filters) if request.with_facets else {}
     collapse = None
@@ -68,11 +87,11 @@ def search(scope: Scope, request: SearchRequest) -> Results:
         collapse = {"field": Field.COPY_OF, "inner_hits": copies}
         aggregations["total"] = {"filter": chosen, "aggs": DISTINCT_FILES}
     answer = scope.search(
-        match_query(scope, terms),
+        selection.query,
         post_filter=chosen,
         aggs=aggregations or None,
         collapse=collapse,
-        highlight=highlight_options(scope, terms),
+        highlight=highlight_options(query),
         source=[*HIT_FIELDS, Field.THUMBNAIL] if request.with_thumbnails else HIT_FIELDS,
         sort=order,
         from_=request.start,
@@ -80,14 +99,32 @@ def search(scope: Scope, request: SearchRequest) -> Results:
         track_total_hits=not request.merge_copies,
         search_type="dfs_query_then_fetch",  # It makes the scores of different sources comparable.
     )
-    total = (answer["aggregations"]["total"]["files"] if request.merge_copies else answer["hits"]["total"])["value"]
-    better = corrected(scope, terms) if request.with_suggestion and terms and not total else None
+    _mark_parts_of_words(scope, query, found := answer["hits"]["hits"])
+    hits = _hits(scope, found, mask_folders=request.mask_folders)
+    if ranked := selection.ranked:
+        hits = [
+            replace(hit, missing=ranked.missing(raw.get("matched_queries", ())))
+            for hit, raw in zip(hits, found, strict=True)
+        ]
     return Results(
-        total,
-        _hits(scope, answer["hits"]["hits"], mask_folders=request.mask_folders),
+        (answer["aggregations"]["total"]["files"] if request.merge_copies else answer["hits"]["total"])["value"],
+        hits,
         facet_counts(answer["aggregations"]) if request.with_facets else {},
-        format_query(better) if better else None,
     )
+
+
+def _mark_parts_of_words(scope: Scope, query: Query, found: list[Json]) -> None:
+    """Highlight anew the hits that have no mark, since they may match by a prefix or by a part of a compound."""
+    unmarked = {
+        (hit["_index"], hit["_id"]): hit
+        for hit in found[:MAX_HIGHLIGHTED_AGAIN]
+        if not any(snippet.matches for field in (Field.TITLE, Field.BODY) for snippet in snippets(hit, field))
+    }
+    if unmarked and (highlight := partial_highlight_options(query)):
+        ids = {"ids": {"values": [id_ for _, id_ in unmarked]}}
+        size = len(unmarked) * scope.source_count
+        for again in scope.search(ids, highlight=highlight, source=False, size=size)["hits"]["hits"]:
+            unmarked.get((again["_index"], again["_id"]), {})["highlight"] = again.get("highlight", {})
 
 
 def get_file(scope: Scope, item_id: str, *, with_body: bool = True) -> IndexedDocument | None:
@@ -112,14 +149,13 @@ def _hits(scope: Scope, found: list[Json], *, mask_folders: bool) -> list[Hit]:
 def _hit(hit: Json, group: list[IndexedDocument], locate: Locate) -> Hit:
     file, *others = group
     location = locate(file)
-    # In some sources ids and refs are paths, which would give away what the location hides.
-    item_id = file.id if location.path == file.path else ""
     return Hit(
-        replace(file, **vars(location), id=item_id, sync=SyncFields(held_at=file.sync.held_at)),
+        # Its ancestors are left out, since their refs are paths in some sources.
+        replace(file, **vars(location), id=masked_id(file, location), sync=SyncFields(held_at=file.sync.held_at)),
         next(iter(snippets(hit, Field.TITLE)), Snippet(file.title, [])),
         snippets(hit, Field.BODY),
-        _copies(hit)["total"]["value"] - 1,
-        list(map(locate, others)),
+        copies=_copies(hit)["total"]["value"] - 1,
+        other_locations=list(map(locate, others)),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import EXCLUDED, FILES
 from pipelines.index.schema.readers import Viewer
-from pipelines.index.search.synonyms import Synonyms
+from pipelines.index.search.syntax.synonyms import Synonyms
 from pipelines.index.store.documents import SourceIndex
 
 # Each of these works on the query's matches alone. Others, such as `suggest`, `knn` and `global`, see every document.
@@ -29,8 +29,13 @@ class Scope:
         self.viewer = viewer
         self.synonyms = synonyms
         self.is_empty = not indexes
+        self.source_count = len(indexes)
+        self.unmigrated = [index.info.name for index in indexes if index.info.needs_migration]
         self.has_own_analyzer = any(index.info.analyzer for index in indexes)
         """Whether any of the indexes was made with `elasticsearch.analyzer`, and so lacks our analyzers."""
+
+    def has_match(self, query: Json) -> bool:
+        return bool(self.search(query, size=0, track_total_hits=1)["hits"]["total"]["value"])
 
     def search(self, query: Json, among: Json = FILES, **options: Any) -> Json:
         """Run a query on the files, or else the folders, that the viewer may read. The scope must not be empty."""

@@ -1,51 +1,59 @@
-"""Suggests a query for "Did you mean".
+"""Corrects the words of a query that no file has.
 
 The cluster's suggesters draw on the words of every document, so we take words from files that the person finds.
 """
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.highlights import MARKS, snippets
-from pipelines.index.search.parse import folded
-from pipelines.index.search.query import match_query
+from pipelines.index.search.query.ranking import RankedQuery
 from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.intent import content_clauses
+from pipelines.index.search.syntax.scripts import folded, has_thai, is_cjk
+from pipelines.index.search.syntax.terms import Clause, Query, Word
 
-FIELDS = (Field.TITLE, Field.BODY)
-MAX_TERMS = 6
+FIELDS = (Field.TITLE, Field.NAME, Field.BODY)
+MAX_WORDS = 6
 WORD_LENGTHS = range(4, 30)
 MAX_SUFFIX_LENGTH = 4
 MIN_SIMILARITY = 0.75
 
 
-def corrected(scope: Scope, terms: Sequence[str]) -> list[str] | None:
-    """Given terms that find nothing, return similar ones that find something, if there are any."""
-    if len(terms) > MAX_TERMS:
+def corrected(scope: Scope, ranked: RankedQuery) -> Query | None:
+    """Return the query with each word that no file has replaced by a similar one, or None if none can be."""
+    query = ranked.query
+    suspects = [clause for clause in content_clauses(query) if _may_be_a_typo(clause.word or "")]
+    if len(suspects) > MAX_WORDS:
         return None
-    better = [term if _finds(scope, [term]) else _nearest_word(scope, term) or term for term in terms]
-    return better if better != list(terms) and _finds(scope, better) else None
+    unknown = (clause for clause in suspects if not scope.has_match(ranked.clause(clause)))
+    better = {clause: Clause((Word(word),)) for clause in unknown if (word := _nearest_word(scope, str(clause)))}
+    return replace(query, clauses=tuple(better.get(clause, clause) for clause in query.clauses)) if better else None
 
 
-def _finds(scope: Scope, terms: Sequence[str]) -> bool:
-    return bool(scope.search(match_query(scope, terms), size=0, track_total_hits=1)["hits"]["total"]["value"])
+def _may_be_a_typo(word: str) -> bool:
+    return word.isalpha() and len(word) in WORD_LENGTHS and not (is_cjk(word) or has_thai(word))
 
 
-def _nearest_word(scope: Scope, term: str) -> str | None:
-    if not ((word := folded(term)).isalpha() and len(word) in WORD_LENGTHS):
-        return None
-    # The index holds stems, and a typo in a word's ending keeps the word from being stemmed.
+def _nearest_word(scope: Scope, typed: str) -> str | None:
+    word = folded(typed)
+    # Only the stems can be highlighted, and a typo in a word's ending keeps the word from being stemmed.
     stems = {word[: max(len(word) - cut, WORD_LENGTHS.start)] for cut in range(0, MAX_SUFFIX_LENGTH + 1, 2)}
-    similar: list[Json] = [
-        {"fuzzy": {field: {"value": stem, "max_expansions": 50}}} for field in FIELDS for stem in sorted(stems)
+    near_stems: list[Json] = [
+        {"fuzzy": {field: {"value": stem, "fuzziness": 2 if stem == word else "AUTO", "max_expansions": 30}}}
+        for field in FIELDS
+        for stem in sorted(stems)
     ]
-    swapped = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
-    similar.append({"multi_match": {"query": " ".join(swapped), "fields": FIELDS}})
-    highlight = {"fields": {field: {"fragment_size": 20, "number_of_fragments": 10} for field in FIELDS}, **MARKS}
-    hits = scope.search({"bool": {"should": similar}}, highlight=highlight, source=False, size=10)["hits"]["hits"]
-    marked = (snippet for hit in hits for field in FIELDS for snippet in snippets(hit, field))
-    seen = Counter(piece.lower() for snippet in marked for piece, is_match in snippet.pieces() if is_match)
+    swapped = " ".join(word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+    near_words = [{"fuzzy": {field.exact: {"value": word, "boost": 10}}} for field in FIELDS]
+    similar = {"bool": {"should": [*near_words, *near_stems, {"multi_match": {"query": swapped, "fields": FIELDS}}]}}
+    highlight = {"fields": {field: {"fragment_size": 20, "number_of_fragments": 20} for field in FIELDS}, **MARKS}
+    hits = scope.search(similar, highlight=highlight, source=False, size=10)["hits"]["hits"]
+    marked = (text for hit in hits for field in FIELDS for one in snippets(hit, field) for text in one.marked_texts())
+    seen = Counter(one for text in marked for one in re.findall(r"[^\W\d_]+", text.lower()))
     spellings = {folded(spelling): spelling for spelling, _ in reversed(seen.most_common())}
     return next((spellings[match] for match in get_close_matches(word, spellings, 1, MIN_SIMILARITY)), None)

@@ -1,17 +1,14 @@
 """Finds the documents that an operator means by a path, a name or a link."""
 
-import re
 import unicodedata
-from urllib.parse import parse_qs, urlsplit
 
 from pipelines.index.raw import Json
-from pipelines.index.schema.clauses import wildcard_literal
+from pipelines.index.schema.clauses import has_link, wildcard_literal
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
 from pipelines.index.store.documents import SourceIndex
 
 MAX_MATCHES = 20
-ID_IN_A_LINK = re.compile(r"/(?:d|folders)/([^/]+)")
 
 
 def by_path(index: SourceIndex, path: str) -> list[IndexedDocument]:
@@ -27,10 +24,7 @@ def by_path(index: SourceIndex, path: str) -> list[IndexedDocument]:
 
 
 def by_link(index: SourceIndex, link: str) -> list[IndexedDocument]:
-    """Find the documents that have this link, or whose id is in it, as it is in each of Google's many links."""
-    url = urlsplit(link)
-    ids = [*ID_IN_A_LINK.findall(url.path), *parse_qs(url.query).get("id", [])]
-    return _matching(index, [{"terms": {Field.URL: [link, link.partition("?")[0]]}}, {"terms": {Field.ID: ids}}])
+    return _matching(index, [has_link(link)])
 
 
 def _matching(index: SourceIndex, any_of: list[Json]) -> list[IndexedDocument]:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from docferry.app.search import SearchService
@@ -39,7 +42,7 @@ def test_get_gives_a_reader_the_text_and_treats_a_closed_file_as_a_missing_one(s
 
     assert (file.body, file.path, file.readers) == ("names of people", "/…/list.txt", None)
     assert "Lay-offs" not in repr(file)
-    assert (file.id, file.sync.ancestors) == ("", []), "in a folder source these are paths"
+    assert (file.id, file.sync.ancestors) == (file_id, []), "in some sources the ancestors are paths"
     assert service.get(OPERATOR, "files", file_id).path == "/Lay-offs/list.txt"
     closed = [
         (BOB, "files", file_id),
@@ -48,3 +51,9 @@ def test_get_gives_a_reader_the_text_and_treats_a_closed_file_as_a_missing_one(s
         (OPERATOR, "files", folder_id),
     ]
     assert [service.get(*call) for call in closed] == [None] * 4
+
+
+def test_it_loads_neither_flask_nor_tika():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, docferry.app.search; print(*sys.modules)"])
+
+    assert {b"flask", b"tika", b"pipelines.extract.tika.client"}.isdisjoint(loaded.split())

@@ -1,0 +1,1 @@
+"""Turns a parsed query into the cluster's query language."""

@@ -1,0 +1,38 @@
+"""Builds the filters for the field operators, such as `type:pdf`."""
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.clauses import wildcard_literal
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.query.folders import below_folder
+from pipelines.index.search.query.words import WordMatcher, any_of
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.parse import parse_day
+from pipelines.index.search.syntax.terms import Operator, Phrase, Word
+
+MAX_VALUE_LENGTH = 200  # The cluster refuses much longer patterns.
+
+
+def operator_filter(scope: Scope, operator: Operator) -> Json:
+    value = operator.text
+    match operator.name:
+        case "type":
+            return any_of([{"term": {field: value.lower().lstrip(".")}} for field in (Field.KIND, Field.EXTENSION)])
+        case "source":
+            return {"term": {Field.SOURCE: value.lower()}}
+        case "owner":
+            return _owner(value[:MAX_VALUE_LENGTH])
+        case "title":
+            matcher = WordMatcher(scope, {Field.TITLE: 1, Field.NAME: 1}, is_detailed=False)
+            return matcher.match(Phrase(value) if " " in value else Word(value[:MAX_VALUE_LENGTH]))
+        case "in":
+            return below_folder(scope, value)
+        case "before" | "after":
+            edge = "lt" if operator.name == "before" else "gte"
+            return {"range": {Field.UPDATED_AT: {edge: f"{parse_day(value)}T00:00:00Z"}}}
+
+
+def _owner(value: str) -> Json:
+    """Match whole words of the owner's name or address, so that `ann` finds neither Anna nor Joanne."""
+    by_words = {"match_phrase": {Field.OWNER.exact: value}}
+    whole = {"wildcard": {Field.OWNER: {"value": wildcard_literal(value), "case_insensitive": True}}}
+    return any_of([by_words, whole])

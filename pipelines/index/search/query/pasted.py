@@ -1,0 +1,47 @@
+"""Finds the files that a pasted path or link names."""
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.clauses import has_link
+from pipelines.index.schema.document import IndexedDocument
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.locations import LOCATION_FIELDS, masked_location, readable_folders
+from pipelines.index.search.query.words import any_of
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.paths import PastedPath
+
+MAX_CANDIDATES = 100
+
+
+def pasted_files(scope: Scope, pasted: PastedPath) -> Json | None:
+    """Return the query for just the files that are meant, or None if there are none that the viewer may read."""
+    if pasted.link and scope.has_match(by_link := has_link(pasted.link)):
+        return by_link
+    if not pasted.names:
+        return None
+    name = pasted.names[-1]
+    candidates = {
+        "filter": any_of([{"match_phrase": {Field.NAME: name}}, {"term": {Field.NAME.keyword: name}}]),
+        "should": {"match": {Field.PATH_WORDS: " ".join(pasted.names[-10:])[-300:]}},
+    }
+    hits = scope.search({"bool": candidates}, source=LOCATION_FIELDS, size=MAX_CANDIDATES)["hits"]["hits"]
+    files = [IndexedDocument.from_json(hit["_source"]) for hit in hits]
+    readable = readable_folders(scope, files)
+    fits = [_fit(pasted, file, masked_location(file, readable).path) for file in files]
+    if not (best := max(fits, default=0)):
+        return None
+    meant = (hit for hit, fit in zip(hits, fits, strict=True) if fit == best)
+    return any_of([{"bool": {"filter": [{"term": {key: hit[key]}} for key in ("_index", "_id")]}} for hit in meant])
+
+
+def _fit(pasted: PastedPath, file: IndexedDocument, shown_path: str) -> int:
+    """Return how many names a file's path has in common with the pasted one, or 0 if that cannot mean this file.
+
+    A closed folder's name counts only within the file's whole path, so that names cannot be guessed one by one.
+    """
+    if pasted.source not in (None, file.source):
+        return 0
+    common, depth = pasted.common_ending(file.path), file.path.count("/")
+    # An absolute path may start above the source's top. Any path may start below it, as a mapped drive's does.
+    if common == depth and (pasted.is_absolute or common == len(pasted.names)):
+        return 2 * common + 1
+    return 2 * common if pasted.common_ending(shown_path) >= len(pasted.names) else 0

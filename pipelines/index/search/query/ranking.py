@@ -1,0 +1,147 @@
+"""Builds the query that selects and ranks files, and tells from a hit which words it lacks."""
+
+import re
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from itertools import pairwise
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.query.folders import below_folders_with
+from pipelines.index.search.query.limits import size_of
+from pipelines.index.search.query.operators import operator_filter
+from pipelines.index.search.query.words import FOLDER_BOOST, WordMatcher, any_of, cjk_coverage
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.intent import content_clauses, is_question
+from pipelines.index.search.syntax.scripts import has_thai, is_cjk
+from pipelines.index.search.syntax.terms import Clause, Operator, Query, Term, Word
+
+# Keywords often name a file, while a question is answered by its text.
+KEYWORD_WEIGHTS = {Field.TITLE: 1.3, Field.NAME: 2, Field.HEADINGS: 1, Field.BODY: 1, Field.PROPERTIES: 0.5}
+QUESTION_WEIGHTS = {Field.TITLE: 0.6, Field.NAME: 0.8, Field.HEADINGS: 0.6, Field.BODY: 1, Field.PROPERTIES: 0.4}
+BRIEF_FIELDS = (Field.TITLE, Field.NAME, Field.BODY)
+FUNCTION_WORD_BOOST = 0.1
+NEIGHBOUR_BOOST = 0.2
+NEIGHBOUR_SLOP = 3
+RECENCY_SHARE = 0.08
+"""How much of its score a file loses over the years. It loses half of that in the first two."""
+HAS_LANGUAGE: Json = {"exists": {"field": Field.LANGUAGE}}
+MAX_CLAUSES = 900
+CLAUSES_PER_TERM, CLAUSES_PER_SOURCE = 32, 2
+
+
+class Match(Enum):
+    """How much of a query a file must have."""
+
+    ALL = auto()
+    CONTENT = auto()
+    """All but its function words."""
+    EXACT_TERMS = auto()
+    """Its phrases and prefixes, if it has any."""
+    ANY = auto()
+
+
+class RankedQuery:
+    """One parsed query, ready to be run on one scope. Creating it may look up folders."""
+
+    def __init__(self, scope: Scope, query: Query) -> None:
+        self.query = query
+        self._scope = scope
+        self._content = content_clauses(query)
+        terms = [*(term for clause in query.clauses for term in clause.alternatives), *query.excluded]
+        cost = sum(map(size_of, terms)) * (CLAUSES_PER_TERM + CLAUSES_PER_SOURCE * scope.source_count)
+        weights = QUESTION_WEIGHTS if is_question(query) else KEYWORD_WEIGHTS
+        if not (is_detailed := cost <= MAX_CLAUSES):
+            weights = {field: weights[field] for field in BRIEF_FIELDS}
+        self._matcher = WordMatcher(scope, weights, is_detailed)
+        words = [term.text for clause in query.clauses for term in clause.alternatives if isinstance(term, Word)]
+        in_folders = words and is_detailed and not scope.viewer.is_operator  # The operator's words match paths.
+        self._folders = below_folders_with(scope, words) if in_folders else {}
+        self._operators = {term: operator_filter(scope, term) for term in terms if isinstance(term, Operator)}
+
+    def to_json(self, match: Match) -> Json:
+        required = {
+            Match.ALL: self.query.text_clauses,
+            Match.CONTENT: self._content,
+            Match.EXACT_TERMS: [one for one in self._content if not any(isinstance(t, Word) for t in one.terms)],
+            Match.ANY: [],
+        }[match]
+        optional = [query for clause in self._content if clause not in required for query in self._evidence(clause)]
+        must = [self.clause(clause) for clause in required] or ([any_of(optional)] if optional else [])
+        selection: Json = {
+            "must": must or {"match_all": {}},
+            "should": [*(optional if required else []), *self._boosts()],
+            "filter": [self.clause(clause) for clause in self.query.clauses if clause.is_filter],
+            "must_not": [self._excluded(term) for term in self.query.excluded],
+        }
+        return _preferring_newer({"bool": selection})
+
+    def clause(self, clause: Clause) -> Json:
+        """Match the files that have this clause. A hit's `matched_queries` then names it."""
+        alternatives = [self._term(term) for term in clause.alternatives]
+        return {"dis_max": {"queries": alternatives, "_name": str(clause)}}
+
+    def missing(self, matched: Collection[str]) -> list[str]:
+        """Return the words, apart from function words, that a hit with these `matched_queries` lacks."""
+        lacking = (clause for clause in self._content if str(clause) not in matched)
+        return [one for clause in lacking for one in _missing_parts(clause, matched)]
+
+    def _term(self, term: Term) -> Json:
+        if isinstance(term, Operator):
+            return self._operators[term]
+        in_folder = self._folders.get(term.text) if isinstance(term, Word) else None
+        by_folder = [{"constant_score": {"filter": in_folder, "boost": FOLDER_BOOST}}] if in_folder else []
+        return any_of([self._matcher.match(term), *by_folder])
+
+    def _evidence(self, clause: Clause) -> Iterator[Json]:
+        """Yield what makes a file a partial match. Of a run without spaces, which may be a sentence, a part will do."""
+        word = clause.word or ""
+        if is_cjk(word) and not clause.synonyms:
+            pieces = dict.fromkeys(piece for options in cjk_coverage(word) for piece in options)
+            named = [self._matcher.stems(piece, _name=f" {piece}") for piece in pieces]
+            yield {"bool": {"filter": any_of(named), "should": self._matcher.any_part(word)}}
+        elif has_thai(word):
+            yield {
+                "bool": {"should": [self._matcher.any_part(word), {"constant_score": {"filter": self.clause(clause)}}]}
+            }
+        else:
+            yield self.clause(clause)
+            for similar in self._matcher.similar(word):  # In Finnish or Turkish, every word may have another ending.
+                yield {"constant_score": {"filter": {"bool": {"filter": [similar, HAS_LANGUAGE]}}, "boost": 0}}
+
+    def _boosts(self) -> Iterator[Json]:
+        """Yield what ranks a file higher, but never makes it a match."""
+        matcher, words = self._matcher, [clause.word for clause in self._content if clause.word]
+        if matcher.is_detailed:
+            yield from (query for word in words for query in matcher.similar(word))
+            for pair in pairwise(words):
+                yield matcher.stems(" ".join(pair), slop=NEIGHBOUR_SLOP, boost=NEIGHBOUR_BOOST)
+        if others := [str(clause) for clause in self.query.text_clauses if clause not in self._content]:
+            yield {"match": {Field.BODY.exact: {"query": " ".join(others), "boost": FUNCTION_WORD_BOOST}}}
+
+    def _excluded(self, term: Term) -> Json:
+        """Only the word itself excludes a file, with any ending. A synonym or a longer word that holds it does not."""
+        if isinstance(term, Word):
+            return self._matcher.inflected(term.text)
+        return self._operators[term] if isinstance(term, Operator) else self._matcher.match(term)
+
+
+def _missing_parts(clause: Clause, matched: Collection[str]) -> list[str]:
+    if not (is_cjk(word := clause.word or "") and not clause.synonyms):
+        return [" OR ".join(term.text for term in clause.terms)]
+    pieces = {piece for options in cjk_coverage(word) for piece in options}
+
+    def covered(by: Collection[str]) -> set[int]:
+        starts = ((found.start(), piece) for piece in by for found in re.finditer(f"(?={piece})", word))
+        return {at for start, piece in starts for at in range(start, start + len(piece))}
+
+    lacking = covered(pieces) - covered([piece for piece in pieces if f" {piece}" in matched])
+    return "".join(character if at in lacking else " " for at, character in enumerate(word)).split()
+
+
+def _preferring_newer(query: Json) -> Json:
+    # Counted from midnight, so that the order holds from one page to the next.
+    by_age = {"exp": {Field.UPDATED_AT: {"origin": "now/d+1d", "scale": "730d"}}, "weight": RECENCY_SHARE}
+    return {
+        "function_score": {"query": query, "functions": [{"weight": 1 - RECENCY_SHARE}, by_age], "score_mode": "sum"}
+    }

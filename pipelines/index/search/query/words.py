@@ -1,0 +1,159 @@
+"""Builds the queries that match one word, phrase or prefix in a file's text and name."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.analysis import ENGLISH_WORDS, MIN_PART_LENGTH
+from pipelines.index.schema.clauses import wildcard_literal
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.scripts import HIRAGANA, KATAKANA, has_thai, is_cjk
+from pipelines.index.search.syntax.terms import Phrase, Prefix, Word
+
+Weights = Mapping[Field, float]
+
+TIE_BREAKER = 0.2
+EXACT_BOOST = 0.15
+PART_BOOST = 0.3
+BEGINNING_BOOST = 1.0
+NAME_PART_BOOST = 1.0
+FOLDER_BOOST = 0.3
+MAX_PREFIX_EXPANSIONS = 200
+# Stems serve English well, and its words are rarely compounds: "intern" is no part of "international".
+_SHORT_AND_ENGLISH = {
+    "must_not": {"exists": {"field": Field.LANGUAGE}},  # A text of under 200 letters is given no language.
+    "filter": {"terms": {Field.BODY.exact: ENGLISH_WORDS}},
+}
+ENGLISH: list[Json] = [{"term": {Field.LANGUAGE: "en"}}, {"bool": _SHORT_AND_ENGLISH}]
+# A long word whose forms share their beginning. Arabic, Hindi and Bengali do better with their stemmers alone.
+SUFFIXED_WORD = re.compile(
+    f"[A-Za-z\u00c0-\u024f\u0370-\u0586\u0a00-\u0dff\u10a0-\u10ff\u1e00-\u1fff]{{{MIN_PART_LENGTH},}}"
+)
+JAPANESE_PARTICLE = re.compile(f"(?<![{HIRAGANA}])(?<=.)[のをにがはでとへやも](?=[^{HIRAGANA}])")
+JOINING_SIGNS = re.compile(r"[-\u2010\u2011()]|(?<=\d),(?=\d{3}(?!\d))")
+
+
+@dataclass(frozen=True)
+class WordMatcher:
+    """Matches terms in some of a file's fields, each with its weight."""
+
+    scope: Scope
+    weights: Weights
+    is_detailed: bool = True
+    """If not, it leaves out the forms and places that matter least, so that a long query has few enough clauses."""
+
+    def match(self, term: Word | Phrase | Prefix) -> Json:
+        """Match the files that have this term in any form that counts as having it."""
+        if isinstance(term, Phrase):
+            return any_of([self.exact(spelling) for spelling in spellings(term.text, keep_case=True)])
+        if isinstance(term, Prefix):
+            return self._prefix(term.text)
+        if is_cjk(term.text):
+            covered = [any_of([self.stems(one) for one in options]) for options in cjk_coverage(term.text)]
+            return any_of(
+                [{"bool": {"filter": covered, "should": self.any_part(term.text)}}, *self._in_name(term.text)]
+            )
+        return any_of([self.inflected(term.text), *self._other_forms(term.text)])
+
+    def inflected(self, text: str) -> Json:
+        """Match a word with any ending, and with or without the hyphens and brackets inside it."""
+        if has_thai(text):
+            return any_of([self._multi_match(text, "thai", operator="and"), self.stems(text)])
+        return {"dis_max": {"queries": [self.stems(spelling) for spelling in spellings(text)]}}
+
+    def stems(self, text: str, **options: object) -> Json:
+        return self._multi_match(text, type="phrase", **options)
+
+    def exact(self, text: str, **options: object) -> Json:
+        if has_thai(text):
+            return any_of([self._multi_match(text, "thai", type="phrase"), self.stems(text)])
+        return self._in_exact_fields(text, type="phrase", **options)
+
+    def any_part(self, text: str) -> Json:
+        """Match any of the words in a run of a script that has no spaces."""
+        if not has_thai(text):
+            return self._multi_match(text)
+        # An index with the operator's own analyzer has no Thai form, but that analyzer may be the Thai one.
+        return {"dis_max": {"queries": [self._multi_match(text, "thai"), self._multi_match(text)]}}
+
+    def similar(self, text: str) -> list[Json]:
+        """Match words that begin like this one. That speaks for a file, but does not count as having the word."""
+        beginnings = " ".join(word[:MIN_PART_LENGTH] for word in SUFFIXED_WORD.findall(text)[:2])
+        return [self._parts(beginnings, BEGINNING_BOOST)] if beginnings and self.is_detailed else []
+
+    def _other_forms(self, text: str) -> Iterator[Json]:
+        if self.is_detailed:
+            yield self.exact(text, boost=EXACT_BOOST)
+            if SUFFIXED_WORD.fullmatch(text):
+                yield self._parts(_without_ending(text), PART_BOOST)
+            yield from self._in_name(text)
+
+    def _in_name(self, text: str) -> Iterator[Json]:
+        """Match any part of a file's name and, for the operator, the words of its path."""
+        if not self.is_detailed:
+            return
+        in_name: list[Json] = [{"match_phrase": {Field.NAME_PARTS: text}}]
+        if self.scope.has_own_analyzer:  # A wildcard is slower, but needs no analyzer of ours.
+            pattern = {"value": f"*{wildcard_literal(text[:100])}*", "case_insensitive": True}
+            in_name.append({"wildcard": {Field.NAME_PARTS: pattern}})
+        yield {"constant_score": {"filter": any_of(in_name), "boost": NAME_PART_BOOST}}
+        if self.scope.viewer.is_operator:
+            in_path = {"match_phrase": {Field.PATH_WORDS: text}}
+            yield {"constant_score": {"filter": in_path, "boost": FOLDER_BOOST}}
+
+    def _prefix(self, text: str) -> Json:
+        if re.fullmatch(r"[^\W_]+", text) and not (is_cjk(text) or has_thai(text)):
+            return self._in_exact_fields(text, type="bool_prefix")
+        if is_cjk(text) or has_thai(text):  # Their words are found inside longer ones anyway.
+            return self.exact(text)
+        return self._in_exact_fields(text, type="phrase_prefix", max_expansions=MAX_PREFIX_EXPANSIONS)
+
+    def _parts(self, text: str, boost: float) -> Json:
+        return {"bool": {"must": self._multi_match(text, "parts", boost=boost), "must_not": ENGLISH}}
+
+    def _in_exact_fields(self, text: str, **options: object) -> Json:
+        exact = self._multi_match(text, "exact", **options)
+        if not self.scope.unmigrated:
+            return exact
+        # An index in format 3 has only stems, which must do until it is migrated.
+        old = {"terms": {"_index": self.scope.unmigrated}}
+        return any_of([exact, {"bool": {"filter": old, "must": self._multi_match(text, **options)}}])
+
+    def _multi_match(self, text: str, form: str | None = None, /, **options: object) -> Json:
+        fields = [f"{field}{f'.{form}' if form else ''}^{weight}" for field, weight in self.weights.items()]
+        return {"multi_match": {"query": text, "fields": fields, "tie_breaker": TIE_BREAKER, **options}}
+
+
+def any_of(queries: list[Json]) -> Json:
+    return queries[0] if len(queries) == 1 else {"bool": {"should": queries}} if queries else {"match_none": {}}
+
+
+def cjk_coverage(word: str) -> list[tuple[str, ...]]:
+    """Return, for each character that matters, the pieces of the word of which a file must have one.
+
+    Nothing marks where one Chinese or Japanese word ends, so a character may pair with either neighbour. That finds
+    有給休暇申請 in 有給休暇の申請. A loanword in katakana is one piece.
+    """
+    coverage: list[tuple[str, ...]] = []
+    for piece in re.findall(f"[{KATAKANA}]{{2,}}|(?:(?![{KATAKANA}]{{2}})\\S)+", JAPANESE_PARTICLE.sub(" ", word)):
+        pairs = [piece[at : at + 2] for at in range(len(piece) - 1)]
+        if len(piece) == 1 or re.fullmatch(f"[{KATAKANA}]+", piece):
+            coverage.append((piece,))
+        else:
+            coverage += (tuple(pairs[max(at - 1, 0) : at + 1]) for at in range(len(piece)))
+    return list(dict.fromkeys(coverage))
+
+
+def spellings(text: str, *, keep_case: bool = False) -> list[str]:
+    """Return a text as it is, and as one word if it has parts, as Wi-Fi, 401(k), WiFi and 48,250 have."""
+    joined = JOINING_SIGNS.sub("", text)
+    has_parts = joined != text or (not keep_case and text[1:] != text[1:].lower() and not text.isupper())
+    is_other_number = joined.isdecimal() and len(joined) < 4  # The range 1-5 is not 15.
+    return [text, joined.lower()] if has_parts and not is_other_number else [text]
+
+
+def _without_ending(word: str) -> str:
+    """Cut off what is likely an ending in any language. A short word would then begin too many others."""
+    return word if len(word) < 9 else word[:-2] if len(word) < 11 else word[:-3]

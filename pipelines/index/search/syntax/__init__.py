@@ -1,0 +1,1 @@
+"""Understands a query as it was typed. Nothing here knows the index."""
