@@ -8,7 +8,8 @@ from pipelines.extract.dependencies import HEIF_DECODER, OCR_OF_PICTURES, OCR_OF
 from pipelines.extract.result import ParseResult, Problem, Record
 from pipelines.extract.tika import response
 from pipelines.extract.tika.client import FAILURE
-from pipelines.parsers import Properties, Unreadable, heif, images, pdf_pages
+from pipelines.parsers import Properties, Unreadable, heif, images
+from pipelines.parsers.pdf import pages as pdf_pages
 
 PDF = "application/pdf"
 # Scanners name their make and model too, but only a camera has a lens.

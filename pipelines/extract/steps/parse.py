@@ -15,7 +15,10 @@ from pipelines.extract.fields import XPATH
 from pipelines.extract.result import MIN_PAGE_CHARACTERS, ParseResult, Problem
 from pipelines.extract.steps import plain_text
 from pipelines.extract.tika import response
-from pipelines.parsers import Unreadable, dca, padding, pdf_text, rewrites, sqlite, xpaths
+from pipelines.parsers import Unreadable, padding
+from pipelines.parsers.markup import xpaths
+from pipelines.parsers.office import dca, rewrites, sqlite
+from pipelines.parsers.pdf import text as pdf_text
 
 XML = re.compile(r"[/+]xml$")
 FIRST_TABLE = re.compile(rb'<table:table\s[^<>]{0,1000}?table:name="([^"<]{1,1000})"')

@@ -15,7 +15,8 @@ from pipelines.extract.context import ExtractionContext
 from pipelines.extract.result import ParseResult
 from pipelines.extract.text import cut, one_line
 from pipelines.extract.tika import response
-from pipelines.parsers import padding, web_pages
+from pipelines.parsers import padding
+from pipelines.parsers.markup import web_pages
 
 WEB_PAGES = ("text/html", "application/xhtml+xml")
 TEXT_PARSER = "org.apache.tika.parser.csv.TextAndCSVParser"

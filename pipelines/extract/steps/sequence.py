@@ -13,7 +13,8 @@ from pipelines.extract.steps.convert import convert
 from pipelines.extract.steps.parse import parse
 from pipelines.extract.text import cut, one_line, printable, squeezed_if_over
 from pipelines.extract.tika import response
-from pipelines.parsers import Unreadable, archives, images, pdf_pages
+from pipelines.parsers import Unreadable, archives, images
+from pipelines.parsers.pdf import pages as pdf_pages
 
 # Text and tables pack to a tenth or a fiftieth. Only a bomb does this much better, and is this large as well.
 BOMB_RATIO = 200

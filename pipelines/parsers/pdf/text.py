@@ -10,7 +10,7 @@ from pikepdf.models.metadata import decode_pdf_date
 from pypdfium2 import raw
 
 from pipelines.parsers import Properties
-from pipelines.parsers.pdf_pages import opened
+from pipelines.parsers.pdf.pages import opened
 
 # Properties get Tika's names, so that one `fields` setting serves both engines.
 FROM_INFO = {

@@ -1,0 +1,1 @@
+"""Parsers of text that has a syntax: HTML, XML and JSON."""

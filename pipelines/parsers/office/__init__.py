@@ -1,0 +1,1 @@
+"""Parsers of the files of office programs and databases."""

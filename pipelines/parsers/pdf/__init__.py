@@ -1,0 +1,1 @@
+"""Parsers of PDF, which use PDFium."""
