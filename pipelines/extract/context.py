@@ -51,6 +51,12 @@ class ExtractionContext:
         limit = self.settings.max_text_size.human_readable(decimal=True)
         result.mark_truncated(f"The text was cut at max_text_size ({limit}).")
 
+    def check_text_limit(self, result: ParseResult) -> ParseResult:
+        """Mark the result of one of our parsers as cut if it reached `max_characters`, and return it."""
+        if len(result.text) > self.settings.max_characters:
+            self.mark_text_cut(result)
+        return result
+
     def is_mostly_padding(self, text: str) -> bool:
         """Whether white space takes up more than half of the room for text."""
         return len(text) - len(squeezed(text)) > self.settings.max_text_size / 2

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pipelines.extract.content import Content, MappedField
+from pipelines.extract.placeholders import is_placeholder_author, is_placeholder_title
 from pipelines.extract.properties import COMMON
 from pipelines.extract.settings import FieldSettings
 from pipelines.extract.text import one_line
@@ -14,7 +15,8 @@ from pipelines.parsers import Properties
 
 DESCRIPTION_LENGTH = 200
 XPATH = "xpath:"
-OFFICE_PRINT_PREFIX = re.compile("^microsoft (?:word|excel|powerpoint) - ")
+# These properties name the program that made a file.
+PROGRAM_PROPERTIES = ("xmp:CreatorTool", "pdf:producer", "extended-properties:Application", "generator")
 EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,3}")
 
 
@@ -60,6 +62,13 @@ def public_fields(content: Content, name: str) -> dict[str, Any]:
     return {one: value or None for one, value in fields.items()}
 
 
+def owner_of(content: Content) -> str | None:
+    """The authors of a file, without any that is a program or a default account."""
+    programs = content.values_of(name for name in PROGRAM_PROPERTIES if name in content.properties)
+    authors = content.properties.get("author", [])
+    return ", ".join(one for one in authors if one not in programs and not is_placeholder_author(one)) or None
+
+
 def unstored_fields(content: Content) -> dict[str, str | list[str]] | None:
     """The configured fields that can be searched but are left out of the document."""
     return {one.name: _values_of(content, one) for one in content.fields if one.searchable and not one.stored} or None
@@ -72,15 +81,16 @@ def _values_of(content: Content, field: MappedField) -> str | list[str]:
 
 def _title(content: Content, name: str) -> str:
     stored = content.first("title") or ""
-    return stored if len(stored) > 1 and not _repeats_name(stored, name) else content.lead or name
+    is_telling = len(stored) > 1 and not (is_placeholder_title(stored) or _repeats_name(stored, name))
+    return stored if is_telling else content.lead or name
 
 
 def _repeats_name(title: str, name: str) -> bool:
-    """Whether a title only repeats the file's name, as `Microsoft Word - plan.doc` does for plan.pdf.
+    """Whether a title only repeats the file's name, as `plan.wpd` does for plan.pdf.
 
     The title may have any extension or none, and may be a whole Windows path.
     """
     title, name = (unicodedata.normalize("NFKC", text).casefold() for text in (title, name))
-    names, printed = {name, PurePosixPath(name).stem}, PureWindowsPath(OFFICE_PRINT_PREFIX.sub("", title))
+    names, printed = {name, PurePosixPath(name).stem}, PureWindowsPath(title)
     is_file_name = EXTENSION.fullmatch(printed.suffix)
     return title in names or str(printed) in names or bool(is_file_name and printed.stem in names)

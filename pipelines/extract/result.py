@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple, Self
 
 from pipelines.extract.content import Status
+from pipelines.extract.text_layer import PageFaults
 from pipelines.parsers import Properties, Unreadable
 
 Record = dict[str, Any]
 """Tika's metadata and text for a file, or for one document embedded in it."""
-
-MIN_PAGE_CHARACTERS = 50  # A page with fewer may be a scan, whose only text is a stamp or a page number.
 
 
 class Problem(NamedTuple):
@@ -51,8 +50,9 @@ class ParseResult:
     """A remark that is added to the reason when there is no problem, such as why OCR did not run."""
     password: str | None = None
     """The password that opened the file."""
-    sparse_pages: list[int] = field(default_factory=list)
-    """The pages of a PDF that have almost no text, counted from 0."""
+    page_faults: PageFaults = field(default_factory=PageFaults)
+    lacks_ocr: bool = False
+    """Whether it is a scan, or has one in it, that was not read because OCR is off or not installed."""
     has_locked_members: bool = False
 
     def whole_text(self) -> str:

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from connectors import Item
 from pipelines.extract.content import Content
-from pipelines.extract.fields import public_fields, unstored_fields
+from pipelines.extract.fields import owner_of, public_fields, unstored_fields
 from pipelines.extract.kinds import kind_of
 from pipelines.index.schema.document import (
     ExtractionFields,
@@ -59,7 +59,7 @@ def encode(document: Document, source: str) -> IndexedDocument:
         extension=(posixpath.splitext(item.name)[1][1:].lower() or None) if has_extension else None,
         mime_type=mime_type,
         kind=None if item.is_folder else kind_of(mime_type or ""),
-        owner=item.created_by or item.updated_by or from_content.get("author"),
+        owner=item.created_by or item.updated_by or (owner_of(content) if content else None),
         copy_of=copy_of,
         size=item.size,
         created_at=timestamp(item.created_at),

@@ -12,7 +12,7 @@ from typing import IO
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.dependencies import OCR_OF_PICTURES, OCR_OF_SCANS
 from pipelines.extract.result import Member, ParseResult, ReadFile, Record
-from pipelines.extract.steps import ocr
+from pipelines.extract.steps import ocr, plain_text
 from pipelines.extract.steps.convert import built_in_converters
 from pipelines.extract.text import squeezed
 from pipelines.extract.tika import response
@@ -24,6 +24,7 @@ CONTAINER_TYPES = re.compile(
 )
 SELF_PARSED_TYPES = (response.BINARY, "application/x-sqlite3")
 UUID_PREFIX = re.compile(r"^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}-")
+IN_A_MEMBER = "In a file inside it: "
 LOCKED_MEMBER = "A file inside it needs a password, so only that file's name is indexed."
 
 
@@ -33,6 +34,8 @@ def reread_members(context: ExtractionContext, file: IO[bytes], result: ParseRes
     if any(map(response.is_locked, records)) and not context.passwords():
         result.note = LOCKED_MEMBER
     is_container = bool(CONTAINER_TYPES.search(result.mime_type))
+    if is_container and any(map(_is_scan, (one for member in result.members for one in member.records))):
+        result.lacks_ocr = not ocr.is_on(context, OCR_OF_SCANS, result)
     wanted = [
         member
         for member in result.members
@@ -62,9 +65,12 @@ def reread_members(context: ExtractionContext, file: IO[bytes], result: ParseRes
                 remaining -= len(squeezed(member.text))
             is_incomplete = reread.problem and reread.has_problem("truncated", "too_large", "failed")
             member.truncation_reason = (
-                f"In a file inside it: {reread.problem.reason}" if reread.problem and is_incomplete else None
+                f"{IN_A_MEMBER}{reread.problem.reason}" if reread.problem and is_incomplete else None
             )
-            result.note = LOCKED_MEMBER if reread.has_problem("encrypted") else result.note or reread.note
+            result.lacks_ocr |= reread.lacks_ocr
+            if reread.note and not result.note:
+                result.note = reread.note if reread.note.startswith(IN_A_MEMBER) else f"{IN_A_MEMBER}{reread.note}"
+            result.note = LOCKED_MEMBER if reread.has_problem("encrypted") else result.note
 
 
 def unlock(context: ExtractionContext, file: IO[bytes], result: ParseResult, read: ReadFile) -> None:
@@ -84,6 +90,11 @@ def unlock(context: ExtractionContext, file: IO[bytes], result: ParseResult, rea
         result.problem = response.NEEDS_A_PASSWORD
 
 
+def _is_scan(record: Record) -> bool:
+    is_attached = record.get("embeddedResourceType") != "INLINE" and not response.is_preview(record)
+    return is_attached and ocr.is_picture(response.type_of(record)) and ocr.may_be_a_scan(record)
+
+
 def _needs_rereading(context: ExtractionContext, record: Record, *, is_a_file: bool) -> bool:
     """Whether our steps would get more from a member than Tika did. `is_a_file` is false for part of a document."""
     mime_type = response.type_of(record)
@@ -96,11 +107,16 @@ def _needs_rereading(context: ExtractionContext, record: Record, *, is_a_file: b
         return bool(context.passwords())
     if not is_a_file:
         return False
-    if mime_type == ocr.PDF:
-        may_be_a_scan = bool(response.sparse_pages(record))
-        return context.can_use(OCR_OF_PICTURES) or (may_be_a_scan and context.can_use(OCR_OF_SCANS))
+    if mime_type == response.PDF:
+        return context.can_use(OCR_OF_PICTURES) or any(response.page_faults(record))
     text = response.text_of(record)
     if mime_type in SELF_PARSED_TYPES or _has_guessed_encoding(record) or context.is_mostly_padding(text):
+        return True
+    if (
+        response.IWORK.search(mime_type)
+        or response.HAS_CELL_VALUES.search(mime_type)
+        or plain_text.looks_like_json(text)
+    ):
         return True
     converters = context.custom_converters(mime_type)
     if not text.strip():

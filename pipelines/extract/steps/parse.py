@@ -10,17 +10,20 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
+from pipelines.extract import hyphens, text_layer
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.fields import XPATH
-from pipelines.extract.result import MIN_PAGE_CHARACTERS, ParseResult, Problem
+from pipelines.extract.result import ParseResult, Problem
 from pipelines.extract.steps import plain_text
 from pipelines.extract.tika import response
 from pipelines.parsers import Unreadable, padding
 from pipelines.parsers.markup import xpaths
-from pipelines.parsers.office import dca, rewrites, sqlite
+from pipelines.parsers.office import cell_values, dca, iwork, rewrites, sqlite
 from pipelines.parsers.pdf import text as pdf_text
 
 XML = re.compile(r"[/+]xml$")
+NUMBER = re.compile(r"\d[\d.]*(?:-\d\d-\d\d)?")
+OLD_TABLES = "The numbers and dates in its tables were not read. Save it again with a current version of its program."
 FIRST_TABLE = re.compile(rb'<table:table\s[^<>]{0,1000}?table:name="([^"<]{1,1000})"')
 MAX_STYLES_SIZE = 5_000_000  # The styles come before the first sheet, so this much is searched for its name.
 
@@ -41,11 +44,13 @@ def parse(context: ExtractionContext, file: IO[bytes], depth: int) -> ParseResul
     try:
         if _is_cut_by_padding(context, result):
             result = _rewritten(context, file, result, depth, padding.write_unpadded) or result
-        return _parse_by_format(context, file, start, result, depth) or result
+        result = _parse_by_format(context, file, start, result, depth) or result
     except Unreadable as error:
         if not result.has_text():
             result.problem = Problem.from_error(error)
-        return result
+    if response.HAS_CELL_VALUES.search(result.mime_type):
+        _add_cell_values(context, file, result)
+    return result
 
 
 def _with_tika(context: ExtractionContext, file: IO[bytes], depth: int) -> ParseResult:
@@ -53,7 +58,10 @@ def _with_tika(context: ExtractionContext, file: IO[bytes], depth: int) -> Parse
 
     def attempt(password: str | None) -> ParseResult:
         limit = context.settings.max_characters
-        records = context.tika.parse(file, max_characters=limit, timeout=context.timeout, password=password)
+        request = partial(context.tika.parse, file, max_characters=limit, timeout=context.timeout, password=password)
+        records = request()
+        if any(map(response.is_overprinted, records)):
+            records = request(overprinted=True)
         result = response.to_result(records, depth)
         result.password = password
         if any(response.TEXT_LIMIT_REACHED in record for record in records):
@@ -74,8 +82,9 @@ def _with_pdfium(context: ExtractionContext, file: IO[bytes]) -> ParseResult | N
     """Parse a PDF with PDFium. None if it should be left to Tika."""
     with suppress(Unreadable):  # Tika may make more of it, and knows the passwords.
         if pdf := context.sandboxed(pdf_text.read, file, context.settings.max_characters):
-            result = ParseResult("application/pdf", "\n".join([*pdf.pages, *pdf.bookmarks]), properties=pdf.properties)
-            result.sparse_pages = [number for number, page in enumerate(pdf.pages) if len(page) < MIN_PAGE_CHARACTERS]
+            text = hyphens.rejoined("\n".join([*pdf.pages, *pdf.bookmarks]))
+            result = ParseResult(response.PDF, text, properties=pdf.properties)
+            result.page_faults = text_layer.faults_of(pdf.pages, pdf.unmapped_shares)
             if pdf.was_cut:
                 context.mark_text_cut(result)
             return result
@@ -88,9 +97,11 @@ def _parse_by_format(
     """Improve on Tika's result for the formats that it reads badly. None if Tika's result stands."""
     mime_type, limit = result.mime_type, context.settings.max_characters
     if mime_type == "application/x-sqlite3":
-        return _check_text_limit(context, ParseResult(mime_type, context.sandboxed(sqlite.read, file, limit)))
+        return context.check_text_limit(ParseResult(mime_type, context.sandboxed(sqlite.read, file, limit)))
     if start.startswith(dca.SIGNATURE):
-        return _check_text_limit(context, ParseResult("application/dca-rft", context.sandboxed(dca.read, file, limit)))
+        return context.check_text_limit(ParseResult("application/dca-rft", context.sandboxed(dca.read, file, limit)))
+    if response.IWORK.search(mime_type):
+        return _from_iwork(context, file, result)
     if mime_type == "message/x-emlx":
         return _rewritten(context, file, result, depth, rewrites.from_apple_mail)
     if response.OOXML.search(mime_type) and (not result.text.strip() or result.has_problem("failed")):
@@ -118,10 +129,26 @@ def _is_cut_by_padding(context: ExtractionContext, result: ParseResult) -> bool:
     return result.has_problem("truncated") and not is_decoded_here and context.is_mostly_padding(result.whole_text())
 
 
-def _check_text_limit(context: ExtractionContext, result: ParseResult) -> ParseResult:
-    if len(result.text) > context.settings.max_characters:
-        context.mark_text_cut(result)
-    return result
+def _from_iwork(context: ExtractionContext, file: IO[bytes], from_tika: ParseResult) -> ParseResult:
+    """Read a current Pages, Numbers or Keynote file, of which Tika gave only the properties."""
+    from_tika.text, from_tika.members, from_tika.headings, from_tika.lead = "", [], [], None
+    if not (document := context.sandboxed(iwork.read, file, context.settings.max_characters)):
+        return ParseResult(from_tika.mime_type, problem=response.NEEDS_A_PASSWORD)
+    lead = document.first_sheet
+    result = ParseResult(document.mime_type, document.text, properties=from_tika.properties, lead=lead)
+    if document.lacks_numbers:
+        result.mark_truncated(OLD_TABLES)
+    return context.check_text_limit(result)
+
+
+def _add_cell_values(context: ExtractionContext, file: IO[bytes], result: ParseResult) -> None:
+    """Add the dates and numbers that a workbook shows in another form, as far as `max_text_size` leaves room."""
+    room = context.settings.max_text_size - len(result.whole_text().encode(errors="replace"))
+    if room > 0 and (shown := set(NUMBER.findall(result.text.replace(",", "")))):
+        with suppress(Unreadable):  # All that the cells show has been read.
+            values = context.sandboxed(cell_values.read, file, room - 1)
+            if hidden := [value for value in values if value not in shown]:
+                result.text += "\n" + " ".join(hidden)
 
 
 def _rewritten(

@@ -1,4 +1,4 @@
-"""Reads plain text and web pages, and detects their encoding.
+"""Reads plain text, JSON and web pages.
 
 Tika judges such a file by its first few kilobytes. It takes many encodings for binary, and confuses text with HTML.
 """
@@ -6,18 +6,17 @@ Tika judges such a file by its first few kilobytes. It takes many encodings for 
 import io
 import math
 import re
-import threading
+from contextlib import suppress
 from typing import IO
 
-import chardet
-
+from pipelines.extract import decoding, first_line, hyphens
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.result import ParseResult
-from pipelines.extract.text import cut, one_line
 from pipelines.extract.tika import response
-from pipelines.parsers import padding
-from pipelines.parsers.markup import web_pages
+from pipelines.parsers import Unreadable, padding
+from pipelines.parsers.markup import json_text, web_pages
 
+TEXT = "text/plain"
 WEB_PAGES = ("text/html", "application/xhtml+xml")
 TEXT_PARSER = "org.apache.tika.parser.csv.TextAndCSVParser"
 BEGINS_AS_HTML = re.compile(r"[\s\ufeff]*(?:(?:<[?!][^<]*)*<html|<(?:head|body|title|meta))[\s>]", re.IGNORECASE)
@@ -25,24 +24,8 @@ TEXT_BASED_TYPES = re.compile("^text/|^message/|xml|pdf|rtf|postscript|mbox")
 BLANK_LINE = re.compile(rb"\n\r?\n")
 HEAD_SIZE = 4096
 COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # In a saved log it would stick to the next word.
-# A short text fits one of these by chance more often than it is written in one.
-RARE_ENCODINGS = (
-    "cp720",
-    "cp856",
-    "cp860",
-    "cp861",
-    "cp862",
-    "cp863",
-    "cp864",
-    "cp869",
-    "cp1006",
-    "hp-roman8",
-    "ptcp154",
-)
-MAX_TITLE_BYTES = 70
-LANGUAGE_SAMPLE = range(200, 1000)
-
-_chardet_lock = threading.Lock()  # Without it, each of the first threads loads 25 MB of models for itself.
+BEGINS_WITH_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+MAX_STRAY_BYTES = 5
 
 
 def is_plain(result: ParseResult) -> bool:
@@ -61,48 +44,61 @@ def read(context: ExtractionContext, file: IO[bytes], start: bytes, result: Pars
     # Styles and inline pictures can fill the first megabytes of a page.
     limit = math.inf if is_web_page else context.settings.max_encoded_size
     data, was_cut = _beginning(context, file, limit)
-    if (text := decode(data, only_as_utf8=not is_text)) is None:
+    decoded = decoding.decode_page(data) if is_web_page and BEGINS_WITH_TAG.match(data) else decode(data)
+    if not decoded or (decoded.is_guess and not is_text):
         return None
+    text = decoded.text
     # Tika takes any text with a tag near its start for HTML, and no HTML in UTF-16.
     is_markup = text.lstrip("\ufeff \t\r\n").startswith("<") or text.rstrip()[-7:].lower() == "</html>"
     if is_markup and (is_web_page or BEGINS_AS_HTML.match(text[:HEAD_SIZE])):
         result = _as_web_page(context, text, "application/xhtml+xml" if "xml" in result.mime_type else "text/html")
+    elif looks_like_json(text) and (as_json := _as_json(context, file)):
+        return as_json
     else:
-        mime_type = result.mime_type if is_plain(result) and result.mime_type != response.BINARY else "text/plain"
-        result = ParseResult(mime_type, text, lead=None if text.startswith("BEGIN:V") else first_line(text))
+        result = _as_text(text, result.mime_type if is_plain(result) and result.mime_type != response.BINARY else TEXT)
     if was_cut:
         context.mark_text_cut(result)
+    _report_charset(decoded, result)
     return result
 
 
-def decode(data: bytes, *, only_as_utf8: bool = False) -> str | None:
-    """Decode bytes in the encoding that they seem to have. None if they are not text."""
+def decode(data: bytes) -> decoding.Decoded | None:
+    """Decode a text file, without the control codes that are no part of its text. None if it is not text."""
     unpadded = data.rstrip(b"\0\x1a")  # DOS programs fill the last block. In UTF-16 a zero is half a character.
     is_padded = 0 < len(unpadded) < len(data) - 1 and b"\0" not in unpadded
-    data = COLOUR_CODE.sub(b"", unpadded if is_padded else data)
-    with _chardet_lock:
-        encoding = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=RARE_ENCODINGS)["encoding"]
-    if not encoding or (only_as_utf8 and encoding not in ("ascii", "utf-8")):
-        return None
-    return data.decode(encoding, "replace")
+    return decoding.decode(COLOUR_CODE.sub(b"", unpadded if is_padded else data))
 
 
-def first_line(text: str) -> str | None:
-    """The first line with a letter or digit, cut to serve as a title. A row of dashes or a lone bracket is skipped."""
-    line = re.search(r"[^\r\n]{0,70}?[^\W_][^\r\n]{0,1000}", text[:10_000])
-    title = cut(one_line(line[0]), MAX_TITLE_BYTES).rstrip() if line else ""
-    return title if len(title) > 1 else None
+def looks_like_json(text: str) -> bool:
+    return bool(json_text.BEGINS_AS_JSON.match(text[:HEAD_SIZE]))
 
 
-def language_of(text: str) -> str | None:
-    """Guess a text's two-letter language code. None unless both halves of its beginning give the same."""
-    sample = one_line(text[: 2 * LANGUAGE_SAMPLE.stop])[: LANGUAGE_SAMPLE.stop]
-    if sum(map(str.isalpha, sample)) < LANGUAGE_SAMPLE.start:
-        return None
-    middle = len(sample) // 2
-    with _chardet_lock:
-        first, second = (chardet.detect(half.encode())["language"] for half in (sample[:middle], sample[middle:]))
-    return first if first and first == second and len(first) == 2 else None
+def _report_charset(decoded: decoding.Decoded, result: ParseResult) -> None:
+    """Say in the reason if the character set was a guess, or if the one that a page declares does not fit it."""
+    if decoded.is_guess:
+        result.note = f"Its character set was guessed to be {decoded.charset}."
+    elif decoded.is_declared and (lost := result.text.count("\ufffd")):
+        reason = f"It declares the character set {decoded.charset}, in which {lost:,} of its characters cannot be read."
+        if lost > MAX_STRAY_BYTES:
+            result.mark_truncated(reason)
+        else:
+            result.note = reason
+
+
+def _as_text(text: str, mime_type: str) -> ParseResult:
+    if looks_like_json(text):
+        return ParseResult(mime_type, json_text.unescaped(text))
+    # In a table, a hyphen at the end of a row has nothing to do with the next row.
+    body = hyphens.rejoined(text) if mime_type == TEXT else text
+    return ParseResult(mime_type, body, lead=first_line.title_of(text))
+
+
+def _as_json(context: ExtractionContext, file: IO[bytes]) -> ParseResult | None:
+    """Read a file as JSON. None if it is not valid, or too large to parse."""
+    with suppress(Unreadable):
+        if document := context.sandboxed(json_text.read, file, context.settings.max_characters):
+            return context.check_text_limit(ParseResult(document.mime_type, document.text, lead=document.title))
+    return None
 
 
 def _beginning(context: ExtractionContext, file: IO[bytes], limit: float) -> tuple[bytes, bool]:

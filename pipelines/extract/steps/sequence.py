@@ -4,9 +4,10 @@ import io
 from functools import partial
 from typing import IO
 
-from pipelines.extract import properties
+from pipelines.extract import decoding, properties, text_layer
 from pipelines.extract.content import Content
 from pipelines.extract.context import ExtractionContext
+from pipelines.extract.placeholders import is_placeholder_title
 from pipelines.extract.result import ParseResult, Problem
 from pipelines.extract.steps import embedded, ocr, plain_text
 from pipelines.extract.steps.convert import convert
@@ -42,7 +43,7 @@ def thumbnail_only(context: ExtractionContext, file: IO[bytes]) -> str | None:
     """Make a file's thumbnail without reading its text, and so without Tika."""
     file.seek(0)
     is_pdf = b"%PDF-" in file.read(1024)
-    return _thumbnail(context, file, ParseResult(ocr.PDF if is_pdf else "image/any"))
+    return _thumbnail(context, file, ParseResult(response.PDF if is_pdf else "image/any"))
 
 
 def _run_steps(context: ExtractionContext, file: IO[bytes], depth: int, *, may_unlock: bool = True) -> ParseResult:
@@ -86,13 +87,14 @@ def _reject_bomb(context: ExtractionContext, file: IO[bytes]) -> ParseResult | N
 
 def _thumbnail(context: ExtractionContext, file: IO[bytes], result: ParseResult) -> str | None:
     """Make the thumbnail of a picture or a PDF. For a PDF, also set `result.lead` to its first large text."""
-    is_pdf, is_wanted = result.mime_type == ocr.PDF, context.settings.thumbnails
+    is_pdf, is_wanted = result.mime_type == response.PDF, context.settings.thumbnails
     if not (is_pdf or ocr.is_picture(result.mime_type)) or result.has_problem("encrypted"):
         return None
     context.depend_on("thumbnails")
     try:
         if is_pdf:
-            result.lead, thumbnail = context.sandboxed(pdf_pages.cover, file, result.password, with_thumbnail=is_wanted)
+            lead, thumbnail = context.sandboxed(pdf_pages.cover, file, result.password, with_thumbnail=is_wanted)
+            result.lead = None if not lead or text_layer.is_garbled(lead) or 0 in result.page_faults.garbled else lead
             return thumbnail
         if is_wanted and ocr.can_decode(context, file, result):
             return context.sandboxed(images.thumbnail, file)
@@ -110,14 +112,17 @@ def _content(context: ExtractionContext, result: ParseResult, thumbnail: str | N
     normalized, were_cut = properties.normalized(result.properties)
     if were_cut:
         result.mark_truncated(f"Its properties were cut at {properties.MAX_CHARACTERS:,} characters.")
-    if language := plain_text.language_of(body):
+    if language := decoding.language_of(body):
         normalized.setdefault("language", [language])
     if result.problem:
         status, reason = result.problem
+    elif body and result.lacks_ocr:
+        status, reason = "truncated", f"Some text may be missing. {result.note}"
     elif body:
         status, reason = "ok", f"The text was read. {result.note}" if result.note else "The text was read in full."
     else:
         status, reason = "empty", f"No text was found in the file. {result.note}".rstrip()
+    lead = one_line(result.lead or "")[:MAX_HEADING_LENGTH]
     headings = dict.fromkeys(map(one_line, result.headings[:MAX_HEADINGS]))
     return Content(
         "failed" if status == "truncated" and not body and not were_cut else status,
@@ -126,6 +131,6 @@ def _content(context: ExtractionContext, result: ParseResult, thumbnail: str | N
         body=body or None,
         thumbnail=thumbnail,
         properties=normalized,
-        lead=one_line(result.lead or "")[:MAX_HEADING_LENGTH] or None,
+        lead=lead if lead and not is_placeholder_title(lead) else None,
         headings=[heading[:MAX_HEADING_LENGTH] for heading in headings if heading],
     )

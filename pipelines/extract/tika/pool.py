@@ -22,6 +22,7 @@ MAX_UNPACK_BYTES = 500_000_000  # Tika holds it all in memory.
 RESTART_TIMEOUT = 30
 RECHECK_INTERVAL = 30
 WITHOUT_OCR = {"X-Tika-OCRskipOcr": "true", "X-Tika-PDFocrStrategy": "no_ocr"}
+WITHOUT_OVERPRINT = {"X-Tika-PDFsuppressDuplicateOverlappingText": "true"}
 
 
 class Tika:
@@ -39,10 +40,20 @@ class Tika:
 
     @retry_if_busy
     def parse(
-        self, file: IO[bytes], *, max_characters: int, timeout: float, password: str | None = None
+        self,
+        file: IO[bytes],
+        *,
+        max_characters: int,
+        timeout: float,
+        password: str | None = None,
+        overprinted: bool = False,
     ) -> list[Record]:
-        """Return the file's own record, then its members'. No name is sent, so the content decides the type."""
+        """Return the file's own record, then its members'. No name is sent, so the content decides the type.
+
+        With `overprinted`, letters that a PDF prints over each other are read once. That takes twice as long.
+        """
         headers = {"writeLimit": str(max_characters), "maxEmbeddedResources": str(MAX_MEMBERS)}
+        headers |= WITHOUT_OVERPRINT if overprinted else {}
         return self._pick_server().parse(file, WITHOUT_OCR | headers | _password_header(password), timeout)
 
     @retry_if_busy

@@ -8,14 +8,19 @@ import re
 from collections import defaultdict
 
 from pipelines.default_excludes import is_secret
-from pipelines.extract.result import MIN_PAGE_CHARACTERS, Member, ParseResult, Problem, Record
+from pipelines.extract import hyphens, text_layer
+from pipelines.extract.result import Member, ParseResult, Problem, Record
 from pipelines.extract.text import one_line
 from pipelines.extract.tika.client import FAILURE
 from pipelines.extract.tika.pool import MAX_MEMBERS
 
 MAX_NESTING = 10
 BINARY = "application/octet-stream"
+PDF = "application/pdf"
 WORKBOOK = re.compile(r"ms-excel|spreadsheet|apple\.numbers")
+HAS_CELL_VALUES = re.compile(r"ms-excel|spreadsheetml\.|opendocument\.spreadsheet")
+FIXED_LINES = re.compile(r"/pdf$|xps")
+IWORK = re.compile(r"vnd\.apple\.\w+\.1\d$")  # Tika adds the year of the format, from 2013 on.
 OOXML = re.compile(r"openxmlformats|macroenabled|x-tika-ooxml$")
 NO_PARSER = "org.apache.tika.parser.EmptyParser"
 LOCKED = "EncryptedDocumentException"
@@ -32,6 +37,10 @@ TOO_DEEP = f"Files nested more than {MAX_NESTING} archives or attachments deep w
 # A program wrote Tika's XHTML, so its tags are regular even where it is cut off.
 TAG = re.compile(r"<[^>]*>")
 END_OF_BLOCK = re.compile(r"</(?:h[1-6]|p|div|li|table|tr)>(?!\n)|<br ?/>")
+# A comment or a text box begins in the middle of its cell or paragraph.
+START_OF_BLOCK = re.compile(r"<(?<=\S<)(?=(?:h[1-6]|p|div|li|table)\b)")
+PAGE = '<div class="page">'
+END_OF_PAGE = re.compile("</?div")  # After it come the page's comments, or the document's bookmarks.
 HEADING = re.compile(r"<h[1-6]\b[^>]*(?<!/)>(.{1,1000}?)</h[1-6]>", re.DOTALL)
 FIRST_SHEET = re.compile(r'\s*<div[^>]*?(?: name="([^"]+)"|><(?:h1|div)>([^<]+)<)')
 
@@ -42,10 +51,10 @@ def to_result(records: list[Record], depth: int) -> ParseResult:
     within_depth = [record for record in records[1:] if depth + depth_of(record) <= MAX_NESTING]
     result = ParseResult(
         type_of(own),
-        _to_text(markup),
+        _joined_text(own),
         _members(within_depth),
         {name: values(own, name) for name in own},
-        sparse_pages=sparse_pages(own),
+        page_faults=page_faults(own),
         has_locked_members=has_locked_members(own),
     )
     if WORKBOOK.search(result.mime_type):
@@ -115,13 +124,22 @@ def holds_secrets(record: Record) -> bool:
     return any(map(is_secret, (*values(record, "X-TIKA:internalPath"), name_of(record))))
 
 
-def sparse_pages(record: Record) -> list[int]:
-    """The pages of a PDF that have almost no text, counted from 0."""
-    return [
-        page
-        for page, count in enumerate(values(record, "pdf:charsPerPage"))
-        if count.isdecimal() and int(count) < MIN_PAGE_CHARACTERS
+def page_faults(record: Record) -> text_layer.PageFaults:
+    """Judge the text of each page of a PDF."""
+    if type_of(record) != PDF:
+        return text_layer.PageFaults()
+    totals, unmapped = (values(record, f"pdf:{name}PerPage") for name in ("chars", "unmappedUnicodeChars"))
+    shares = [
+        int(part) / max(int(total), 1)
+        for part, total in zip(unmapped, totals, strict=False)
+        if (part + total).isdecimal()
     ]
+    pages = [html.unescape(TAG.sub("", END_OF_PAGE.split(page, 1)[0])) for page in _markup(record).split(PAGE)[1:]]
+    return text_layer.faults_of(pages, shares)
+
+
+def is_overprinted(record: Record) -> bool:
+    return type_of(record) == PDF and text_layer.is_overprinted(text_of(record))
 
 
 def text_of(record: Record) -> str:
@@ -141,7 +159,14 @@ def _members(records: list[Record]) -> list[Member]:
 
 
 def _searchable_text(record: Record) -> str:
-    return "" if is_preview(record) or holds_secrets(record) else f"{label_of(record)}\n{text_of(record)}"
+    if is_preview(record) or holds_secrets(record):
+        return ""
+    return f"{label_of(record)}\n{_joined_text(record)}"
+
+
+def _joined_text(record: Record) -> str:
+    """A record's text, with its hyphenated words rejoined if its format fixes where lines end."""
+    return hyphens.rejoined(text_of(record)) if FIXED_LINES.search(type_of(record)) else text_of(record)
 
 
 def label_of(record: Record) -> str:
@@ -170,7 +195,7 @@ def cause(trace: object) -> str:
 
 
 def _to_text(markup: str) -> str:
-    return html.unescape(TAG.sub("", END_OF_BLOCK.sub("\n", markup)))
+    return html.unescape(TAG.sub("", START_OF_BLOCK.sub("\n<", END_OF_BLOCK.sub("\n", markup))))
 
 
 def _headings(markup: str) -> list[str]:

@@ -4,8 +4,8 @@ import io
 import math
 import re
 import statistics
-from collections.abc import Collection, Iterator
-from itertools import dropwhile, islice, takewhile
+from collections.abc import Iterator
+from itertools import dropwhile, groupby, islice, takewhile
 from typing import IO, NamedTuple
 
 import pypdfium2 as pdfium
@@ -16,6 +16,7 @@ from pipelines.parsers.renditions import MAX_OCR_SIDE, THUMBNAIL_SIDE, Thumbnail
 MAY_COPY = 1 << 4
 OCR_SCALE = 300 / 72
 LINE = re.compile(r"[^\r\n]+")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 MAX_LINES = 200
 MAX_TITLE_LINES = 3
 LARGE_POINTS = 16
@@ -52,26 +53,12 @@ def cover(file: IO[bytes], password: str | None, *, with_thumbnail: bool) -> Cov
         return Cover(_first_large_text(list(_lines(page.get_textpage()))), thumbnail)
 
 
-def pages_for_ocr(file: IO[bytes], password: str | None, sparse: Collection[int], *, every_picture: bool) -> list[int]:
-    """The pages that are worth OCR, out of the `sparse` ones that have almost no text, or all with `every_picture`.
-
-    A blank page is no scan, and nor is one with just a heading.
-    """
-
-    def has_graphics(number: int) -> bool:
-        kinds = {mark.type for mark in document[number].get_objects()}
-        return raw.FPDF_PAGEOBJ_IMAGE in kinds or (bool(kinds) and raw.FPDF_PAGEOBJ_TEXT not in kinds)
-
-    with opened(file, password) as document:
-        return list(filter(has_graphics, range(len(document)) if every_picture else sorted(sparse)))
-
-
-def render(file: IO[bytes], password: str | None, number: int) -> bytes:
-    """One page as a PNG for OCR, without its text layer, which has been read already."""
+def render(file: IO[bytes], password: str | None, number: int, *, with_text: bool) -> bytes:
+    """One page as a PNG for OCR. Its text layer has been read already, so it is drawn only `with_text`."""
     with opened(file, password) as document:
         page = document[number]
         for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
-            raw.FPDFPageObj_SetIsActive(text, False)
+            raw.FPDFPageObj_SetIsActive(text, with_text)
         scale = min(OCR_SCALE, MAX_OCR_SIDE / max(page.get_size()))
         return for_ocr(page.render(scale=scale, grayscale=True).to_pil())
 
@@ -85,7 +72,24 @@ def _lines(text: pdfium.PdfTextPage) -> Iterator[_Line]:
             # Measure a middle letter, to skip a large initial. Many programs write at one size and scale by the matrix.
             index = raw.FPDFText_GetCharIndexFromTextIndex(text, letters[len(letters) // 2])
             raw.FPDFText_GetMatrix(text, index, matrix)
-            yield _Line(line[0], abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d))
+            words = _with_ligatures_in_order(text, line) if RIGHT_TO_LEFT.search(line[0]) else line[0]
+            yield _Line(words, abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d))
+
+
+def _with_ligatures_in_order(text: pdfium.PdfTextPage, line: re.Match[str]) -> str:
+    """Put right a line from right to left. PDFium reverses the letters of a ligature, which all have the same box."""
+
+    def box(position: int) -> object:
+        index = raw.FPDFText_GetCharIndexFromTextIndex(text, position)
+        is_presentation_form = index > 0 and raw.FPDFText_GetUnicode(text, index) != ord(line.string[position])
+        return (
+            text.get_charbox(index)
+            if RIGHT_TO_LEFT.match(line.string, position) and not is_presentation_form
+            else position
+        )
+
+    glyphs = (list(positions) for _, positions in groupby(range(*line.span()), box))
+    return "".join(line.string[position] for glyph in glyphs for position in reversed(glyph))
 
 
 def _first_large_text(lines: list[_Line]) -> str | None:

@@ -10,7 +10,7 @@ from pikepdf.models.metadata import decode_pdf_date
 from pypdfium2 import raw
 
 from pipelines.parsers import Properties
-from pipelines.parsers.pdf.pages import opened
+from pipelines.parsers.pdf.pages import RIGHT_TO_LEFT, opened
 
 # Properties get Tika's names, so that one `fields` setting serves both engines.
 FROM_INFO = {
@@ -24,6 +24,7 @@ FROM_INFO = {
     "/ModDate": "dcterms:modified",
 }
 DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
+SAMPLE_SIZE = 30
 TEXTLESS_ANNOTATIONS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 
 
@@ -31,28 +32,45 @@ class Pdf(NamedTuple):
     """The text and properties of a PDF."""
 
     pages: list[str]
+    unmapped_shares: list[float]
+    """For each page, the share of its characters that their font does not map to Unicode."""
     bookmarks: list[str]
     properties: Properties
     was_cut: bool
 
 
 def read(file: IO[bytes], max_characters: int) -> Pdf | None:
-    """Read a PDF. None if it has attachments, a form or comments, which only Tika reads."""
+    """Read a PDF. None if Tika must read it.
+
+    Only Tika reads attachments, forms and comments, and keeps the letters of Arabic or Hebrew ligatures in order.
+    """
     properties = _properties(file)
     with opened(file) as document:
         if document.count_attachments() or document.get_formtype():
             return None
-        pages = []
+        pages, unmapped_shares = [], []
         for page in document:
             if not all(kind in TEXTLESS_ANNOTATIONS for kind in _annotations(page)):
                 return None
-            # PDFium joins a word that is hyphenated at the end of a line, and leaves this mark in it.
-            pages.append(page.get_textpage().get_text_range().replace("\ufffe", ""))
+            text = page.get_textpage()
+            # PDFium puts this mark in place of any hyphen at the end of a line, whether or not it belongs to the word.
+            pages.append(text.get_text_range().replace("\ufffe", "-\n"))
+            if RIGHT_TO_LEFT.search(pages[-1]):
+                return None
+            unmapped_shares.append(_unmapped_share(text))
             page.close()
             if (max_characters := max_characters - len(pages[-1])) < 0:
                 break
         bookmarks = [bookmark.get_title() for bookmark in document.get_toc()]
-        return Pdf(pages, bookmarks, properties | {"xmpTPg:NPages": [str(len(document))]}, max_characters < 0)
+        return Pdf(
+            pages, unmapped_shares, bookmarks, properties | {"xmpTPg:NPages": [str(len(document))]}, max_characters < 0
+        )
+
+
+def _unmapped_share(text: pdfium.PdfTextPage) -> float:
+    count = text.count_chars()
+    sample = range(0, count, count // SAMPLE_SIZE + 1)
+    return sum(raw.FPDFText_HasUnicodeMapError(text, index) == 1 for index in sample) / max(len(sample), 1)
 
 
 def _annotations(page: pdfium.PdfPage) -> Iterator[int]:
