@@ -6,30 +6,25 @@ since a search then finds the whole word and also its parts.
 """
 
 import re
-import threading
-from array import array
-from bisect import bisect_left
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
-from spellchecker import SpellChecker
-
 from pipelines.extract.decoding import likeliest_language
+from pipelines.extract.word_lists import is_listed
 
 # OCR programs write the sign for "not" in place of a hyphen that they take for a break.
 LINE_END_HYPHEN = re.compile(r"([-\u2010\xad\xac](?<=[^\W\d_].)[ \t]*[\r\n]\s*+)(?=[^\W\d_])")
 LETTERS = re.compile(r"[^\W\d_]+")
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 MAX_WORD_LENGTH = 60
+MAX_BREAKS = 50_000  # This is more than any book has, and bounds the time that a file of nothing else takes.
 MIN_TELLING_LENGTH = 4  # A word list has nearly every shorter syllable as a word or an abbreviation.
 ENGLISH = "en"
-
-_loading = threading.Lock()
 
 
 def rejoined(text: str) -> str:
     """The text with each such word on one line."""
-    parts = LINE_END_HYPHEN.split(text)
+    parts = LINE_END_HYPHEN.split(text, MAX_BREAKS)
     if len(parts) == 1:
         return text
     pieces, gaps = parts[::2], parts[1::2]
@@ -49,7 +44,7 @@ class _Evidence:
     """What is known of the words of one text."""
 
     def __init__(self, pieces: list[str]) -> None:
-        self._text = " ".join(pieces)
+        self._pieces = pieces
         # A piece begins and ends with half a word, which is no evidence.
         tokens = {token for piece in pieces for token in piece.lower().split()[1:-1]}
         words = set(WORD.findall(" ".join(tokens)))
@@ -69,33 +64,21 @@ class _Evidence:
             return in_doubt
         if self._is_listed(first + second):
             return ""
-        is_compound = self._is_word(second) and (len(second) >= MIN_TELLING_LENGTH or self._is_word(first))
-        return in_doubt if is_compound or in_doubt == gap or (second in self._words and len(second) > 2) else ""
+        return in_doubt if in_doubt == gap or self._may_be_a_compound(first, second) else ""
+
+    def _may_be_a_compound(self, first: str, second: str) -> bool:
+        """Whether the second half is a word of its own, and is not so short that it could be one by chance."""
+        is_long = len(second) >= (MIN_TELLING_LENGTH - 1 if second in self._words else MIN_TELLING_LENGTH)
+        return self._is_word(second) and (is_long or self._is_word(first))
 
     def _is_word(self, word: str) -> bool:
         return word in self._words or self._is_listed(word)
 
     def _is_listed(self, word: str) -> bool:
-        return any(word in words for words in self._word_lists)
+        """Whether a word is one of English, which every language borrows from, or of the text's own language."""
+        return is_listed(word, ENGLISH) or is_listed(word, self._language)
 
     @cached_property
-    def _word_lists(self) -> list["_WordList"]:
-        """The lists of the text's language, if there is one, and of English, which every language borrows from."""
-        middle = self._text[len(self._text) // 3 :]  # A text often begins with names and addresses.
-        languages = {ENGLISH, likeliest_language(middle)}.intersection(SpellChecker.languages())
-        with _loading:
-            return [_word_list(language) for language in languages]
-
-
-class _WordList:
-    """The words of a language. Only their hashes are kept, which take a tenth of the memory."""
-
-    def __init__(self, language: str) -> None:
-        self._hashes = array("q", sorted(map(hash, SpellChecker(language).word_frequency.keys())))
-
-    def __contains__(self, word: str) -> bool:
-        position = bisect_left(self._hashes, wanted := hash(word))
-        return wanted in self._hashes[position : position + 1]
-
-
-_word_list = cache(_WordList)
+    def _language(self) -> str:
+        text = " ".join(self._pieces)
+        return likeliest_language(text[len(text) // 3 :]) or ENGLISH  # A text often begins with names and addresses.

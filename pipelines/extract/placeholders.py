@@ -23,7 +23,7 @@ def _made_only_of(words: str) -> re.Pattern[str]:
 OFFICE_PROGRAMS = "microsoft ms office word excel powerpoint libreoffice openoffice google adobe"
 # The words from which programs make their default titles, a line to a meaning.
 DEFAULT_TITLE = _made_only_of(f"""{OFFICE_PROGRAMS} pdf html keynote
-    untitled unnamed unknown none null unspecified default standard normal unbenannt unbenanntes unbenannte naamloos
+    untitled unnamed unknown none null unspecified default unbenannt unbenanntes unbenannte naamloos
     naamloze namnlös namnlöst unavngivet nimetön névtelen adsız başlıksız
     безымянный 無題 无标题 未命名 無標題 名称未設定
     no without sans sin senza sem ohne kein geen zonder utan uden uten bez fără tanpa без χωρίς بدون بلا ללא 없음 없는
@@ -38,14 +38,14 @@ DEFAULT_TITLE = _made_only_of(f"""{OFFICE_PROGRAMS} pdf html keynote
     prezentace prezentácia prezentare esitys bemutató sunu sunusu presentasi презентация презентація παρουσίαση عرض
     تقديمي מצגת งานนำเสนอ
     演示文稿 簡報 プレゼンテーション 프레젠테이션
-    slide folie diapositive diapositiva diapositivo dia slajd snímek bild lysbilde slayt слайд διαφάνεια شريحة الشريحة
+    slide folie diapositive diapositiva diapositivo dia slajd snímek lysbilde slayt слайд διαφάνεια شريحة الشريحة
     שקופית 幻灯片 投影片 スライド 슬라이드
-    sheet worksheet spreadsheet table tabelle blatt feuil feuille calcul hoja cálculo foglio planilha plan folha blad ark
-    arkusz list hárok foaie taul munka munkalap sayfa lembar лист таблица аркуш φύλλο ورقة גיליון แผ่นงาน
-    工作表 シート 시트
-    book workbook mappe classeur libro cartel pasta livro map zeszyt sešit книга
+    sheet worksheet spreadsheet table tabelle blatt feuil feuille calcul hoja cálculo foglio planilha folha blad
+    arkusz hárok foaie taul munka munkalap sayfa lembar лист таблица аркуш φύλλο
+    ورقة גיליון แผ่นงาน 工作表 シート 시트
+    book workbook mappe classeur libro livro zeszyt sešit книга
     工作簿 活頁簿 통합
-    page seite página pagina страница drawing database layout print""")
+    page seite página pagina страница drawing database""")
 # Any word with a 1 stuck to it is a program's first new file or sheet, whatever the language.
 FIRST_OF_ITS_KIND = re.compile(r"[^\W\d_]{4,}1")
 # A printer driver or a converter stores the name of the file that it was given.
@@ -64,9 +64,10 @@ DEFAULT_AUTHOR = _made_only_of(f"""{OFFICE_PROGRAMS} windows corporation de di d
 PROGRAM = re.compile(
     r"(?:python-\w+|openpyxl|xlsxwriter|apache poi|php(?:excel|word|spreadsheet|presentation|office)|sheetjs|exceljs"
     r"|epplus|closedxml|npoi|aspose|docx4j|pptxgenjs|reportlab|itext(?:sharp)?|tcpdf|[fm]pdf|jspdf"
-    r"|wkhtmltopdf|pdfcreator"
-    r"|pscript5?|ghostscript|(?:pdf|xe|lua)?latex|pdftex|matplotlib|crystal reports|jasperreports|camscanner|scansnap"
-    r"|abbyy|(?:adobe )?(?:acrobat|indesign|illustrator|photoshop)|libreoffice|openoffice|wps office|canva)(?![^\W\d]).*"
+    r"|wkhtmltopdf|pdfcreator|camscanner|scansnap"
+    r"|pscript5?|ghostscript|(?:pdf|xe|lua)?latex|pdftex|matplotlib|crystal reports|jasperreports"
+    r"|abbyy|(?:adobe )?(?:acrobat|indesign|illustrator|photoshop)|libreoffice|openoffice|wps office|canva)"
+    r"(?![^\W\d]).*"
 )
 MAX_LENGTH = 300
 

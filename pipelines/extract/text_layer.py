@@ -1,28 +1,32 @@
-"""Judges the text that a PDF's pages gave: whether it may be only a stamp, is garbage, or is printed twice."""
+"""Repairs and judges the text that a PDF's pages gave: it may be only a stamp, garbage, or printed twice."""
 
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from pipelines.extract import hyphens
+
 MAX_BARE_CHARACTERS = 50  # A page with fewer has at most a heading or a page number.
 MAX_STAMP_CHARACTERS = 600  # A page with fewer may be a scan that was stamped, as signing services and courts do.
 
 # A font without a valid map to Unicode gives private-use characters, control characters or U+FFFD.
-NO_TEXT = "\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff"
+# The private use area from U+F600 on is not among them, since Adobe has given it real glyphs.
+NO_TEXT = "\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf5ff\ufffd\U000f0000-\U0010ffff"
 NO_TEXT_RUN = re.compile(f"[{NO_TEXT}]{{2,}}")
+SMALL_CAPITAL = re.compile("[\uf721-\uf7ff]")  # Old-style digits are here too.
+SMALL_CAPITAL_OFFSET = 0xF700
 # No language has accents on most of its letters, but Cyrillic or Greek does when it is mapped as Latin-1.
 SUSPECT_RUN = re.compile(f"[{NO_TEXT}\xc0-\xff]{{2,}}")
 ASCII_WORD = re.compile(r"(?<!\S)(?=[A-Za-z]*[aeiouy])[A-Za-z][a-z]+\b")
 MIN_GARBAGE_SHARE = 0.3
-MIN_GARBAGE_ALPHABET = (
-    8  # Bullets and the parts of large brackets are private-use characters too, but few distinct ones.
-)
+MIN_GARBAGE_ALPHABET = 8  # Bullets and icons are private-use characters too, but few distinct ones.
 MIN_UNMAPPED_SHARE = 0.5
 MIN_WORD_SHARE = 0.2
 
-DOUBLED_LETTERS = re.compile(r"(\w)\1+(?!\1)(\w)\2+(?!\2)(\w)\3")
-MIN_REPEATED_LENGTH = 4
+HEXADECIMAL = re.compile("[0-9a-f]+", re.IGNORECASE)
+PROSE = re.compile(r"(?=.*[^\W\d])[\w ,.:;!?'()/&%-]+")
+MIN_OVERPRINTED_LENGTH = 6
 
 
 class PageFaults(NamedTuple):
@@ -48,6 +52,8 @@ def faults_of(pages: Sequence[str], unmapped_shares: Sequence[float]) -> PageFau
 
 def is_garbled(text: str, unmapped_share: float = 0) -> bool:
     """Whether a text, or a passage in it, came out as other characters than those that are shown."""
+    if not (unmapped_share or SUSPECT_RUN.search(text)):
+        return False
     length = len(text) - text.count(" ") - text.count("\n")
     # Old TeX fonts have no map, yet their codes are ASCII, so that their text is right.
     if unmapped_share > MIN_UNMAPPED_SHARE and sum(map(len, ASCII_WORD.findall(text))) < MIN_WORD_SHARE * length:
@@ -62,15 +68,23 @@ def without_garbage(text: str) -> str:
     return re.sub(f"[{NO_TEXT}]+", " ", text)
 
 
+def repaired(text: str) -> str:
+    """Undo what typesetting does to words: hyphenation, and Adobe's private-use characters for small capitals."""
+    return hyphens.rejoined(SMALL_CAPITAL.sub(lambda letter: chr(ord(letter[0]) - SMALL_CAPITAL_OFFSET), text))
+
+
 def is_overprinted(text: str) -> bool:
-    """Whether letters, words or lines seem to be printed twice over, which is how some programs make them bold."""
-    words = set(text.split())
-    if any(doubled[0].isalpha() for doubled in DOUBLED_LETTERS.finditer(" ".join(words))):
-        return True
-    return any(map(_is_repetition, words)) or any(_is_repetition(line.strip()) for line in text.splitlines())
+    """Whether a word or a line seems to be printed several times over, which is how some programs make it bold."""
+    pieces = {*text.split(), *map(str.strip, text.splitlines())}
+    return any(
+        PROSE.fullmatch(piece) and not HEXADECIMAL.fullmatch(piece) and len(set(piece)) > 2
+        for piece in pieces
+        if len(piece) >= MIN_OVERPRINTED_LENGTH and _is_repeated(piece)
+    )
 
 
-def _is_repetition(text: str) -> bool:
-    """Whether a text is a word or more that is repeated with nothing between, as in `TotalTotal`."""
-    period = (text + text).find(text, 1)
-    return MIN_REPEATED_LENGTH <= period < len(text) and any(map(str.isalpha, text))
+def _is_repeated(text: str) -> bool:
+    """Whether a text is repeated letter by letter, as `DDUUEE` is, or as a whole, as `DUEDUE` is."""
+    if text[0] == text[1]:
+        return text[::2] == text[1::2] or text[::3] == text[1::3] == text[2::3]
+    return text in (text + text)[1:-1]

@@ -15,6 +15,7 @@ from pipelines.extract.result import Member, ParseResult, ReadFile, Record
 from pipelines.extract.steps import ocr, plain_text
 from pipelines.extract.steps.convert import built_in_converters
 from pipelines.extract.text import squeezed
+from pipelines.extract.text_layer import is_overprinted
 from pipelines.extract.tika import response
 from pipelines.parsers import Unreadable, archives
 
@@ -107,9 +108,9 @@ def _needs_rereading(context: ExtractionContext, record: Record, *, is_a_file: b
         return bool(context.passwords())
     if not is_a_file:
         return False
-    if mime_type == response.PDF:
-        return context.can_use(OCR_OF_PICTURES) or any(response.page_faults(record))
     text = response.text_of(record)
+    if mime_type == response.PDF:
+        return context.can_use(OCR_OF_PICTURES) or any(response.page_faults(record)) or is_overprinted(text)
     if mime_type in SELF_PARSED_TYPES or _has_guessed_encoding(record) or context.is_mostly_padding(text):
         return True
     if (

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from pipelines.extract import hyphens, text_layer
+from pipelines.extract import text_layer
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.fields import XPATH
 from pipelines.extract.result import ParseResult, Problem
@@ -60,9 +60,10 @@ def _with_tika(context: ExtractionContext, file: IO[bytes], depth: int) -> Parse
         limit = context.settings.max_characters
         request = partial(context.tika.parse, file, max_characters=limit, timeout=context.timeout, password=password)
         records = request()
-        if any(map(response.is_overprinted, records)):
-            records = request(overprinted=True)
         result = response.to_result(records, depth)
+        if result.mime_type == response.PDF and text_layer.is_overprinted(result.text):
+            records = request(overprinted=True)
+            result = response.to_result(records, depth)
         result.password = password
         if any(response.TEXT_LIMIT_REACHED in record for record in records):
             context.mark_text_cut(result)
@@ -82,7 +83,7 @@ def _with_pdfium(context: ExtractionContext, file: IO[bytes]) -> ParseResult | N
     """Parse a PDF with PDFium. None if it should be left to Tika."""
     with suppress(Unreadable):  # Tika may make more of it, and knows the passwords.
         if pdf := context.sandboxed(pdf_text.read, file, context.settings.max_characters):
-            text = hyphens.rejoined("\n".join([*pdf.pages, *pdf.bookmarks]))
+            text = text_layer.repaired("\n".join([*pdf.pages, *pdf.bookmarks]))
             result = ParseResult(response.PDF, text, properties=pdf.properties)
             result.page_faults = text_layer.faults_of(pdf.pages, pdf.unmapped_shares)
             if pdf.was_cut:
@@ -100,7 +101,7 @@ def _parse_by_format(
         return context.check_text_limit(ParseResult(mime_type, context.sandboxed(sqlite.read, file, limit)))
     if start.startswith(dca.SIGNATURE):
         return context.check_text_limit(ParseResult("application/dca-rft", context.sandboxed(dca.read, file, limit)))
-    if response.IWORK.search(mime_type):
+    if response.is_iwork(result):
         return _from_iwork(context, file, result)
     if mime_type == "message/x-emlx":
         return _rewritten(context, file, result, depth, rewrites.from_apple_mail)

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 
 from pipelines.default_excludes import is_secret
-from pipelines.extract import hyphens, text_layer
+from pipelines.extract import text_layer
 from pipelines.extract.result import Member, ParseResult, Problem, Record
 from pipelines.extract.text import one_line
 from pipelines.extract.tika.client import FAILURE
@@ -19,8 +19,9 @@ BINARY = "application/octet-stream"
 PDF = "application/pdf"
 WORKBOOK = re.compile(r"ms-excel|spreadsheet|apple\.numbers")
 HAS_CELL_VALUES = re.compile(r"ms-excel|spreadsheetml\.|opendocument\.spreadsheet")
-FIXED_LINES = re.compile(r"/pdf$|xps")
+TYPESET = re.compile(r"/pdf$|xps")
 IWORK = re.compile(r"vnd\.apple\.\w+\.1\d$")  # Tika adds the year of the format, from 2013 on.
+IWORK_INDEX = re.compile(r"[^/]+\.(?:pages|numbers|key)/Index(?:\.zip|/Document\.iwa)")
 OOXML = re.compile(r"openxmlformats|macroenabled|x-tika-ooxml$")
 NO_PARSER = "org.apache.tika.parser.EmptyParser"
 LOCKED = "EncryptedDocumentException"
@@ -51,7 +52,7 @@ def to_result(records: list[Record], depth: int) -> ParseResult:
     within_depth = [record for record in records[1:] if depth + depth_of(record) <= MAX_NESTING]
     result = ParseResult(
         type_of(own),
-        _joined_text(own),
+        _repaired_text(own),
         _members(within_depth),
         {name: values(own, name) for name in own},
         page_faults=page_faults(own),
@@ -138,8 +139,13 @@ def page_faults(record: Record) -> text_layer.PageFaults:
     return text_layer.faults_of(pages, shares)
 
 
-def is_overprinted(record: Record) -> bool:
-    return type_of(record) == PDF and text_layer.is_overprinted(text_of(record))
+def is_iwork(result: ParseResult) -> bool:
+    """Whether a file is a current Pages, Numbers or Keynote document, or a ZIP of one that was saved as a folder."""
+    if result.mime_type != "application/zip":
+        return bool(IWORK.search(result.mime_type))
+    paths = [path for member in result.members for path in values(member.records[0], "X-TIKA:internalPath")]
+    folders = {path.partition("/")[0] for path in paths} - {"__MACOSX"}
+    return len(folders) == 1 and any(map(IWORK_INDEX.fullmatch, paths))
 
 
 def text_of(record: Record) -> str:
@@ -161,12 +167,12 @@ def _members(records: list[Record]) -> list[Member]:
 def _searchable_text(record: Record) -> str:
     if is_preview(record) or holds_secrets(record):
         return ""
-    return f"{label_of(record)}\n{_joined_text(record)}"
+    return f"{label_of(record)}\n{_repaired_text(record)}"
 
 
-def _joined_text(record: Record) -> str:
-    """A record's text, with its hyphenated words rejoined if its format fixes where lines end."""
-    return hyphens.rejoined(text_of(record)) if FIXED_LINES.search(type_of(record)) else text_of(record)
+def _repaired_text(record: Record) -> str:
+    """A record's text, which is repaired if it was typeset."""
+    return text_layer.repaired(text_of(record)) if TYPESET.search(type_of(record)) else text_of(record)
 
 
 def label_of(record: Record) -> str:

@@ -52,7 +52,7 @@ def read(file: IO[bytes], max_characters: int) -> Document | None:
         return None
     if index := next((name for name in package.namelist() if name.endswith("Index.zip")), None):
         package = zipfile.ZipFile(io.BytesIO(package.read(index)))
-    parts = [name for name in package.namelist() if name.endswith(".iwa")]
+    parts = [name for name in package.namelist() if name.endswith(".iwa") and not name.startswith("__MACOSX/")]
     objects = (one for name in parts if not THEME_PARTS.search(name) for one in iwa.objects(package.read(name)))
     reader = _Reader({one.id: one for one in objects}, has_slides=any("/Slide" in name for name in parts))
     lines = []
