@@ -11,11 +11,11 @@ FRONT_MATTER_TITLE = re.compile(r"""^title *[:=] *(["']?)([^|>\s].*?)\1\s*$""", 
 # These come before the heading of many a Markdown file: comments, badges and a logo.
 MARKDOWN_PREAMBLE = re.compile(r"(?:\s*+(?:<!--(?s:.*?)-->|\[?!\[.*))*+")
 LINE_WITH_A_WORD = re.compile(r"^[^\r\n]{0,70}?[^\W_][^\r\n]{0,1000}", re.MULTILINE)
-DECORATION = re.compile(r"^(?:[#=]+ |\*\*)|(?: [#=]+|\*\*)$")
+DECORATION = re.compile(r"^(?:[#=]+ |\*\*)|(?: [#=]+|\*\*|[,;]+)$")
 SYNTAX = re.compile(
     r"""
     # Markup, directives and comments.
-      ^(?:[<{\\@%;]\S | \#[!a-z] | /[/*] | -\*- | --\  | \.\.\  | "{3} | BEGIN:V)
+      ^(?:[<{\\@%;]\S | \#[!a-z] | /[/*] | -\*- | --\  | \.\.\  | "{3} | BEGIN:V | ```)
     # Sections, keys and values.
     | ^(?:\[[^\]]*\]?$ | "[^"]*"\s*[:,;] | [\w.-]+\ ?=\ ?\S | [a-z_][\w.-]*:(?:\ \S+)?$)
     # Statements.
@@ -24,7 +24,7 @@ SYNTAX = re.compile(
     | ^(?:(?:CREATE|DROP|ALTER)\ TABLE | INSERT\ INTO | SELECT\ .*(?:\ FROM|,))\b
     | (?:[{\[(]|\);)$
     # A row of a table.
-    | [,;|][^\s\d][^,;|]*[,;|]\S | ^[^\s,;]+[,;][^\s,;]+$
+    | [,;|][^\s\d][^,;|]*[,;|]\S | ^[^\s,;]+[,;][^\s,;]+$ | \S\t[^\t]+\t\S
     """,
     re.VERBOSE,
 )
@@ -38,7 +38,7 @@ def title_of(text: str) -> str | None:
             return _shortened(title[2])
         head = head[front_matter.end() :]
     line = LINE_WITH_A_WORD.search(MARKDOWN_PREAMBLE.sub("", head, count=1).replace("\r", "\n"))
-    if not line or SYNTAX.search(one_line(line[0])):
+    if not line or SYNTAX.search(line[0].strip()):
         return None
     return _shortened(DECORATION.sub("", one_line(line[0])))
 

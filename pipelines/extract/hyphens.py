@@ -17,6 +17,7 @@ LINE_END_HYPHEN = re.compile(r"([-\u2010\xad\xac](?<=[^\W\d_].)[ \t]*[\r\n]\s*+)
 LETTERS = re.compile(r"[^\W\d_]+")
 WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 MAX_WORD_LENGTH = 60
+MAX_EVIDENCE_LENGTH = 200_000  # The rest of a book adds few words to those of its first hundred pages.
 MAX_BREAKS = 50_000  # This is more than any book has, and bounds the time that a file of nothing else takes.
 MIN_TELLING_LENGTH = 4  # A word list has nearly every shorter syllable as a word or an abbreviation.
 ENGLISH = "en"
@@ -45,8 +46,12 @@ class _Evidence:
 
     def __init__(self, pieces: list[str]) -> None:
         self._pieces = pieces
-        # A piece begins and ends with half a word, which is no evidence.
-        tokens = {token for piece in pieces for token in piece.lower().split()[1:-1]}
+        tokens: set[str] = set()
+        remaining = MAX_EVIDENCE_LENGTH
+        for piece in pieces:
+            tokens.update(piece[:remaining].lower().split()[1:-1])  # A piece begins and ends with half a word.
+            if (remaining := remaining - len(piece)) <= 0:
+                break
         words = set(WORD.findall(" ".join(tokens)))
         self._pairs = {pair for word in words if "-" in word for pair in pairwise(word.split("-"))}
         self._words = words.union(*self._pairs)

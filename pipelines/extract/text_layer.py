@@ -27,6 +27,8 @@ MIN_WORD_SHARE = 0.2
 HEXADECIMAL = re.compile("[0-9a-f]+", re.IGNORECASE)
 PROSE = re.compile(r"(?=.*[^\W\d])[\w ,.:;!?'()/&%-]+")
 MIN_OVERPRINTED_LENGTH = 6
+OVERPRINT_SAMPLE_LENGTH = 100_000
+MAX_CHANCE_CASES = 3
 
 
 class PageFaults(NamedTuple):
@@ -74,13 +76,16 @@ def repaired(text: str) -> str:
 
 
 def is_overprinted(text: str) -> bool:
-    """Whether a word or a line seems to be printed several times over, which is how some programs make it bold."""
-    pieces = {*text.split(), *map(str.strip, text.splitlines())}
-    return any(
-        PROSE.fullmatch(piece) and not HEXADECIMAL.fullmatch(piece) and len(set(piece)) > 2
-        for piece in pieces
-        if len(piece) >= MIN_OVERPRINTED_LENGTH and _is_repeated(piece)
-    )
+    """Whether words or lines seem to be printed several times over, which is how some programs make them bold.
+
+    That is a habit of the program, so the beginning shows it. A longer text needs more cases, since it has more names
+    like `scriptscript`, and costs more to read again.
+    """
+    sample = text[:OVERPRINT_SAMPLE_LENGTH]
+    pieces = {*sample.split(), *map(str.strip, sample.splitlines())}
+    repeated = (piece for piece in pieces if len(piece) >= MIN_OVERPRINTED_LENGTH and _is_repeated(piece))
+    cases = [one for one in repeated if PROSE.fullmatch(one) and not HEXADECIMAL.fullmatch(one) and len(set(one)) > 2]
+    return len(cases) > min(len(text) // OVERPRINT_SAMPLE_LENGTH, MAX_CHANCE_CASES)
 
 
 def _is_repeated(text: str) -> bool:

@@ -36,7 +36,8 @@ def is_plain(result: ParseResult) -> bool:
 def read(context: ExtractionContext, file: IO[bytes], start: bytes, result: ParseResult) -> ParseResult | None:
     """Read a file as plain text or as a web page. None if it is neither, so that Tika's result stands."""
     is_web_page = result.mime_type in WEB_PAGES or (
-        result.mime_type == "application/xml" and BEGINS_AS_HTML.match(start.decode(errors="ignore"))
+        (is_plain(result) or result.mime_type == "application/xml")
+        and BEGINS_AS_HTML.match(start.decode(errors="ignore"))
     )
     is_text = is_web_page or is_plain(result)
     if not (is_text or _may_be_mistyped(result, start)):

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 JSON, NOTEBOOK = "application/json", "application/x-ipynb+json"
-BEGINS_AS_JSON = re.compile(r'\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*+(?:\[\s*["\[{]|\{\s*(?:"|/[/*]))')
+BEGINS_AS_JSON = re.compile(r'\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*+(?:(?:\[\s*)++(?:["{]|[-\d.]+\s*,)|\{\s*(?:"|/[/*]))')
 STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
-INLINE_DATA = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
-COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+# This matches a picture that is written into the text, or a terminal's colour code.
+NOISE = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+|\x1b\[[0-9;]*m")
 TAG = re.compile(r"<[^<>]*>")
 HEADING = re.compile(r"^#{1,6} +(.+)", re.MULTILINE)
 
@@ -75,7 +75,7 @@ def _notebook_lines(cells: list[dict[str, Any]]) -> Iterator[str]:
         for output in map(dict, cell.get("outputs", [])):
             forms = dict(output.get("data", ()))
             yield "".join(output.get("text", ""))
-            yield COLOUR_CODE.sub("", "\n".join(output.get("traceback", [])))
+            yield "\n".join(output.get("traceback", []))
             yield "".join(forms.get("text/markdown") or forms.get("text/plain", ""))
             if "text/plain" not in forms or "".join(forms["text/plain"]).startswith("<"):  # It names only a class.
                 yield TAG.sub(" ", "".join(forms.get("text/html", "")))
@@ -84,7 +84,7 @@ def _notebook_lines(cells: list[dict[str, Any]]) -> Iterator[str]:
 def _joined(lines: Iterator[str], max_characters: int) -> str:
     kept = []
     for line in filter(None, lines):
-        kept.append(INLINE_DATA.sub("", line))
+        kept.append(NOISE.sub("", line))
         if (max_characters := max_characters - len(kept[-1])) < 0:
             break
     return "\n".join(kept)

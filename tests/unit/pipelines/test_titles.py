@@ -45,6 +45,8 @@ def test_a_title_that_resembles_a_placeholder_stays(stored):
         ('+++\r\ntitle = "Fees"\r\n+++\r\nText', "Fees"),
         ("---\nlayout: page\n---\n\n## Fees ##\n", "Fees"),
         ("<!-- generated -->\n[![build](a.svg)](b)\n# Fees", "Fees"),
+        ("Fees,,,\n1,2,3,4", "Fees"),
+        ("Name\tPort\tFee", None),
         ("-----\nFees\n-----\n", "Fees"),
         *((line, line) for line in ("Minutes: 3 May", "Fees, dues, and tolls", "[Draft] Fees", "1,250,000 reasons")),
         *((line, None) for line in ('{\n "cells": [', "#!/bin/sh", "<?php", "import os", "[core]", "PORT=80")),

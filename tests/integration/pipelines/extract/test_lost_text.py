@@ -183,6 +183,8 @@ CELLS = [{"cell_type": "markdown", "source": ["# Tides\n", "Zürich"]}, {"source
     ("text", "body", "lead"),
     [
         (json.dumps(NOTE, indent=1), "note: Agenda\nZürich\nfees:\n1.5\npaid: true", None),
+        ('[[Link]] to "C:\\new"', '[[Link]] to "C:\\new"', '[[Link]] to "C:\\new"'),
+        ('[7, "Z\\u00fcrich"]', "7\nZürich", None),
         (json.dumps({"title": "Café"}), "title: Café", "Café"),
         ('{"a": "Z\\u00fcrich"}\n{"a": "Gen\\u00e8ve"}\n', "a: Zürich\na: Genève", None),
         ('// Ports\n{"a": "Z\\u00fcrich", "b": "cut o', '// Ports\n{"a": "Zürich", "b": "cut o', None),
@@ -202,11 +204,11 @@ def test_json_and_notebooks_give_their_text(extract, text, body, lead):
         ("<meta charset=utf-8><p>Genève ".encode() + b"\x92", "ok", "Genève", "utf-8"),
         ("<meta charset=windows-1250><p>Łódź".encode("cp1250"), "ok", "Łódź", "in full"),
         ("<meta charset=utf-8><p>Port Новороссийск".encode("cp1251"), "truncated", "Port", "utf-8"),
-        ("<p>Порт закрыт до пятницы".encode("cp1251"), "ok", "закрыт", "guessed to be cp1251"),
+        ("<html><p>Порт закрыт до пятницы".encode("cp1251"), "ok", "закрыт", "guessed to be cp1251"),
         ("Порт закрыт до пятницы".encode("cp1251"), "ok", "закрыт", "guessed to be Windows-1251"),
     ],
 )
 def test_a_declared_character_set_is_used_and_a_guessed_one_is_named(extract, data, status, words, reason):
-    content = extract(b"<html>" + data if data.startswith(b"<") else data)
+    content = extract(data)
 
     assert (content.status, words in content.body, reason in content.reason) == (status, True, True), content
