@@ -1,5 +1,6 @@
 """Tells which pages of a PDF may hold text as a picture."""
 
+import io
 import zlib
 from collections import Counter
 from collections.abc import Collection
@@ -8,7 +9,7 @@ from typing import IO, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from pipelines.parsers.pdf.pages import opened
+from pipelines.parsers.pdf.pages import MAX_IN_MEMORY, opened
 
 MIN_SCAN_SHARE = 0.5  # Pictures that cover less of a page with text on it are illustrations.
 MAX_STAMP_LINES = 10
@@ -31,6 +32,8 @@ def find(
     A smaller picture counts on the `bare` pages, which have almost no text, or on any page with `every_picture`.
     """
     found, covering = Pages([], []), {}
+    if not _may_have_pictures(file):
+        sparse = bare  # Loading a page is slow, and a slide show has hundreds of sparse ones.
     with opened(file, password) as document:
         for number in range(len(document)) if every_picture else sorted(sparse):
             objects = list((page := document[number]).get_objects())
@@ -51,6 +54,13 @@ def find(
             found.illustrated.append(number)
         seen.add(picture)
     return found
+
+
+def _may_have_pictures(file: IO[bytes]) -> bool:
+    """Whether a PDF names a picture. The header of a picture is never compressed or encrypted."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return size > MAX_IN_MEMORY or b"/Image" in file.read()
 
 
 def _is_covered(page: pdfium.PdfPage, objects: list[pdfium.PdfObject]) -> bool:
