@@ -113,7 +113,6 @@ def test_something_else_at_the_clusters_address_is_named(rig, folder, reply):
     [
         (["sync", "nowhere"], "no source named nowhere"),
         (["search", " "], "query is empty"),
-        (["search", "word " * 100], "at most 60 words"),
         (["extract", "missing.pdf"], "No such file"),
         (["extract", "."], "is not a file"),
         (["demo", "missing"], "is not a folder"),

@@ -14,7 +14,17 @@ FORMATS = {
 }
 # Discover fetches every other field, whatever its columns. These can still be searched.
 # In this order, no removal of entries gives the list of an earlier version, which would pass for unedited.
-UNFETCHED = ("body", "headings", "properties", "fields.*", "name_parts", "sync.*")
+UNFETCHED = (
+    "body",
+    "body.*",
+    "headings",
+    "headings.*",
+    "properties",
+    "properties.*",
+    "fields.*",
+    "name_parts",
+    "sync.*",
+)
 CHARTS = {"source": "Files by source", "extension": "Files by type", "extraction.status": "Files by status"}
 GRID_WIDTH = 48
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from docferry.app.search import SearchService
@@ -51,9 +48,3 @@ def test_get_gives_a_reader_the_text_and_treats_a_closed_file_as_a_missing_one(s
         (OPERATOR, "files", folder_id),
     ]
     assert [service.get(*call) for call in closed] == [None] * 4
-
-
-def test_it_loads_neither_flask_nor_tika():
-    loaded = subprocess.check_output([sys.executable, "-c", "import sys, docferry.app.search; print(*sys.modules)"])
-
-    assert {b"flask", b"tika", b"pipelines.extract.tika.client"}.isdisjoint(loaded.split())

@@ -26,7 +26,7 @@ def stored_names():
 
 
 MAPPED = set(mapped_names(definition(None)["mappings"]))
-SUBFIELDS = {name for name in MAPPED if name.endswith((".keyword", ".text"))}
+SUBFIELDS = {name for name in MAPPED if name.endswith((".keyword", ".text", ".exact", ".parts", ".thai"))}
 
 
 def test_every_mapped_field_is_one_that_documents_have():

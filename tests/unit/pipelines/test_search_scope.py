@@ -14,7 +14,10 @@ VIEWER = Viewer(frozenset({"user:ann@example.com"}), unconfirmed=frozenset({ANY_
 def scope():
     """Its searches return their own request."""
     cluster = SimpleNamespace(search=lambda aliases, **request: request)
-    return Scope([SimpleNamespace(cluster=cluster, alias="files", info=SimpleNamespace(analyzer=None))], VIEWER)
+    return Scope(
+        [SimpleNamespace(cluster=cluster, alias="files", info=SimpleNamespace(analyzer=None, needs_migration=False))],
+        VIEWER,
+    )
 
 
 def test_every_search_carries_the_reader_filter(scope):

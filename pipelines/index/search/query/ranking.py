@@ -12,6 +12,7 @@ from pipelines.index.search.query.limits import size_of
 from pipelines.index.search.query.operators import operator_filter
 from pipelines.index.search.query.words import FOLDER_BOOST, WordMatcher, any_of, cjk_coverage
 from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.function_words import is_english
 from pipelines.index.search.syntax.intent import content_clauses, is_question
 from pipelines.index.search.syntax.scripts import has_thai, is_cjk
 from pipelines.index.search.syntax.terms import Clause, Operator, Query, Term, Word
@@ -20,7 +21,7 @@ from pipelines.index.search.syntax.terms import Clause, Operator, Query, Term, W
 KEYWORD_WEIGHTS = {Field.TITLE: 1.3, Field.NAME: 2, Field.HEADINGS: 1, Field.BODY: 1, Field.PROPERTIES: 0.5}
 QUESTION_WEIGHTS = {Field.TITLE: 0.6, Field.NAME: 0.8, Field.HEADINGS: 0.6, Field.BODY: 1, Field.PROPERTIES: 0.4}
 BRIEF_FIELDS = (Field.TITLE, Field.NAME, Field.BODY)
-FUNCTION_WORD_BOOST = 0.1
+FUNCTION_WORD_BOOST = 0.25
 NEIGHBOUR_BOOST = 0.2
 NEIGHBOUR_SLOP = 3
 RECENCY_SHARE = 0.08
@@ -53,7 +54,8 @@ class RankedQuery:
         weights = QUESTION_WEIGHTS if is_question(query) else KEYWORD_WEIGHTS
         if not (is_detailed := cost <= MAX_CLAUSES):
             weights = {field: weights[field] for field in BRIEF_FIELDS}
-        self._matcher = WordMatcher(scope, weights, is_detailed)
+        typed = [clause.word for clause in query.clauses if clause.word]
+        self._matcher = WordMatcher(scope, weights, is_detailed, is_english(typed))
         words = [term.text for clause in query.clauses for term in clause.alternatives if isinstance(term, Word)]
         in_folders = words and is_detailed and not scope.viewer.is_operator  # The operator's words match paths.
         self._folders = below_folders_with(scope, words) if in_folders else {}

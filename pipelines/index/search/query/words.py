@@ -43,6 +43,8 @@ class WordMatcher:
     weights: Weights
     is_detailed: bool = True
     """If not, it leaves out the forms and places that matter least, so that a long query has few enough clauses."""
+    is_english: bool = False
+    """If so, parts of words add nothing to a score, or files in other languages would outrank the English ones."""
 
     def match(self, term: Word | Phrase | Prefix) -> Json:
         """Match the files that have this term in any form that counts as having it."""
@@ -81,13 +83,17 @@ class WordMatcher:
     def similar(self, text: str) -> list[Json]:
         """Match words that begin like this one. That speaks for a file, but does not count as having the word."""
         beginnings = " ".join(word[:MIN_PART_LENGTH] for word in SUFFIXED_WORD.findall(text)[:2])
-        return [self._parts(beginnings, BEGINNING_BOOST)] if beginnings and self.is_detailed else []
+        return (
+            [self._parts(beginnings, BEGINNING_BOOST)]
+            if beginnings and self.is_detailed and not self.is_english
+            else []
+        )
 
     def _other_forms(self, text: str) -> Iterator[Json]:
         if self.is_detailed:
             yield self.exact(text, boost=EXACT_BOOST)
             if SUFFIXED_WORD.fullmatch(text):
-                yield self._parts(_without_ending(text), PART_BOOST)
+                yield self._parts(_without_ending(text), 0 if self.is_english else PART_BOOST)
             yield from self._in_name(text)
 
     def _in_name(self, text: str) -> Iterator[Json]:

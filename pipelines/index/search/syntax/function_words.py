@@ -22,6 +22,11 @@ def has_question_word(words: Sequence[str]) -> bool:
     return bool(_among(words, _QUESTION_WORDS[_language(words)]))
 
 
+def is_english(words: Sequence[str]) -> bool:
+    """Whether a query's function words show it to be English. Keywords alone show no language."""
+    return _language(words) == "en" and bool(function_words(words))
+
+
 def _language(words: Sequence[str]) -> str:
     """Guess the language by its function words. One alone proves nothing, as "war" and "care" show in English."""
     found = {code: _among(words, known) for code, known in _FUNCTION_WORDS.items()}
