@@ -139,7 +139,7 @@ class _SearchCommand(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         def is_word(arg: str) -> bool:
-            return bool(re.match("-[^-].", arg)) and not (arg.startswith("-c") and os.path.isfile(arg[2:]))
+            return bool(re.match("-[^-]", arg)) and not (arg == "-c" or (arg[1] == "c" and os.path.isfile(arg[2:])))
 
         return super().parse_args(ctx, [f" {arg}" if is_word(arg) else arg for arg in args])
 

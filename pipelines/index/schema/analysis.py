@@ -146,6 +146,8 @@ ANALYSIS: Json = {
         "parts_query": _analyzer(
             ["part_signs"], [*PLAIN_WORDS, "keyword_repeat", "stem_german", "longest_part", "remove_duplicates"]
         ),
+        # Always one token, since the cluster refuses a phrase of several in a field that has no positions.
+        "parts_phrase": _analyzer(["part_signs"], [*PLAIN_WORDS, "longest_part"], tokenizer="keyword"),
         "thai_words": _analyzer(["only_thai"], ["decimal_digit"], tokenizer="thai"),
         "name_parts": {"tokenizer": "trigrams", "filter": ["cjk_width", "lowercase", "asciifolding"]},
     },

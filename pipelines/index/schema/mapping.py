@@ -40,7 +40,7 @@ def _other_forms(analyzer: str | None) -> Json:
         return {"exact": {"type": "text", "analyzer": "standard"}}
     return {
         "exact": {"type": "text", "analyzer": "exact"},
-        "parts": {"type": "text", "analyzer": "parts", "search_analyzer": "parts_query", "index_options": "freqs"},
+        "parts": _text(None, "parts") | {"index_options": "freqs"},
         "thai": {"type": "text", "analyzer": "thai_words", "index_options": "offsets"},
     }
 

@@ -8,7 +8,8 @@ from pipelines.index.raw import Json
 from pipelines.index.schema.analysis import MIN_PART_LENGTH
 from pipelines.index.schema.clauses import wildcard_literal
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.query.words import any_of, spellings
+from pipelines.index.search.query.operators import text_of
+from pipelines.index.search.query.words import SPELLED_OUT_UMLAUT, any_of, spellings
 from pipelines.index.search.syntax.intent import content_clauses
 from pipelines.index.search.syntax.scripts import folded, has_thai, is_cjk
 from pipelines.index.search.syntax.terms import Operator, Phrase, Prefix, Query, Word
@@ -20,7 +21,6 @@ FRAGMENTS: dict[Field, Json] = {
     Field.BODY: {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160, "order": "score"},
     Field.TITLE: {"number_of_fragments": 0},
 }
-SPELLED_OUT_UMLAUT = re.compile("(?<=[aou])e", re.IGNORECASE)  # Mueller finds Müller, whose stem is muller.
 MAX_PATTERNS = 10
 MAX_PATTERN_LENGTH = 12
 
@@ -58,7 +58,7 @@ def highlight_options(query: Query) -> Json:
         phrases: list[Json] = [
             {"match" if isinstance(term, Word) and is_cjk(term.text) else "match_phrase": {field: spelling}}
             for term in terms
-            for spelling in {*spellings(term.text), SPELLED_OUT_UMLAUT.sub("", term.text)}
+            for spelling in sorted({*spellings(term.text), *_umlaut_spellings(term.text)})
         ]
         fields[field] = options | {"highlight_query": any_of(phrases)}
         if thai := " ".join(filter(has_thai, (term.text for term in terms))):
@@ -90,7 +90,15 @@ def snippets(hit: Json, field: Field) -> list[Snippet]:
 
 def _terms(query: Query) -> list[Word | Phrase | Prefix]:
     terms = (term for clause in content_clauses(query) for term in clause.alternatives)
-    return [term for term in terms if not isinstance(term, Operator)]
+    titles = (
+        term for clause in query.clauses for term in clause.terms if isinstance(term, Operator) and term.name == "title"
+    )
+    return [*(term for term in terms if not isinstance(term, Operator)), *map(text_of, titles)]
+
+
+def _umlaut_spellings(word: str) -> list[str]:
+    """Only stems can be marked, and those of Müller and Mueller differ."""
+    return [SPELLED_OUT_UMLAUT.sub("", word), re.sub("[äöü]", r"\g<0>e", word.lower())]
 
 
 def _start_of_stem(word: str) -> str:

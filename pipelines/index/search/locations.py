@@ -13,6 +13,7 @@ from pipelines.index.search.scope import Scope
 
 HIDDEN_FOLDER = "…"
 MAX_FOLDERS = 2000
+MAX_NAME_LENGTH = 255
 LOCATION_FIELDS = [Field.SOURCE, Field.PATH, Field.URL, Field.ANCESTORS]
 
 Folders = Set[tuple[str, str]]

@@ -71,7 +71,7 @@ def search(scope: Scope, request: SearchRequest) -> Results:
         if results.total or (request.filters != Filters() and scope.has_match(selection.query)):
             return replace(results, suggestion=selection.correction, is_corrected=selection.correction is not None)
         if request.strict and request.with_suggestion and selection.ranked:
-            return replace(results, suggestion=suggestion(scope, selection.ranked))
+            results = replace(results, suggestion=suggestion(scope, selection.ranked))
     return results
 
 

@@ -33,25 +33,38 @@ def selections(scope: Scope, request: SearchRequest) -> Iterator[Selection]:
     if (text := request.query) is None:
         yield Selection({"match_all": {}})
         return
-    if pasted := parse_path(text):
-        if files := pasted_files(scope, pasted):
-            yield Selection(files)
-        if pasted.is_absolute and not pasted.link:  # The file may have moved, so its names are searched as words.
-            text = " ".join(re.sub(r"[-\"*:]", " ", name) for name in pasted.names).strip() or text
+    pasted = parse_path(text)
+    if pasted and (files := pasted_files(scope, pasted)):
+        yield Selection(files)
+    if not pasted or pasted.link or not pasted.is_absolute:
+        yield from _by_words(scope, text, request)
+    # The file may have moved, or the path be a folder's.
+    if pasted and not pasted.link and (names := re.sub(r'[-"*:]', " ", " ".join(pasted.names)).strip()):
+        yield from _by_words(scope, names, request)
+
+
+def _by_words(scope: Scope, text: str, request: SearchRequest) -> Iterator[Selection]:
     typed = _ranked(scope, parse_query(text))
     if request.strict:
         yield Selection(typed.to_json(Match.ALL), typed)
-        return
-    # By date, the weakest partial matches would come first, so even a question is tried in full.
-    full = Match.ALL if not is_question(typed.query) else Match.CONTENT if request.sort == "date" else None
-    if full:
-        yield Selection(typed.to_json(full), typed)
-    fixed = _corrected(scope, typed) if full else None
-    if full and fixed:
-        yield Selection(fixed.to_json(full), fixed, str(fixed.query))
+    elif is_question(typed.query) and request.sort != "date":  # By date, the weakest matches would come first.
+        yield from _for_a_question(scope, typed)
+    else:
+        yield from _for_keywords(scope, typed)
+
+
+def _for_a_question(scope: Scope, typed: RankedQuery) -> Iterator[Selection]:
     yield from _partial(typed, None)
-    if fixed := fixed if full else _corrected(scope, typed):
+    if fixed := _corrected(scope, typed):
         yield from _partial(fixed, str(fixed.query))
+
+
+def _for_keywords(scope: Scope, typed: RankedQuery) -> Iterator[Selection]:
+    yield Selection(typed.to_json(Match.CONTENT), typed)
+    if fixed := _corrected(scope, typed):
+        yield Selection(fixed.to_json(Match.CONTENT), fixed, str(fixed.query))
+        yield from _partial(fixed, str(fixed.query))
+    yield from _partial(typed, None)
 
 
 def suggestion(scope: Scope, typed: RankedQuery) -> str | None:

@@ -13,6 +13,7 @@ from pipelines.index.schema.fields import Field
 from pipelines.index.search.highlights import MARKS, snippets
 from pipelines.index.search.query.ranking import RankedQuery
 from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.function_words import is_function_word
 from pipelines.index.search.syntax.intent import content_clauses
 from pipelines.index.search.syntax.scripts import folded, has_thai, is_cjk
 from pipelines.index.search.syntax.terms import Clause, Query, Word
@@ -54,6 +55,11 @@ def _nearest_word(scope: Scope, typed: str) -> str | None:
     highlight = {"fields": {field: {"fragment_size": 20, "number_of_fragments": 20} for field in FIELDS}, **MARKS}
     hits = scope.search(similar, highlight=highlight, source=False, size=10)["hits"]["hits"]
     marked = (text for hit in hits for field in FIELDS for one in snippets(hit, field) for text in one.marked_texts())
-    seen = Counter(one for text in marked for one in re.findall(r"[^\W\d_]+", text.lower()))
+    seen = Counter(one for text in marked for one in _words_in(text) if not is_function_word(one))
     spellings = {folded(spelling): spelling for spelling, _ in reversed(seen.most_common())}
     return next((spellings[match] for match in get_close_matches(word, spellings, 1, MIN_SIMILARITY)), None)
+
+
+def _words_in(marked: str) -> list[str]:
+    """A mark covers the whole of Wi-Fi or YearlyBudget, of which one part may have matched."""
+    return re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", marked).lower())

@@ -47,6 +47,8 @@ def found(rig, query, email=None, **options):
         ("owner:ann", {PAY}),
         ('owner:"joanne leeds"', {CREW}),
         ("title:scale", {PAY}),
+        ("title:sca*", {PAY}),
+        ("HR/Policies", {LEAVE, DRAFT}),
         ("leave in:policies", {LEAVE, DRAFT, SHORE}),
         ("in:HR/Policies", {LEAVE, DRAFT}),
         ("in:/Policies", set()),
@@ -95,6 +97,7 @@ def test_a_pasted_path_may_have_spaces_and_start_below_the_sources_top(share, pa
 def test_a_closed_folders_name_matches_only_within_a_files_whole_path(rig, folder):
     folder.write(letter := "/Staff/Dismissals/Autumn/letter.txt", b"words")
     folder.write("/Staff/Dismissals/closed.txt", b"words")
+    folder.write(twin := "/Other/Autumn/letter.txt", b"twin")
     modes = {"/": 0o755, "/Staff": 0o755, "/Staff/Dismissals": 0o711, "/Staff/Dismissals/closed.txt": 0o600}
     for path, mode in modes.items():
         folder.find(path).chmod(mode)
@@ -102,11 +105,13 @@ def test_a_closed_folders_name_matches_only_within_a_files_whole_path(rig, folde
     rig.sync()
 
     whole = [letter, rf"S:{letter}".replace("/", "\\"), f"https://files.example.com/share{letter}"]
-    for query in (*whole, "in:Autumn", "in:Staff", "Autumn/letter.txt"):
+    for query in (*whole, "in:Autumn words", "in:Staff"):
         assert found(rig, query, ANN, strict=True) == {letter}, query
     guesses = ["in:Dismissals", "in:Dismissals/Autumn", "Dismissals/Autumn/letter.txt", "dismissals", "dismis*"]
     for query in (*guesses, "/Staff/Dismissals/closed.txt", '"Staff Dismissals"'):
         assert found(rig, query, ANN, strict=True) == set(), query
+    right, wrong = (found(rig, rf"\\x\{name}\Autumn\letter.txt", ANN) for name in ("Dismissals", "Okapi"))
+    assert right == wrong == {letter, twin}
     assert found(rig, "words -in:Dismissals -dismissals", ANN) == {letter}
     assert rig.find("words dismissals", ANN).hits[0].missing == ["dismissals"]
 

@@ -38,8 +38,9 @@ def test_a_question_finds_the_short_file_that_answers_before_a_manual_with_every
     assert shown(share, "how do I reset my VPN password", email=email) == [("/vpn.txt", []), ("/manual.txt", [])]
 
 
-def test_a_few_keywords_must_all_match(share):
-    assert shown(share, "holiday policy") == [("/holiday.txt", [])]
+@pytest.mark.parametrize("query", ["holiday policy", "the holiday policy"])
+def test_a_few_keywords_must_all_match(share, query):
+    assert shown(share, query) == [("/holiday.txt", [])]
 
 
 def test_keywords_that_no_file_has_together_give_partial_matches_that_say_what_they_lack(share):
@@ -71,6 +72,7 @@ def test_among_equals_the_newer_file_wins(share):
         ("safty drill", "safety drill", "/drill.txt"),
         ("holiday polcy", "holiday policy", "/holiday.txt"),
         ("acommodation?", "accommodation", "/hotel.txt"),
+        ("safty drill xyzzy", "safety drill xyzzy", "/drill.txt"),
         ("what is the acommodation", "what is the accommodation", "/hotel.txt"),
         ("polcy -travel type:txt", "policy type:txt -travel", "/holiday.txt"),
     ],
@@ -78,7 +80,7 @@ def test_among_equals_the_newer_file_wins(share):
 def test_a_typo_shows_the_corrected_results_and_says_so_unless_the_search_is_strict(share, typed, meant, path):
     results = share.find(typed)
 
-    assert (results.suggestion, results.is_corrected, [hit.file.path for hit in results.hits]) == (meant, True, [path])
+    assert (results.suggestion, results.is_corrected, results.hits[0].file.path) == (meant, True, path)
     assert share.search(typed) == []
 
 
@@ -107,7 +109,14 @@ def test_a_long_pasted_passage_is_searched(share, words, email, strict):
         *(["".join(chr(0x4E00 + n) for n in range(length))] for length in (25, 26, 5000)),
         *([f"Long-{chr(0x4E0 + n)}wordWith-parts" for n in range(count)] for count in (25, 26, 500)),
         ["ลูกค้าทุกวัน" * 500],
+        *(
+            [f"{stem}{a}{b}" for a in "bcdfghjklm" for b in "bcdfghjklm"][:count]
+            for count in (14, 18, 22, 26, 40, 100)
+            for stem in ("Zuegelverordnung", "zzYyy-xxxxx", "щщщщщ")
+        ),
+        [f'title:{"鬱" * 199} "{"鬱" * 1500}"'],
         ["x" * 50_000],
+        ["zzzzz×yyyyy"],
         [f'"{"a b " * 3000}"'],
         [f"ab{n}* OR -cd{n} in:e{n} title:f-{n} owner:g{n}" for n in range(300)],
     ],

@@ -33,6 +33,7 @@ FILES = {
     "/ar.txt": "تَمَّ تَوْقِيعُ عَقْدِ الإيجار",
     "/he.txt": "שָׁלוֹם לכולם",
     "/th.txt": "บริษัทให้บริการลูกค้าทุกวันทำการ",
+    "/letter.txt": "The attached Heizkostenverordnung is yours.",
     "/en.txt": "The international commission of the University thanks the poet.",
 }
 FORMS = {
@@ -91,6 +92,13 @@ def test_a_bare_word_in_kibana_finds_it_too(share, query, path):
         ("résumé ガイド", [RESUME]),
         ("last part", ["/codes.txt"]),
         ("first.last@example.com 3.14", ["/codes.txt"]),
+        ("48250", ["/joined.txt"]),
+        ("Kuendigung", ["/de.txt"]),
+        ("Mul*", ["/de.txt"]),
+        ("budg*", ["/Q3_BudgetForecast-final.v2.txt"]),
+        ("계약서는", ["/ko.txt"]),
+        ("申請を", ["/ja.txt"]),
+        ("Heizkosten", ["/letter.txt"]),
         ("PO-77812", ["/whole.txt"]),
         ("harbour", ["/Harbour/dues.txt"]),
     ],
@@ -100,7 +108,20 @@ def test_what_a_query_finds(share, query, expected):
 
 
 @pytest.mark.parametrize(
-    "query", ["running board", "inter", "mission", "national", "pot", "1.5", "1-5", "314", "東京大学"]
+    "query",
+    [
+        "running board",
+        "inter",
+        "mission",
+        "national",
+        "pot",
+        "Kündigungsfrage",
+        "Mietvertretung",
+        "1.5",
+        "1-5",
+        "314",
+        "東京大学",
+    ],
 )
 def test_a_word_is_not_found_in_one_that_only_looks_like_it(share, query):
     assert share.search(query) == []
@@ -116,6 +137,7 @@ def test_a_word_is_not_found_in_one_that_only_looks_like_it(share, query):
         ("needle", "needle"),
         ("wifi", "Wi-Fi"),
         ("Mueller", "Müller"),
+        ("Schröder", "Schroeder"),
         ("Abrechnung", "Nebenkostenabrechnung"),
         ("nee*", "needle"),
         ("ลูกค้า", "ลูกค้า"),

@@ -7,28 +7,34 @@ from pipelines.index.search.query.folders import below_folder
 from pipelines.index.search.query.words import WordMatcher, any_of
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.parse import parse_day
-from pipelines.index.search.syntax.terms import Operator, Phrase, Word
+from pipelines.index.search.syntax.terms import Operator, Phrase, Prefix, Word
 
 MAX_VALUE_LENGTH = 200  # The cluster refuses much longer patterns.
 
 
 def operator_filter(scope: Scope, operator: Operator) -> Json:
-    value = operator.text
+    value = operator.text[:MAX_VALUE_LENGTH]
     match operator.name:
         case "type":
             return any_of([{"term": {field: value.lower().lstrip(".")}} for field in (Field.KIND, Field.EXTENSION)])
         case "source":
             return {"term": {Field.SOURCE: value.lower()}}
         case "owner":
-            return _owner(value[:MAX_VALUE_LENGTH])
+            return _owner(value)
         case "title":
             matcher = WordMatcher(scope, {Field.TITLE: 1, Field.NAME: 1}, is_detailed=False)
-            return matcher.match(Phrase(value) if " " in value else Word(value[:MAX_VALUE_LENGTH]))
+            return matcher.match(text_of(operator))
         case "in":
             return below_folder(scope, value)
         case "before" | "after":
             edge = "lt" if operator.name == "before" else "gte"
             return {"range": {Field.UPDATED_AT: {edge: f"{parse_day(value)}T00:00:00Z"}}}
+
+
+def text_of(operator: Operator) -> Word | Phrase | Prefix:
+    """Return what a `title:` operator looks for."""
+    value = operator.text
+    return Phrase(value) if " " in value else Prefix(value[:-1]) if value[1:].endswith("*") else Word(value)
 
 
 def _owner(value: str) -> Json:

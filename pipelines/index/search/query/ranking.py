@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from itertools import pairwise
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.query.folders import below_folders_with
-from pipelines.index.search.query.limits import size_of
+from pipelines.index.search.query.limits import MAX_CLAUSES, count_clauses
 from pipelines.index.search.query.operators import operator_filter
 from pipelines.index.search.query.words import FOLDER_BOOST, WordMatcher, any_of, cjk_coverage
 from pipelines.index.search.scope import Scope
@@ -27,8 +28,9 @@ NEIGHBOUR_SLOP = 3
 RECENCY_SHARE = 0.08
 """How much of its score a file loses over the years. It loses half of that in the first two."""
 HAS_LANGUAGE: Json = {"exists": {"field": Field.LANGUAGE}}
-MAX_CLAUSES = 900
-CLAUSES_PER_TERM, CLAUSES_PER_SOURCE = 32, 2
+MAX_FOLDER_WORDS = 30
+PIECE = "piece:"
+"""Begins the name of a query for a piece of a word."""
 
 
 class Match(Enum):
@@ -47,21 +49,24 @@ class RankedQuery:
 
     def __init__(self, scope: Scope, query: Query) -> None:
         self.query = query
-        self._scope = scope
         self._content = content_clauses(query)
         terms = [*(term for clause in query.clauses for term in clause.alternatives), *query.excluded]
-        cost = sum(map(size_of, terms)) * (CLAUSES_PER_TERM + CLAUSES_PER_SOURCE * scope.source_count)
         weights = QUESTION_WEIGHTS if is_question(query) else KEYWORD_WEIGHTS
-        if not (is_detailed := cost <= MAX_CLAUSES):
-            weights = {field: weights[field] for field in BRIEF_FIELDS}
         typed = [clause.word for clause in query.clauses if clause.word]
-        self._matcher = WordMatcher(scope, weights, is_detailed, is_english(typed))
+        self._matcher = WordMatcher(scope, weights, is_english=is_english(typed))
         words = [term.text for clause in query.clauses for term in clause.alternatives if isinstance(term, Word)]
-        in_folders = words and is_detailed and not scope.viewer.is_operator  # The operator's words match paths.
+        in_folders = 0 < len(words) <= MAX_FOLDER_WORDS and not scope.viewer.is_operator  # Theirs match paths.
         self._folders = below_folders_with(scope, words) if in_folders else {}
         self._operators = {term: operator_filter(scope, term) for term in terms if isinstance(term, Operator)}
 
     def to_json(self, match: Match) -> Json:
+        if count_clauses(selection := self._selection(match)) > MAX_CLAUSES:
+            weights = {field: self._matcher.weights[field] for field in BRIEF_FIELDS}
+            self._matcher, self._folders = replace(self._matcher, weights=weights, is_detailed=False), {}
+            selection = self._selection(match)
+        return _preferring_newer(selection)
+
+    def _selection(self, match: Match) -> Json:
         required = {
             Match.ALL: self.query.text_clauses,
             Match.CONTENT: self._content,
@@ -76,7 +81,7 @@ class RankedQuery:
             "filter": [self.clause(clause) for clause in self.query.clauses if clause.is_filter],
             "must_not": [self._excluded(term) for term in self.query.excluded],
         }
-        return _preferring_newer({"bool": selection})
+        return {"bool": selection}
 
     def clause(self, clause: Clause) -> Json:
         """Match the files that have this clause. A hit's `matched_queries` then names it."""
@@ -100,12 +105,11 @@ class RankedQuery:
         word = clause.word or ""
         if is_cjk(word) and not clause.synonyms:
             pieces = dict.fromkeys(piece for options in cjk_coverage(word) for piece in options)
-            named = [self._matcher.stems(piece, _name=f" {piece}") for piece in pieces]
+            named = [self._matcher.stems(piece, _name=PIECE + piece) for piece in pieces]
             yield {"bool": {"filter": any_of(named), "should": self._matcher.any_part(word)}}
         elif has_thai(word):
-            yield {
-                "bool": {"should": [self._matcher.any_part(word), {"constant_score": {"filter": self.clause(clause)}}]}
-            }
+            yield {"bool": {"must": self._matcher.any_part(word), "_name": PIECE + word}}
+            yield {"constant_score": {"filter": self.clause(clause)}}
         else:
             yield self.clause(clause)
             for similar in self._matcher.similar(word):  # In Finnish or Turkish, every word may have another ending.
@@ -129,7 +133,9 @@ class RankedQuery:
 
 
 def _missing_parts(clause: Clause, matched: Collection[str]) -> list[str]:
-    if not (is_cjk(word := clause.word or "") and not clause.synonyms):
+    if has_thai(word := clause.word or "") and PIECE + word in matched:
+        return []  # It has some of the words, and only the cluster knows where each of them ends.
+    if not is_cjk(word) or clause.synonyms:
         return [" OR ".join(term.text for term in clause.terms)]
     pieces = {piece for options in cjk_coverage(word) for piece in options}
 
@@ -137,7 +143,7 @@ def _missing_parts(clause: Clause, matched: Collection[str]) -> list[str]:
         starts = ((found.start(), piece) for piece in by for found in re.finditer(f"(?={piece})", word))
         return {at for start, piece in starts for at in range(start, start + len(piece))}
 
-    lacking = covered(pieces) - covered([piece for piece in pieces if f" {piece}" in matched])
+    lacking = covered(pieces) - covered([piece for piece in pieces if PIECE + piece in matched])
     return "".join(character if at in lacking else " " for at, character in enumerate(word)).split()
 
 

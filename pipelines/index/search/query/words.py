@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pipelines.index.raw import Json
-from pipelines.index.schema.analysis import ENGLISH_WORDS, MIN_PART_LENGTH
+from pipelines.index.schema.analysis import ENGLISH_WORDS, MAX_PART_LENGTH, MIN_PART_LENGTH
 from pipelines.index.schema.clauses import wildcard_literal
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.scope import Scope
-from pipelines.index.search.syntax.scripts import HIRAGANA, KATAKANA, has_thai, is_cjk
+from pipelines.index.search.syntax.scripts import HIRAGANA, KATAKANA, folded, has_thai, is_cjk
 from pipelines.index.search.syntax.terms import Phrase, Prefix, Word
 
 Weights = Mapping[Field, float]
@@ -21,7 +21,8 @@ BEGINNING_BOOST = 1.0
 NAME_PART_BOOST = 1.0
 FOLDER_BOOST = 0.3
 MAX_PREFIX_EXPANSIONS = 200
-# Stems serve English well, and its words are rarely compounds: "intern" is no part of "international".
+MIN_UNMISTAKABLE_LENGTH = 9
+"""A shorter word is not looked for inside English ones, or "nation" would find "international"."""
 _SHORT_AND_ENGLISH = {
     "must_not": {"exists": {"field": Field.LANGUAGE}},  # A text of under 200 letters is given no language.
     "filter": {"terms": {Field.BODY.exact: ENGLISH_WORDS}},
@@ -31,7 +32,9 @@ ENGLISH: list[Json] = [{"term": {Field.LANGUAGE: "en"}}, {"bool": _SHORT_AND_ENG
 SUFFIXED_WORD = re.compile(
     f"[A-Za-z\u00c0-\u024f\u0370-\u0586\u0a00-\u0dff\u10a0-\u10ff\u1e00-\u1fff]{{{MIN_PART_LENGTH},}}"
 )
-JAPANESE_PARTICLE = re.compile(f"(?<![{HIRAGANA}])(?<=.)[のをにがはでとへやも](?=[^{HIRAGANA}])")
+# A Japanese particle between two words or after the last, and a Korean one at a word's end.
+PARTICLE = re.compile(f"(?<=[^{HIRAGANA}])[のをにがはでとへやも](?![{HIRAGANA}])|(?<=..)(?:에서|[는은를을의에])$")
+SPELLED_OUT_UMLAUT = re.compile("(?<=[aou])e", re.IGNORECASE)
 JOINING_SIGNS = re.compile(r"[-\u2010\u2011()]|(?<=\d),(?=\d{3}(?!\d))")
 
 
@@ -82,19 +85,30 @@ class WordMatcher:
 
     def similar(self, text: str) -> list[Json]:
         """Match words that begin like this one. That speaks for a file, but does not count as having the word."""
-        beginnings = " ".join(word[:MIN_PART_LENGTH] for word in SUFFIXED_WORD.findall(text)[:2])
-        return (
-            [self._parts(beginnings, BEGINNING_BOOST)]
-            if beginnings and self.is_detailed and not self.is_english
-            else []
-        )
+        word = max(SUFFIXED_WORD.findall(text), key=len, default="")
+        if not word or self.is_english or not self.is_detailed:
+            return []
+        return [{"bool": {"must": self._part(word[:MIN_PART_LENGTH], BEGINNING_BOOST), "must_not": ENGLISH}}]
 
     def _other_forms(self, text: str) -> Iterator[Json]:
-        if self.is_detailed:
-            yield self.exact(text, boost=EXACT_BOOST)
-            if SUFFIXED_WORD.fullmatch(text):
-                yield self._parts(_without_ending(text), 0 if self.is_english else PART_BOOST)
-            yield from self._in_name(text)
+        if not self.is_detailed:
+            return
+        yield self.exact(text, boost=EXACT_BOOST)
+        if re.fullmatch(r"[1-9][0-9]{3,14}", text):  # It may be an amount that has its cents after it.
+            yield self.exact(f"{int(text):,}", boost=EXACT_BOOST)
+        if SUFFIXED_WORD.fullmatch(text):
+            yield from map(self._in_longer_word, dict.fromkeys([text, SPELLED_OUT_UMLAUT.sub("", text)]))
+        yield from self._in_name(text)
+
+    def _in_longer_word(self, word: str) -> Json:
+        """Match a compound or an inflected form that holds this word."""
+        stem = _without_ending(word)
+        # No longer part is indexed, so the end of a long word is checked by itself.
+        end = [self._part(stem[-MIN_UNMISTAKABLE_LENGTH:], 0)] if len(stem) > MAX_PART_LENGTH else []
+        start = self._part(stem, 0 if self.is_english else PART_BOOST)
+        return {
+            "bool": {"must": start, "filter": end, "must_not": ENGLISH if len(word) < MIN_UNMISTAKABLE_LENGTH else []}
+        }
 
     def _in_name(self, text: str) -> Iterator[Json]:
         """Match any part of a file's name and, for the operator, the words of its path."""
@@ -111,13 +125,15 @@ class WordMatcher:
 
     def _prefix(self, text: str) -> Json:
         if re.fullmatch(r"[^\W_]+", text) and not (is_cjk(text) or has_thai(text)):
-            return self._in_exact_fields(text, type="bool_prefix")
+            # The stems have the parts of YearlyBudget, and Müller without its umlaut.
+            in_stems: list[Json] = [{"prefix": {field: folded(text[:100])}} for field in self.weights]
+            return {"dis_max": {"queries": [self._in_exact_fields(text[:100], type="bool_prefix"), *in_stems]}}
         if is_cjk(text) or has_thai(text):  # Their words are found inside longer ones anyway.
             return self.exact(text)
         return self._in_exact_fields(text, type="phrase_prefix", max_expansions=MAX_PREFIX_EXPANSIONS)
 
-    def _parts(self, text: str, boost: float) -> Json:
-        return {"bool": {"must": self._multi_match(text, "parts", boost=boost), "must_not": ENGLISH}}
+    def _part(self, text: str, boost: float) -> Json:
+        return self._multi_match(text, "parts", type="phrase", boost=boost)
 
     def _in_exact_fields(self, text: str, **options: object) -> Json:
         exact = self._multi_match(text, "exact", **options)
@@ -143,7 +159,7 @@ def cjk_coverage(word: str) -> list[tuple[str, ...]]:
     有給休暇申請 in 有給休暇の申請. A loanword in katakana is one piece.
     """
     coverage: list[tuple[str, ...]] = []
-    for piece in re.findall(f"[{KATAKANA}]{{2,}}|(?:(?![{KATAKANA}]{{2}})\\S)+", JAPANESE_PARTICLE.sub(" ", word)):
+    for piece in re.findall(f"[{KATAKANA}]{{2,}}|(?:(?![{KATAKANA}]{{2}})\\S)+", PARTICLE.sub(" ", word)):
         pairs = [piece[at : at + 2] for at in range(len(piece) - 1)]
         if len(piece) == 1 or re.fullmatch(f"[{KATAKANA}]+", piece):
             coverage.append((piece,))
@@ -161,5 +177,5 @@ def spellings(text: str, *, keep_case: bool = False) -> list[str]:
 
 
 def _without_ending(word: str) -> str:
-    """Cut off what is likely an ending in any language. A short word would then begin too many others."""
-    return word if len(word) < 9 else word[:-2] if len(word) < 11 else word[:-3]
+    """Cut off what is likely an ending in any language. A short word keeps more, or it would begin too many others."""
+    return word[:-2] if len(word) > 9 else re.sub("(?<=.{6})(?:e[ns]?|s)$", "", word)

@@ -18,6 +18,11 @@ def function_words(words: Sequence[str]) -> set[str]:
     return _among(words, _FUNCTION_WORDS[_language(words)])
 
 
+def is_function_word(word: str) -> bool:
+    """Whether it is one in any language."""
+    return any(folded(word) in known for known in _FUNCTION_WORDS.values())
+
+
 def has_question_word(words: Sequence[str]) -> bool:
     return bool(_among(words, _QUESTION_WORDS[_language(words)]))
 

@@ -32,7 +32,7 @@ class PastedPath:
 
 
 def parse_path(typed: str) -> PastedPath | None:
-    text = typed.encode(errors="replace").decode().strip().strip("\"'<>“”")
+    text = typed.encode(errors="replace").decode().strip().rstrip(".,").strip("\"'<>“”")
     if len(text) > MAX_PATH_LENGTH or "\n" in text:
         return None
     link = text if LINK.match(text) else None
