@@ -7,7 +7,7 @@ Each text is indexed in four forms, all with parts that Elasticsearch and OpenSe
 - The parts of its words. These stand in for the stemmers and the dictionaries of compounds of all other languages.
 - Its Thai words, which only a tokenizer of their own can tell apart.
 
-Every filter costs each word of each file some time, so whatever can be a plain mapping of characters is one.
+Every filter costs time for each word of each file, so measure a change with `make bench CASES=documents`.
 """
 
 # ruff: noqa: RUF001
@@ -48,11 +48,24 @@ UMLAUTS = {
 # The tokenizer keeps together what an underscore joins, so Wi-Fi and 401(k) can be indexed whole and in parts.
 JOINERS = dict.fromkeys("-\u2010\u2011(", "_")
 SEPARATORS = dict.fromkeys("_:;.,'’", " ")
+# Its first line only lets the search skip other characters quickly.
+SEPARATOR = r"""(?x) (?=[.,A-Z]) (?:
+    \.(?=\p{L})                              # first.last
+  | ,(?=\S) (?: (?!\d{3}(?!\d)) | (?<=\d{4},) | (?<=\.\d{1,3},) )  # A comma that groups no thousands, as in a CSV row
+  | ([A-Z])(?=[A-Z][a-z]{2})                 # The end of HTTP in parseHTTPResponse
+)"""
+# The letters of the scripts in which the forms of a word share their beginning. Arabic, Hindi and Bengali do better
+# with their stemmers alone.
+SUFFIXING_LETTERS = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0386-\u0586\u0a00-\u0dff\u10a0-\u10ff\u1e00-\u1fff"
 ELIDED_ARTICLES = "l d j m n s t c qu jusqu lorsqu puisqu un all dall dell nell sull".split()  # noqa: SIM905
+BEGINNINGS = "^" + "".join(f"(?=(.{{{length}}}))?" for length in range(MIN_PART_LENGTH, MAX_PART_LENGTH + 1))
+# What follows each place in a word where the next part of a compound could begin.
+LATER_PARTS = f"(?<=[a-z]{{3}})(?=([a-z]{{{MIN_PART_LENGTH},{MAX_PART_LENGTH}}}))"
 ENGLISH_WORDS = ["the", "and", "with", "this", "that", "from", "your"]
 """Common in English, and rare in any other language."""
 _ENGLISH = f"(?:{'|'.join(ENGLISH_WORDS)})"
 OTHER_STEMMERS = {f"stem_{language}": language for language in ("russian", "arabic", "greek", "hindi", "bengali")}
+PLAIN_LETTERS = ["any_lowercase", "asciifolding", "no_combining_accents"]
 PLAIN_WORDS = ["cjk_width", "any_lowercase", "decimal_digit", "asciifolding"]
 
 
@@ -87,7 +100,7 @@ def _stem_analyzers(name: str, signs: str) -> Json:
 
     def stems(split: str, cjk: str) -> Json:
         stemmers = ["stem_english", "protect_latin", "hindi_normalization", *OTHER_STEMMERS]
-        return _analyzer([signs, "separators", "acronyms"], ["elided_articles", split, *PLAIN_WORDS, cjk, *stemmers])
+        return _analyzer([signs, "separators"], ["elided_articles", split, *PLAIN_WORDS, cjk, *stemmers])
 
     return {
         name: stems("split_and_join", "cjk_pairs_and_singles"),
@@ -101,17 +114,18 @@ ANALYSIS: Json = {
         "prose_signs": _mapping(SPELLINGS | JOINERS | dict.fromkeys("_:;", " ")),
         "name_signs": _mapping(SPELLINGS | JOINERS | dict.fromkeys("_:;.", " ")),
         "exact_signs": _mapping(SPELLINGS | UMLAUTS | SEPARATORS),
-        "part_signs": _mapping(SPELLINGS | SEPARATORS),
-        # A dot before a letter, and a comma that does not group thousands, as between the numbers of a CSV row.
-        "separators": _replace(
-            r"[.,](?=\S)(?:(?<=\.)(?=\p{L})|(?<=,)(?!\d{3}(?!\d))|(?<=\d{4},)|(?<=\.\d{1,3},))", " "
-        ),
-        "acronyms": _replace(r"([A-Z])(?=[A-Z][a-z]{2})", "$1_"),  # As in parseHTTPResponse.
+        "separators": _replace(SEPARATOR, "$1 "),
         # English needs no parts of words, and they cost more than any other form. This leaves out most of it.
         "no_english": _replace(f"(?s) {_ENGLISH} .{{0,800}}?(?= {_ENGLISH} )", ""),
         "only_thai": _replace(r"[^\u0e00-\u0e7f]+", " "),
     },
-    "tokenizer": {"trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3}},
+    "tokenizer": {
+        "trigrams": {"type": "ngram", "min_gram": 3, "max_gram": 3},
+        "long_words": {
+            "type": "simple_pattern",
+            "pattern": f"[{SUFFIXING_LETTERS}\u0300-\u036f]{{{MIN_PART_LENGTH},{MAX_WORD_LENGTH}}}",
+        },
+    },
     "filter": {
         "split": _split(),
         "split_or_join": _split(catenate_all=True),
@@ -125,29 +139,20 @@ ANALYSIS: Json = {
         "protect_latin": {"type": "keyword_marker", "keywords_pattern": "[ -~].*"},  # The others then skip it quickly.
         **{name: {"type": "stemmer", "language": language} for name, language in OTHER_STEMMERS.items()},
         "stem_german": {"type": "stemmer", "language": "light_german"},
-        "letters_only": {"type": "keep_types", "types": ["<ALPHANUM>"]},
-        "long_enough": {"type": "length", "min": MIN_PART_LENGTH, "max": MAX_WORD_LENGTH},
-        # What follows each place in a word where the next part of a compound could begin.
-        "endings": {
-            "type": "pattern_capture",
-            "patterns": [f"(?<=[a-z]{{3}})(?=([a-z]{{{MIN_PART_LENGTH},{MAX_PART_LENGTH}}}))"],
-            "preserve_original": True,
-        },
-        "beginnings": {"type": "edge_ngram", "min_gram": MIN_PART_LENGTH, "max_gram": MAX_PART_LENGTH},
+        "no_combining_accents": _replace(r"[\u0300-\u036f]", ""),
+        "word_parts": {"type": "pattern_capture", "patterns": [BEGINNINGS, LATER_PARTS], "preserve_original": False},
         "longest_part": {"type": "truncate", "length": MAX_PART_LENGTH},
     },
     "analyzer": {
         **_stem_analyzers("prose", "prose_signs"),
         **_stem_analyzers("names", "name_signs"),
         "exact": _analyzer(["exact_signs"], [*PLAIN_WORDS, "cjk_pairs_and_singles"]),
-        "parts": _analyzer(
-            ["no_english", "part_signs"], ["letters_only", "long_enough", *PLAIN_WORDS, "endings", "beginnings"]
-        ),
+        "parts": _analyzer(["no_english"], [*PLAIN_LETTERS, "word_parts"], "long_words"),
         "parts_query": _analyzer(
-            ["part_signs"], [*PLAIN_WORDS, "keyword_repeat", "stem_german", "longest_part", "remove_duplicates"]
+            [], [*PLAIN_LETTERS, "keyword_repeat", "stem_german", "longest_part", "remove_duplicates"], "long_words"
         ),
         # Always one token, since the cluster refuses a phrase of several in a field that has no positions.
-        "parts_phrase": _analyzer(["part_signs"], [*PLAIN_WORDS, "longest_part"], tokenizer="keyword"),
+        "parts_phrase": _analyzer([], [*PLAIN_LETTERS, "longest_part"], "keyword"),
         "thai_words": _analyzer(["only_thai"], ["decimal_digit"], tokenizer="thai"),
         "name_parts": {"tokenizer": "trigrams", "filter": ["cjk_width", "lowercase", "asciifolding"]},
     },

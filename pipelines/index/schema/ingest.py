@@ -16,8 +16,9 @@ DEFINITION: Json = {
     "description": "Removes U+FFFD from body and collapses its whitespace. docferry keeps your edits.",
     "processors": [
         {"gsub": {"field": "body", "pattern": "\\uFFFD", "replacement": "", "ignore_missing": True}},
-        # Without (?U), Java's \s misses the no-break space, the ideographic space and their kin.
-        {"gsub": {"field": "body", "pattern": "(?U)\\s+", "replacement": " ", "ignore_missing": True}},
+        # Without (?U), Java's \s misses the no-break space, the ideographic space and their kin. A lone
+        # plain space is not matched, since replacing each of those would take most of the pipeline's time.
+        {"gsub": {"field": "body", "pattern": "(?U)\\s(?:\\s+|(?<! ))", "replacement": " ", "ignore_missing": True}},
         {"trim": {"field": "body", "ignore_missing": True}},
     ],
 }

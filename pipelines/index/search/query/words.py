@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pipelines.index.raw import Json
-from pipelines.index.schema.analysis import ENGLISH_WORDS, MAX_PART_LENGTH, MIN_PART_LENGTH
+from pipelines.index.schema.analysis import ENGLISH_WORDS, MAX_PART_LENGTH, MIN_PART_LENGTH, SUFFIXING_LETTERS
 from pipelines.index.schema.clauses import wildcard_literal
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.scope import Scope
@@ -28,10 +28,7 @@ _SHORT_AND_ENGLISH = {
     "filter": {"terms": {Field.BODY.exact: ENGLISH_WORDS}},
 }
 ENGLISH: list[Json] = [{"term": {Field.LANGUAGE: "en"}}, {"bool": _SHORT_AND_ENGLISH}]
-# A long word whose forms share their beginning. Arabic, Hindi and Bengali do better with their stemmers alone.
-SUFFIXED_WORD = re.compile(
-    f"[A-Za-z\u00c0-\u024f\u0370-\u0586\u0a00-\u0dff\u10a0-\u10ff\u1e00-\u1fff]{{{MIN_PART_LENGTH},}}"
-)
+SUFFIXED_WORD = re.compile(f"[{SUFFIXING_LETTERS}]{{{MIN_PART_LENGTH},}}")
 # A Japanese particle between two words or after the last, and a Korean one at a word's end.
 PARTICLE = re.compile(f"(?<=[^{HIRAGANA}])[のをにがはでとへやも](?![{HIRAGANA}])|(?<=..)(?:에서|[는은를을의에])$")
 SPELLED_OUT_UMLAUT = re.compile("(?<=[aou])e", re.IGNORECASE)
@@ -104,11 +101,19 @@ class WordMatcher:
         """Match a compound or an inflected form that holds this word."""
         stem = _without_ending(word)
         # No longer part is indexed, so the end of a long word is checked by itself.
-        end = [self._part(stem[-MIN_UNMISTAKABLE_LENGTH:], 0)] if len(stem) > MAX_PART_LENGTH else []
-        start = self._part(stem, 0 if self.is_english else PART_BOOST)
+        end = [self._start_of_part(stem[-MIN_UNMISTAKABLE_LENGTH:])] if len(stem) > MAX_PART_LENGTH else []
         return {
-            "bool": {"must": start, "filter": end, "must_not": ENGLISH if len(word) < MIN_UNMISTAKABLE_LENGTH else []}
+            "bool": {
+                "filter": [self._start_of_part(stem), *end],
+                "should": [] if self.is_english else self._part(stem, PART_BOOST),
+                "must_not": ENGLISH if len(word) < MIN_UNMISTAKABLE_LENGTH else [],
+            }
         }
+
+    def _start_of_part(self, text: str) -> Json:
+        """Match this text at the start of a word, or further on in a compound."""
+        start = folded(text)[:MAX_PART_LENGTH]
+        return any_of([{"prefix": {f"{field}.parts": start}} for field in self.weights])
 
     def _in_name(self, text: str) -> Iterator[Json]:
         """Match any part of a file's name and, for the operator, the words of its path."""
