@@ -115,8 +115,9 @@ ANALYSIS: Json = {
         "name_signs": _mapping(SPELLINGS | JOINERS | dict.fromkeys("_:;.", " ")),
         "exact_signs": _mapping(SPELLINGS | UMLAUTS | SEPARATORS),
         "separators": _replace(SEPARATOR, "$1 "),
-        # English needs no parts of words, and they cost more than any other form. This leaves out most of it.
-        "no_english": _replace(f"(?s) {_ENGLISH} .{{0,800}}?(?= {_ENGLISH} )", ""),
+        # English needs no parts of words, and they cost more than any other form. This leaves out what
+        # stands between two nearby English words, unless it has a letter that English does not have.
+        "no_english": _replace(f" {_ENGLISH} [^\\u00c0-\\u1fff]{{0,800}}(?= {_ENGLISH} )", ""),
         "only_thai": _replace(r"[^\u0e00-\u0e7f]+", " "),
     },
     "tokenizer": {
