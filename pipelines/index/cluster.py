@@ -136,6 +136,11 @@ class Cluster:
             return f"{self.name} rejected our credentials. Set `api_key`, or `username` and `password`, to valid ones."
         if error.status_code in BUSY and not isinstance(error.body, dict):
             return f"{self.name} keeps answering HTTP {error.status_code}. Run again later."
+        if error.status_code == 413:
+            return (
+                f"{self.name} refused a request as too large. "
+                "Raise its `http.max_content_length`, or the limit of the proxy in front of it."
+            )
         if not isinstance(error.body, dict) or "error" not in error.body:
             return self._not_a_cluster()
         remedy = " Grant that privilege to docferry's user." if error.status_code == 403 else ""

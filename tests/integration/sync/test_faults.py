@@ -11,9 +11,11 @@ import pytest
 
 from pipelines.extract.settings import TikaSettings
 from pipelines.extract.tika.pool import Tika
+from pipelines.index import ClusterError
 from tests.support.rig import is_extraction
 from tests.support.server import Proxy, Reply, cut_short, hang_up
 
+TOO_LARGE = Reply(413, b"Too large")
 TEXTS = {f"/folder/{number:02}.txt": f"text number {number:02}" for number in range(24)}
 OUTAGES = [Reply(503), hang_up, cut_short]
 
@@ -216,11 +218,19 @@ def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
     fill(rig, folder)
     rig.cluster.fail("/_bulk", Reply(429, {"error": "busy"}), times=1)
     rig.cluster.fail("/_bulk", reject_every_item, times=2)
-    rig.cluster.fail(lambda request: len(request.body) > 8000, Reply(413, b"Too large"))
+    rig.cluster.fail(lambda request: "/_bulk" in request.path and len(request.body) > 8000, TOO_LARGE)
 
     rig.sync()
 
     assert rig.texts() == TEXTS
+
+
+def test_a_proxy_that_refuses_every_large_request_is_named_as_the_cause(rig, folder):
+    fill(rig, folder)
+    rig.cluster.fail(lambda request: len(request.body) > 1000, TOO_LARGE)
+
+    with pytest.raises(ClusterError, match="refused a request as too large"):
+        rig.sync()
 
 
 def test_a_write_whose_answer_is_lost_is_harmless(rig, folder):
