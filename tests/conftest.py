@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import requests
 import stamina
 
 from connectors import deadlines
@@ -78,11 +77,6 @@ def tmp_path(tmp_path):
 def services():
     local = LocalServices()
     local.up(["elasticsearch", "tika"])
-    # The tests make a thousand indexes, which need no replica and need not survive a power cut.
-    template = {"index_patterns": ["test*"], "settings": {"number_of_replicas": 0, "translog.durability": "async"}}
-    with requests.Session() as session:
-        session.auth, session.trust_env = local.node.credentials(), False
-        session.put(f"{local.addresses()['elasticsearch']}/_template/tests", json=template).raise_for_status()
     return local
 
 
