@@ -11,7 +11,7 @@ from pipelines.index.schema.clauses import FOLDERS
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.locations import LOCATION_FIELDS, MAX_FOLDERS, masked_location, readable_folders
-from pipelines.index.search.query.words import any_of
+from pipelines.index.search.query.words import any_of, has_name
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.scripts import folded
 
@@ -33,8 +33,7 @@ def below_folder(scope: Scope, typed: str) -> Json:
     if not (names := [folded(name) for name in path.split("/") if name]):
         return {"match_all": {}}
     name = path.rstrip("/").rpartition("/")[2]
-    by_name = any_of([{"match_phrase": {Field.NAME: name}}, {"term": {Field.NAME.keyword: name}}])
-    found = scope.search(by_name, FOLDERS, source=[*LOCATION_FIELDS, Field.REF], size=MAX_FOLDERS)
+    found = scope.search(has_name(name), FOLDERS, source=[*LOCATION_FIELDS, Field.REF], size=MAX_FOLDERS)
     folders = [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]["hits"]]
     readable = readable_folders(scope, folders) if len(names) > 1 else None
 

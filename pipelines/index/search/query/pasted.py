@@ -5,7 +5,7 @@ from pipelines.index.schema.clauses import has_link
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.locations import LOCATION_FIELDS, MAX_NAME_LENGTH, masked_location, readable_folders
-from pipelines.index.search.query.words import any_of
+from pipelines.index.search.query.words import any_of, has_name
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.paths import PastedPath
 
@@ -21,7 +21,7 @@ def pasted_files(scope: Scope, pasted: PastedPath) -> Json | None:
         return None
     name = pasted.names[-1][:MAX_NAME_LENGTH]
     candidates = {
-        "filter": any_of([{"match_phrase": {Field.NAME: name}}, {"term": {Field.NAME.keyword: name}}]),
+        "filter": has_name(name),
         "should": {"match": {Field.PATH_WORDS: " ".join(pasted.names[-10:])[-300:]}},
     }
     hits = scope.search({"bool": candidates}, source=LOCATION_FIELDS, size=MAX_CANDIDATES)["hits"]["hits"]

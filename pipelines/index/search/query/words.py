@@ -153,6 +153,11 @@ class WordMatcher:
         return {"multi_match": {"query": text, "fields": fields, "tie_breaker": TIE_BREAKER, **options}}
 
 
+def has_name(name: str) -> Json:
+    """Match the files and folders that may have this name, even if it is all punctuation and so has no words."""
+    return any_of([{"match_phrase": {Field.NAME: name}}, {"term": {Field.NAME.keyword: name}}])
+
+
 def any_of(queries: list[Json]) -> Json:
     return queries[0] if len(queries) == 1 else {"bool": {"should": queries}} if queries else {"match_none": {}}
 
