@@ -21,9 +21,10 @@ SECURITY_PLUGIN = MavenPackage(
 )
 # bin/opensearch would pass these. That script starts three JVMs to work them out, and fails on a path with a space.
 JAVA_OPTIONS = [
-    "-Xms256m",
+    "-Xms512m",
     "-Xmx1g",
     "-XX:+UseG1GC",
+    "-XX:G1HeapRegionSize=4m",  # With smaller regions, every long text would set off a collection of the whole heap.
     "-Djava.security.manager=allow",
     "-Djava.locale.providers=SPI,COMPAT",
     "-Djava.util.concurrent.ForkJoinPool.common.threadFactory="

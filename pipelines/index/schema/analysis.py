@@ -12,6 +12,8 @@ Every filter costs time for each word of each file, so measure a change with `ma
 
 # ruff: noqa: RUF001
 
+from string import ascii_uppercase
+
 from pipelines.index.raw import Json
 
 MIN_PART_LENGTH, MAX_PART_LENGTH = 5, 12
@@ -48,11 +50,11 @@ UMLAUTS = {
 # The tokenizer keeps together what an underscore joins, so Wi-Fi and 401(k) can be indexed whole and in parts.
 JOINERS = dict.fromkeys("-\u2010\u2011(", "_")
 SEPARATORS = dict.fromkeys("_:;.,'’", " ")
-# Its first line only lets the search skip other characters quickly.
-SEPARATOR = r"""(?x) (?=[.,A-Z]) (?:
-    \.(?=\p{L})                              # first.last
-  | ,(?=\S) (?: (?!\d{3}(?!\d)) | (?<=\d{4},) | (?<=\.\d{1,3},) )  # A comma that groups no thousands, as in a CSV row
-  | ([A-Z])(?=[A-Z][a-z]{2})                 # The end of HTTP in parseHTTPResponse
+# Java is quickest if a pattern begins with a class that has no range, so each case then looks back at that character.
+SEPARATOR = rf"(?x) [.,{ascii_uppercase}]" + r""" (?:
+    (?=[A-Z][a-z]{2}) (?<=([A-Z]))  # The end of HTTP in parseHTTPResponse
+  | (?<=\.) (?=\p{L})               # first.last
+  | (?<=,) (?=\S) (?: (?!\d{3}(?!\d)) | (?<=\d{4},) | (?<=\.\d{1,3},) )  # A comma that groups no thousands, as in CSV
 )"""
 # The letters of the scripts in which the forms of a word share their beginning. Arabic, Hindi and Bengali do better
 # with their stemmers alone.

@@ -78,7 +78,8 @@ def definition(analyzer: str | None) -> Json:
         "title": text("prose") | {"fields": forms | {"keyword": KEYWORD}},
         **dict.fromkeys(("author", "subject", "keywords"), as_property | {"fields": {"keyword": KEYWORD}}),
         "description": text("prose"),
-        **dict.fromkeys(("headings", "properties"), text("prose") | {"fields": forms}),
+        "headings": text("prose"),  # They are in the body too, so their other forms would find nothing more.
+        "properties": text("prose") | {"fields": forms},
         "language": KEYWORD,
         "page_count": {"type": "integer", "ignore_malformed": True},
         # With offsets, a long body is highlighted whole, and without being analysed again.
