@@ -100,7 +100,7 @@ def starting(bench):
 
 def _searching(bench, count):
     catalog, prose = Sources(load_config(_folder(bench, count)), []).catalog(), inputs.Prose(0)
-    scope, seconds = Scope([catalog.index("files")], Viewer(frozenset({"anyone"}))), []
+    scope, seconds = Scope({"files": catalog.index("files")}, Viewer(frozenset({"anyone"}))), []
     for _ in range(2 * QUERIES):
         began = time.monotonic()
         search(scope, SearchRequest(query=prose.words(2), with_facets=True, with_thumbnails=True))

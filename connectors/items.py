@@ -83,6 +83,8 @@ class Item(BaseModel, frozen=True):
     """Whether it has no bytes of its own, so that `read` gives an export, which `size` and `name` do not describe."""
     barrier: Barrier | None = None
     """Why it cannot be read or listed, if that is known already."""
+    may_copy: bool = True
+    """False if the source lets some of its readers view it, but not copy or download it. Its text is then not shown."""
 
     address: Text | None = None
     """The provider's own spelling of the path. Set it only if the feed reports deletions by path."""

@@ -1,6 +1,6 @@
 """Describes which parts of Drive a source covers, and as which user it reads each."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from connectors.google_drive.api.client import Json
 
@@ -19,6 +19,8 @@ class SharedDrive(BaseModel, frozen=True):
     """The domains that are inside, if it is closed to outsiders. Other grants are listed, but have no effect."""
     is_chosen: bool = True
     """Whether the settings ask for the whole drive."""
+    may_copy: bool = Field(default=True, exclude_if=bool)
+    """Whether its viewers may copy its files. Each file says so too, but no log tells when that changes for all."""
 
     @property
     def restrictions(self) -> list[str]:
@@ -72,6 +74,12 @@ class Coverage(BaseModel):
 def restrictions_of(drive: Json) -> list[str]:
     """Return those of `RESTRICTIONS` that are turned on for a shared drive."""
     return [name for name in RESTRICTIONS if drive.get("restrictions", {}).get(name)]
+
+
+def lets_viewers_copy(drive: Json) -> bool:
+    restrictions = drive.get("restrictions", {})
+    for_readers = restrictions.get("downloadRestriction", {}).get("restrictedForReaders")
+    return not (for_readers or restrictions.get("copyRequiresWriterPermission"))
 
 
 def parent_of(file: Json) -> str | None:

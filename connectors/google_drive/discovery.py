@@ -13,6 +13,7 @@ from connectors.google_drive.coverage import (
     RESTRICTIONS,
     Coverage,
     SharedDrive,
+    lets_viewers_copy,
     restrictions_of,
 )
 from connectors.google_drive.settings import DriveSettings
@@ -22,7 +23,10 @@ T = TypeVar("T")
 
 # Only a manager sees into every limited-access folder, and only those who may share see permissions.
 MEMBER_RANKING = ("canManageMembers", "canShare", "canEdit", "canDownload")
-DRIVE_FIELDS = f"id,name,capabilities({','.join(MEMBER_RANKING)}),restrictions({','.join(RESTRICTIONS)})"
+DRIVE_FIELDS = (
+    f"id,name,capabilities({','.join(MEMBER_RANKING)}),"
+    f"restrictions({','.join(RESTRICTIONS)},copyRequiresWriterPermission,downloadRestriction/restrictedForReaders)"
+)
 
 
 class Discovery:
@@ -84,6 +88,7 @@ class Discovery:
                 members_only=MEMBERS_ONLY in restrictions_of(drive),
                 domains=self.organization.domains(viewer) if INSIDERS_ONLY in restrictions_of(drive) else None,
                 is_chosen=drive["id"] in chosen,
+                may_copy=lets_viewers_copy(drive),
             )
             for viewer, drive in memberships
         }

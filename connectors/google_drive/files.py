@@ -20,7 +20,8 @@ NATIVE = "application/vnd.google-apps."
 BASE_FIELDS = (
     "id,name,mimeType,parents,driveId,trashed,size,md5Checksum,createdTime,modifiedTime,sharedWithMeTime,ownedByMe,"
     "resourceKey,webViewLink,owners(displayName,emailAddress),lastModifyingUser(displayName,emailAddress),"
-    "capabilities(canDownload,canListChildren,canShare)"
+    "capabilities(canDownload,canListChildren,canShare),copyRequiresWriterPermission,"
+    "downloadRestrictions/effectiveDownloadRestrictionWithContext/restrictedForReaders"
 )
 DRIVE_DISABLED = Barrier("restricted", "Drive or its API is turned off for this user.")
 
@@ -81,6 +82,7 @@ class ItemBuilder:
             )
             if file.get("capabilities", {}).get("canDownload") is False:
                 specifics.setdefault("barrier", NO_DOWNLOAD)
+            specifics["may_copy"] = _may_copy(file) and (not in_drive or coverage.drives[log].may_copy)
         is_shared_with_delegate = log != OWN_ACCOUNT and not in_drive and owner_of(file) != log
         return Item(
             **specifics,
@@ -132,6 +134,12 @@ def state_of(file: Json) -> str:
 
 def _virtual_folder_id(log: str) -> str:
     return f"top:{log}"
+
+
+def _may_copy(file: Json) -> bool:
+    """The effective restriction also covers an administrator's DLP rules."""
+    effective = file.get("downloadRestrictions", {}).get("effectiveDownloadRestrictionWithContext", {})
+    return not (file.get("copyRequiresWriterPermission") or effective.get("restrictedForReaders"))
 
 
 def _virtual_folder(log: str, name: str, barrier: Barrier | None = None) -> Item:

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 
 from docferry.app.access import AccessResolver, UserAccess
+from docferry.app.documents import DocumentView, view_of
 from docferry.app.users import User
 from docferry.config import Config
 from pipelines.index import Catalog
 from pipelines.index.schema.document import IndexedDocument
+from pipelines.index.schema.readers import OPERATOR
+from pipelines.index.search.completions import completions
+from pipelines.index.search.one_file import get_file, has_file
+from pipelines.index.search.query.pins import pinned_file
 from pipelines.index.search.request import SearchRequest
-from pipelines.index.search.results import Results, get_file, search
+from pipelines.index.search.results import Results, search
 from pipelines.index.search.scope import Scope
+from pipelines.index.search.tuning import Pin
 
 
 @dataclass(frozen=True)
@@ -33,22 +40,30 @@ class SearchService:
         """Raises `QueryError` for a query that cannot be run, and `UsageError` for a source that is not configured."""
         names = self._config.select(request.sources)
         access = self.resolver.resolve(user)
-        scope, unsynced = self._scope(access, names)
+        scope = self._scope(access, names, request.time_zone)
+        unsynced = [name for name in names if name not in scope.infos and name not in access.left_out]
         return SearchResponse(search(scope, request), access, unsynced)
 
-    def get(self, user: User, source: str, item_id: str) -> IndexedDocument | None:
+    def complete(self, user: User, request: SearchRequest) -> list[IndexedDocument]:
+        """Suggest files for a query that is still being typed."""
+        scope = self._scope(self.resolver.resolve(user), self._config.select(request.sources), request.time_zone)
+        return completions(scope, request.query or "", request.filters)
+
+    def get(self, user: User, source: str, item_id: str, query: str | None = None) -> DocumentView | None:
         """Return one file with its text. A file that the user may not read is None, exactly as a missing one is."""
-        scope, _ = self._scope(self.resolver.resolve(user), [source] if source in self._config.sources else [])
-        return get_file(scope, item_id)
+        found = get_file(self._scope(self.resolver.resolve(user), list(self._config.sources)), source, item_id, query)
+        return view_of(found, self._config.sources[source], user) if found else None
 
     def can_find(self, access: UserAccess, source: str, item_id: str) -> bool:
         """Whether someone with this access finds this file, by its name at least."""
-        scope, _ = self._scope(access, [source])
-        return get_file(scope, item_id, with_body=False) is not None
+        return has_file(self._scope(access, [source]), source, item_id)
 
-    def _scope(self, access: UserAccess, names: Sequence[str]) -> tuple[Scope, list[str]]:
-        """Return the scope over those of these sources that may be searched, and the names of those with no index."""
+    def pins_without_a_file(self) -> list[Pin]:
+        scope = self._scope(UserAccess(OPERATOR), list(self._config.sources))
+        return [pin for pin in self._config.pins if scope.is_empty or not scope.has_match(pinned_file(pin))]
+
+    def _scope(self, access: UserAccess, names: Sequence[str], time_zone: tzinfo = UTC) -> Scope:
+        """Return the scope over those of these sources that have an index, and may be searched."""
         catalog = self._catalog()
-        indexes = {name: catalog.index(name) for name in names if name not in access.left_out}
-        scope = Scope(list(filter(None, indexes.values())), access.viewer, self._config.synonyms)
-        return scope, [name for name, index in indexes.items() if not index]
+        indexes = {name: index for name in names if name not in access.left_out and (index := catalog.index(name))}
+        return Scope(indexes, access.viewer, self._config.tuning, time_zone)

@@ -1,5 +1,7 @@
 """Collects the status of a source, for `docferry status` and the status page."""
 
+from datetime import datetime
+
 from pydantic import BaseModel
 
 from docferry.app.access import out_of_date
@@ -22,12 +24,12 @@ NEEDS_MIGRATION = (
 NO_SAMPLE = Sample(0, [])
 
 
-class UnreadFile(BaseModel):
-    """A file whose text is missing or cut."""
-
+class FileStatus(BaseModel):
     path: str
+    id: str
     status: str | None
     reason: str | None
+    pushed_at: datetime | None
 
 
 class SourceStatus(History):
@@ -44,11 +46,23 @@ class SourceStatus(History):
     warnings: list[str]
     files: int
     statuses: dict[str, int]
-    unread: list[UnreadFile]
+    unread: list[FileStatus]
+    """Files whose text is missing or cut."""
     held: int
     held_paths: list[str]
     files_for_nobody: int
     paths_for_nobody: list[str]
+    ids_for_nobody: list[str]
+    latest_pushed: list[FileStatus]
+    """A custom source's documents, starting with the one that was sent last."""
+
+    @property
+    def hold_remedy(self) -> str:
+        """What to do about the held deletions, as the last job that held them found."""
+        hold = next((job.hold for job in self.jobs if job.hold), None)
+        if hold and not hold.can_be_allowed:
+            return hold.reason
+        return f"To approve, run `docferry sync {self.source} --allow-deletes`."
 
 
 def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> SourceStatus:
@@ -75,12 +89,24 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
         warnings=[*filter(warnings.get, warnings), *(past.jobs[0].warnings if past.jobs else [])],
         files=sum(statuses.values()),
         statuses=statuses,
-        unread=[
-            UnreadFile(path=one.path, status=one.extraction.status, reason=one.extraction.reason)
-            for one in unread.files
-        ],
+        unread=_statuses(unread),
         held=held.total,
         held_paths=held.paths,
         files_for_nobody=for_nobody.total,
         paths_for_nobody=for_nobody.paths,
+        ids_for_nobody=[file.id for file in for_nobody.files],
+        latest_pushed=_statuses(index.statistics.latest_pushed(limit) if index else NO_SAMPLE),
     )
+
+
+def _statuses(sample: Sample) -> list[FileStatus]:
+    return [
+        FileStatus(
+            path=one.path,
+            id=one.id,
+            status=one.extraction.status,
+            reason=one.extraction.reason,
+            pushed_at=one.sync.pushed_at,
+        )
+        for one in sample.files
+    ]

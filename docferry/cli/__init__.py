@@ -242,6 +242,49 @@ def role(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     outcome.run(lambda: role_command.run(config, email))
 
 
+token = typer.Typer(help="Make, list and revoke bearer tokens that act as one person.", no_args_is_help=True)
+app.add_typer(token, name="token")
+
+
+@token.command("create")
+def create_token(
+    email: Annotated[str, typer.Option("--as", metavar="EMAIL", help="The person as whom it acts.")],
+    name: Annotated[str, typer.Option(metavar="TEXT", help="What it is for.")] = "",
+    expires: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 12h or 30d. Default: 90d.")] = None,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Make a token, and print it. It cannot be shown again."""
+    from docferry.cli import outcome
+    from docferry.cli.commands import token as token_command
+
+    outcome.run(lambda: token_command.create(config, email, name, expires))
+
+
+@token.command("list")
+def list_tokens(
+    email: Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Only this person's.")] = None,
+    as_json: AsJson = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Show the tokens that still work."""
+    from docferry.cli import outcome
+    from docferry.cli.commands import token as token_command
+
+    outcome.run(lambda: token_command.show(config, email, as_json=as_json))
+
+
+@token.command("revoke")
+def revoke_token(
+    given: Annotated[str, typer.Argument(metavar="ID", help="Its id in `token list`, or the token itself.")],
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """End a token at once."""
+    from docferry.cli import outcome
+    from docferry.cli.commands import token as token_command
+
+    outcome.run(lambda: token_command.revoke(config, given))
+
+
 @app.command()
 def kibana(action: Literal["export"], config: OptionalConfigFile = None) -> None:
     """Print Kibana's data view, saved searches and dashboard as NDJSON."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from connectors.registry import ConnectorType
 from docferry.config.document import ConfigFile, Location
 from docferry.config.identities import Identities, Subject
 from docferry.config.models import Config, SourceConfig
+from docferry.config.network_path import NetworkPath
 from docferry.config.secrets import secrets_folder
 from docferry.config.serve import ServeSettings
 from docferry.config.validate import Model, nearest, validate
@@ -22,6 +23,7 @@ from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
 from pipelines.index.search.syntax.synonyms import Synonyms
+from pipelines.index.search.tuning import Pin
 from pipelines.index.settings import IndexName
 from pipelines.settings import Settings
 from sync.custom import settings as custom
@@ -40,6 +42,7 @@ class _Sections(Settings, frozen=True):
     identities: dict[Subject, Principals] = Field(default_factory=dict)
     workers: WorkerSettings | None = None
     synonyms: Synonyms = ()
+    pins: tuple[Pin, ...] = ()
     sources: dict[IndexName, dict[str, Any]] = Field(default_factory=dict)
 
 
@@ -48,6 +51,8 @@ class _AnySource(SourceSettings, frozen=True):
 
     type: str
     extraction: ExtractionSettings = ExtractionSettings()
+    weight: Annotated[float, Field(ge=0.01, le=100)] = 1
+    network_path: NetworkPath | None = None
 
 
 def load_config(path: Path, *, with_sources: bool = True) -> Config:
@@ -76,6 +81,9 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         if needs_sources and not sections.sources:
             file.report(("sources",), "should name at least one source, as `docferry init` shows")
         _report_clashes(file, sections.serve, sources)
+        for number, pin in enumerate(sections.pins if needs_sources else ()):
+            if (pinned := pin.location.source) and pinned not in sections.sources:
+                file.report(("pins", number, "file"), f"names the source {pinned}, which is not under `sources`")
         for name, login in {"elasticsearch": sections.elasticsearch, "kibana": sections.kibana}.items():
             if login and login.ca_certs and not login.ca_certs.exists():
                 file.report((name, "ca_certs"), f"names {login.ca_certs}, which does not exist")
@@ -94,7 +102,7 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         sources[name] = replace(source, context=context)
     plain = {
         name: getattr(sections, name)
-        for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "synonyms")
+        for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "synonyms", "pins")
     }
     return Config(**plain, identities=identities, sources=sources, other_files=other_files)
 
@@ -113,7 +121,7 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
     own = {key: value for key, value in values.items() if key not in common_keys}
     model: type[ConnectorSettings] = custom.CustomSettings
     if common.type == custom.TYPE:
-        for key in values.keys() & {"include", "exclude", "schedule", "brake", "max_outage"}:
+        for key in values.keys() & {"include", "exclude", "schedule", "brake", "max_outage", "network_path"}:
             file.report((*at, key), "has no effect on a custom source, which holds whatever is pushed to it")
     else:
         kind = registry.connector_type(common.type)
@@ -127,20 +135,20 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
     selection = common.model_copy(
         update={name: _with_overrides(getattr(defaults, name), getattr(common, name)) for name in ("brake", "schedule")}
     )
-    return SourceConfig(
-        common.type, settings, context, selection, _with_overrides(defaults.extraction, common.extraction)
-    )
+    extraction = _with_overrides(defaults.extraction, common.extraction)
+    return SourceConfig(common.type, settings, context, selection, extraction, common.weight, common.network_path)
 
 
 def _report_clashes(file: ConfigFile, serve: ServeSettings, sources: dict[str, SourceConfig]) -> None:
-    """Report custom sources whose token or old id is already in use."""
-    tokens, ids = [serve.token], list(sources)
+    """Report the tokens, and the custom sources' old ids, that are already in use."""
+    if serve.metrics_token and serve.metrics_token == serve.token:
+        file.report(("serve", "metrics_token"), "should differ from `serve.token`, which opens every file")
+    tokens, ids = [serve.token, serve.metrics_token], list(sources)
     for name, source in sources.items():
         if isinstance(settings := source.settings, custom.CustomSettings):
             if settings.token in tokens:
-                file.report(
-                    ("sources", name, "token"), "should differ from `serve.token` and from every other source's"
-                )
+                problem = "should differ from `serve.token`, `serve.metrics_token` and every other source's"
+                file.report(("sources", name, "token"), problem)
             if settings.old_id in ids and settings.old_id != name:
                 file.report(("sources", name, "old_id"), "is the name or the old id of another source")
             tokens.append(settings.token)

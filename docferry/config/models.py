@@ -13,6 +13,7 @@ from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
 from pipelines.index.search.syntax.synonyms import Synonyms
+from pipelines.index.search.tuning import Pin, Tuning
 from sync.custom.settings import CustomSettings
 from sync.report import NO_FILES
 from sync.settings import SourceSettings
@@ -31,6 +32,10 @@ class SourceConfig:
     context: Context
     selection: SourceSettings
     extraction: ExtractionSettings
+    weight: float = 1
+    """What its files' scores are multiplied by."""
+    network_path: str | None = None
+    """Where people find the source's top folder, such as `\\\\server\\share`."""
 
     @property
     def is_custom(self) -> bool:
@@ -58,6 +63,7 @@ class Config:
     identities: Identities = field(default_factory=Identities)
     workers: WorkerSettings | None = None
     synonyms: Synonyms = ()
+    pins: tuple[Pin, ...] = ()
     sources: dict[str, SourceConfig] = field(default_factory=dict)
     other_files: frozenset[Path] = frozenset()
     """The other files that the configuration was read from, such as secrets. Some may not exist."""
@@ -66,6 +72,16 @@ class Config:
     def custom(self) -> dict[str, CustomSettings]:
         """The settings of the custom sources, by name."""
         return {name: one.settings for name, one in self.sources.items() if isinstance(one.settings, CustomSettings)}
+
+    @property
+    def tuning(self) -> Tuning:
+        fields = (field for source in self.sources.values() for field in source.extraction.fields.items())
+        return Tuning(
+            self.synonyms,
+            self.pins,
+            {name: source.weight for name, source in self.sources.items() if source.weight != 1},
+            frozenset(name for name, field in fields if not field.stored),
+        )
 
     def select(self, names: Sequence[str]) -> list[str]:
         """Check that these sources exist and return their names, or all names if none is given."""

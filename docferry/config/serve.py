@@ -40,6 +40,10 @@ class ServeSettings(Settings, frozen=True):
     token: Token | None = None
     """The operator's token. If this or `session_secret` is left out, one is generated and kept in a private file."""
     session_secret: SecretStr | None = None
+    metrics_token: Token | None = None
+    """Opens only /metrics. It is a setting, and not stored in the cluster, so that it works while that is down."""
+    downloads: bool = True
+    """Whether people may download the files that have no web address."""
     oidc: OidcSettings | None = None
 
     @field_validator("session_secret")

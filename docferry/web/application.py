@@ -1,27 +1,25 @@
 """Puts the Flask application together: its routes, security headers and error pages."""
 
 from collections.abc import Callable
+from functools import partial
 
-import structlog
-from flask import Flask, Response, abort, jsonify, render_template, request
+from flask import Flask, Response, abort, jsonify, request
 from flask.typing import ResponseReturnValue
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
-from werkzeug.exceptions import HTTPException
 
-from docferry.web import custom_api, pages, template_filters
+from docferry.web import api, custom_api, pages
 from docferry.web.auth import sign_in
 from docferry.web.auth.authenticator import Authenticator, bearer_token
 from docferry.web.auth.sessions import SESSION_LIFETIME
+from docferry.web.errors import error_response
+from docferry.web.finder import Finder
 from docferry.web.metrics import SourceMetrics
+from docferry.web.pages import template_filters
 from docferry.wiring import Sources
-from pipelines.index.search.syntax.parse import QueryError
-from sync.errors import JOB_ERRORS
-
-log = structlog.get_logger()
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
-    "base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",  # A query is nobody else's business.
     "X-Content-Type-Options": "nosniff",
 }
@@ -43,12 +41,14 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.filters.update(template_filters.FILTERS)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.register_blueprint(pages.routes(sources, authenticator))
+    finder = Finder(sources)
+    app.register_blueprint(pages.routes(sources, authenticator, finder))
+    app.register_blueprint(api.routes(authenticator, finder))
     app.register_blueprint(sign_in.routes(settings, authenticator))
     custom_api.register(app, sources)
     app.before_request(_refuse_cross_site_forms)
     app.after_request(_with_headers)
-    app.register_error_handler(Exception, _error_response)
+    app.register_error_handler(Exception, partial(error_response, authenticator))
 
     registry = CollectorRegistry()
     registry.register(SourceMetrics(sources.interactive_catalog, sources.config.sources))
@@ -61,8 +61,9 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
 
     @app.get("/metrics")
     def scrape() -> ResponseReturnValue:
-        if not authenticator.is_operator_token(bearer_token()):
-            return Response("Send serve.token as a bearer token.\n", 401, {"WWW-Authenticate": "Bearer"}, "text/plain")
+        if not authenticator.opens_metrics(bearer_token()):
+            advice = "Send serve.metrics_token as a bearer token.\n"
+            return Response(advice, 401, {"WWW-Authenticate": "Bearer"}, "text/plain")
         return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
     return app
@@ -70,33 +71,13 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
 
 def _refuse_cross_site_forms() -> None:
     is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
-    if is_foreign and request.blueprint == "sign_in" and request.method == "POST":
+    if is_foreign and request.blueprint in ("sign_in", "pages") and request.method == "POST":
         abort(403, "This form was sent from another site.")
 
 
 def _with_headers(response: Response) -> Response:
-    response.headers.update(HEADERS)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"
     return response
-
-
-def _error_response(error: Exception) -> ResponseReturnValue:
-    headers = {}
-    if isinstance(error, HTTPException):
-        status, message = error.code or 500, error.description or error.name
-        headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
-    elif isinstance(error, QueryError):
-        status, message = 400, str(error)
-    elif isinstance(error, JOB_ERRORS):
-        log.error("A request could not be answered", route=request.endpoint, cause=str(error))
-        status, message = 503, "docferry cannot answer just now. Try again in a moment. Its log has the cause."
-        headers = {"Retry-After": "10"}
-    else:
-        log.exception("A request failed with an internal error", route=request.endpoint)
-        status, message = 500, "docferry had an internal error. Its log has the cause."
-    if status == 401:
-        headers["WWW-Authenticate"] = "Bearer"
-    if request.path.startswith("/api/"):
-        return jsonify(errors=[message]), status, headers
-    return render_template("problem.html", status=status, message=message), status, headers

@@ -28,6 +28,8 @@ class ExtractionContext:
     dependencies: Dependencies
     conditions: set[str] = field(default_factory=set)
     started_at: float = field(default_factory=time.monotonic)
+    may_copy: bool = True
+    """Whether the file and all its members have so far allowed their text to be copied, and needed no password."""
 
     @property
     def timeout(self) -> float:
@@ -76,8 +78,9 @@ class ExtractionContext:
         return self.settings.converters_for(mime_type)
 
     def passwords(self) -> list[str]:
-        """The configured passwords. The outcome then depends on them."""
+        """The configured passwords, to try on a locked file. The outcome then depends on them."""
         self.depend_on("passwords")
+        self.may_copy &= not self.settings.passwords
         return [password.get_secret_value() for password in self.settings.passwords]
 
     def is_out_of_time(self, result: ParseResult, left_out: str) -> bool:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from connectors import Access, Item
 from connectors.naming import name_in_path
 from pipelines.extract.content import Content, MappedField
+from pipelines.extract.layout import layout_of
 from pipelines.extract.properties import MAX_COMMON_LENGTH
 from pipelines.extract.text import cut, one_line, printable, squeezed_if_over
 from sync.model.permissions import as_readers
@@ -93,7 +94,9 @@ class Pushed(BaseModel, frozen=True):
         if text := printable("\n".join([*self._texts("body"), content.body or ""])) if self._texts("body") else None:
             text = squeezed_if_over(text, self.max_text_size)
             body = cut(text, self.max_text_size)
-            content = replace(content, status="ok", reason="It was sent with its text.", body=body)
+            content = replace(
+                content, status="ok", reason="It was sent with its text.", body=body, layout=layout_of(body)
+            )
             if body != text:
                 content = replace(content, status="truncated", reason="The text was cut at max_text_size.")
         common = {name: [line] for name in AS_PROPERTIES if (line := self._line(name))}

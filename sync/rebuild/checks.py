@@ -23,6 +23,5 @@ def failed_checks(old: SourceIndex, new: SourceIndex, must_find: Sequence[str]) 
 
 
 def finds(index: SourceIndex, query: str) -> bool:
-    return (
-        search(Scope([index], OPERATOR), SearchRequest(query=query, strict=True, size=0, merge_copies=False)).total > 0
-    )
+    request = SearchRequest(query=query, strict=True, size=0, merge_copies=False)
+    return search(Scope({index.alias: index}, OPERATOR), request).total > 0

@@ -1,6 +1,7 @@
 import pytest
 
 from docferry.local.daemon import free_port
+from tests.support.rig import OPERATOR
 from tests.support.service import NEVER, Service
 
 
@@ -16,3 +17,44 @@ def serve(rig, tmp_path):
     yield start
     for service in started:
         service.kill()
+
+
+@pytest.fixture
+def with_oidc(rig, closed_port):
+    """Lets people at example.com have sessions."""
+    issuer = f"http://127.0.0.1:{closed_port}"
+    rig.config["serve"] = {
+        "oidc": {"issuer": issuer, "client_id": "id", "client_secret": "s", "domains": "example.com"}
+    }
+
+
+@pytest.fixture
+def get(rig):
+    """Ask for a path, as a person or else as the operator."""
+
+    def get(path, email=None, **parameters):
+        return rig.browser(email).get(path, query_string=parameters, headers={} if email else OPERATOR)
+
+    return get
+
+
+@pytest.fixture
+def ask(get):
+    def ask(email=None, **question):
+        answer = get("/api/search", email, **question)
+        assert answer.status_code == 200, answer.text
+        return answer.json
+
+    return ask
+
+
+@pytest.fixture
+def push(rig):
+    """Send documents to the custom source `wiki`."""
+    rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token", "readers": ["anyone"]}
+
+    def push(*documents):
+        url, token = "/api/ws/v1/sources/wiki/documents/bulk_create", {"Authorization": "Bearer wiki-token"}
+        assert not any(one["errors"] for one in rig.browser().post(url, json=documents, headers=token).json["results"])
+
+    return push

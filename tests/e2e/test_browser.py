@@ -1,9 +1,12 @@
 """The page in Chromium, with OpenID providers on this machine."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 import requests
@@ -21,6 +24,7 @@ pytestmark = [needs("chromium"), pytest.mark.xdist_group("browser")]  # They sha
 expect.set_options(timeout=30_000)
 
 ANN, BOB = "ann@example.com", "bob@example.com"
+PHONE = {"width": 390, "height": 700}
 ACCOUNTS = {
     "ann": {"email": "Ann@Example.com", "email_verified": True},
     "bob": {"email": BOB, "email_verified": True},
@@ -148,6 +152,98 @@ def test_the_operator_on_a_phone_and_by_keyboard(visit, service):
 
     expect(page.locator(".hit h2 a").nth(1)).to_be_focused()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+class TestOnAShare:
+    """With no web addresses, as in the README. Ann owns the files, and Bob may open those that all may."""
+
+    @pytest.fixture
+    def service(self, rig, folder, serve, issuer):
+        filler = "Nothing of note happened on this day.\n" * 60
+        folder.write("/Fleet/log.txt", f"Harbour log\n\nOne anchor.\n{filler}Two anchors.\n{filler}".encode())
+        folder.write("/Fleet/pay.txt", b"Harbour pay\n\nAn anchor bonus")
+        for number in range(9):
+            text = f"Invoice\n\n{'a long sentence that goes on and on ' * number}until the paint comes {'and on ' * 40}"
+            folder.write(f"/Accounts payable/Suppliers in the north/Open/INV-2026-04{number} Acme.txt", text.encode())
+        for path, mode in {"/": 0o755, "/Fleet/pay.txt": 0o600}.items():
+            folder.find(path).chmod(mode)
+        moment = datetime(2026, 7, 30, 20, tzinfo=UTC).timestamp()
+        os.utime(folder.find("/Fleet/log.txt"), (moment, moment))
+        rig.add(folder, network_path=r"\\fs01\share")
+        rig.config["identities"] = {ANN: [f"uid:{os.getuid()}"]}
+        rig.config["pins"] = [{"queries": "anchor", "file": "files:/Fleet/pay.txt"}]
+        client = {"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET}
+        rig.config["serve"]["oidc"] = {"issuer": issuer, "domains": ["example.com"]} | client
+        service = serve()
+        eventually(lambda: service.logged("A job completed"))
+        return service
+
+    def test_two_people_go_from_typing_to_the_file(self, visit, folder):
+        ann = sign_in(visit("/?q=anchor"), "ann")
+        expect(ann.locator(".hit h2")).to_have_text(["Harbour pay", "Harbour log"])
+        expect(ann.locator(".hit").first).to_contain_text("Pinned")
+        ann.get_by_role("link", name="Harbour pay").click()
+        expect(ann.locator("article")).to_contain_text("An anchor bonus")
+
+        options = {"viewport": PHONE, "timezone_id": "Asia/Tokyo", "permissions": ["clipboard-read"]}
+        bob = sign_in(visit("/?q=log", **options), "bob")
+        expect(bob.locator(".hit time")).to_have_text("31 Jul 2026")
+        bob.wait_for_load_state()
+        bob.get_by_role("searchbox").fill("harb")
+        expect(bob.get_by_role("option")).to_have_text([re.compile("Harbour log.*log.txt")])
+        bob.keyboard.press("ArrowDown")
+        with bob.expect_event("load"):
+            bob.keyboard.press("Enter")
+        bob.get_by_role("button", name="Copy the path").click()
+        assert bob.evaluate("navigator.clipboard.readText()") == r"\\fs01\share\Fleet\log.txt"
+        with bob.expect_download() as download:
+            bob.get_by_role("link", name="Download").click()
+        assert download.value.suggested_filename == "log.txt"
+        assert download.value.path().read_bytes() == folder.find("/Fleet/log.txt").read_bytes()
+
+        bob.goto(bob.url + "&q=anchor")
+        bob.get_by_role("button", name="Next match").click()
+        bob.keyboard.press("n")
+        expect(bob.get_by_role("navigation", name="Matches")).to_contain_text("2 of 2")
+        for still_seen in (bob.locator("mark[aria-current]", has_text="anchors"), bob.locator(".matches bdi")):
+            expect(still_seen).to_be_in_viewport(ratio=1)
+        assert bob.evaluate("document.documentElement.scrollWidth") == 390
+        assert bob.goto(ann.url).status == 404
+        expect(bob.get_by_role("searchbox")).to_have_value("anchor")
+
+    def test_on_a_phone_every_name_and_match_is_seen_and_down_goes_on_from_there(self, visit):
+        page = sign_in(visit("/?q=paint+acme", viewport=PHONE), "bob")
+        expect(page.locator(".name mark")).to_have_text(["Acme"] * 9)
+        expect(page.locator(".snippet mark")).to_have_text(["paint"] * 9)
+        for mark in page.locator(".hit mark").all():
+            mark.scroll_into_view_if_needed()
+            expect(mark).to_be_in_viewport(ratio=0.9)
+        assert page.evaluate("[...document.querySelectorAll('.hit *')].every((one) => !one.scrollTop)")
+
+        page.locator(".hit").nth(4).evaluate("(hit) => scrollBy(0, hit.getBoundingClientRect().top - 10)")
+        page.keyboard.press("ArrowDown")
+        expect(page.locator(".hit h2 a").nth(4)).to_be_focused()
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Suppliers in the north").click()
+        expect(page.get_by_role("link", name="Remove the filter In /Accounts payable/Suppliers")).to_be_visible()
+
+    def test_help_and_a_token(self, visit, service):
+        page = sign_in(visit("/", viewport=PHONE), "bob")
+        page.get_by_role("link", name="Help").click()
+        expect(page.get_by_role("heading", name="How to search")).to_be_visible()
+        page.get_by_role("link", name="Tokens").click()
+        page.get_by_label("What it is for").fill("Reports")
+        with page.expect_event("load"):
+            page.get_by_role("button", name="Make a token").click()
+        bearer = {"Authorization": f"Bearer {page.locator('[data-shown-once] code').inner_text()}"}
+        assert requests.get(f"{service.url}/api/search?q=anchor", headers=bearer).json()["total"] == 1
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+        page.reload()
+        page.get_by_role("button", name="Revoke").click()
+
+        expect(page.get_by_text("Reports")).to_have_count(0)
+        assert requests.get(f"{service.url}/api/search", headers=bearer).status_code == 401
 
 
 class TestWithAProviderThatRemembers:

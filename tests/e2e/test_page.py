@@ -7,31 +7,11 @@ import threading
 import pytest
 
 from tests.support.files import picture, saved
+from tests.support.rig import OPERATOR
 from tests.support.server import Reply
 
 ANN, BOB = "ann@example.com", "bob@example.com"
-OPERATOR = {"Authorization": "Bearer the-token"}
-
-
-@pytest.fixture(autouse=True)
-def with_oidc(rig, closed_port):
-    oidc = {
-        "issuer": f"http://127.0.0.1:{closed_port}",
-        "client_id": "id",
-        "client_secret": "s",
-        "domains": "example.com",
-    }
-    rig.config["serve"] = {"oidc": oidc}
-
-
-@pytest.fixture
-def ask(rig):
-    def ask(email=None, **question):
-        answer = rig.browser(email).get("/api/search", query_string=question, headers={} if email else OPERATOR)
-        assert answer.status_code == 200, answer.text
-        return answer.json
-
-    return ask
+pytestmark = pytest.mark.usefixtures("with_oidc")
 
 
 def paths(answer):
@@ -64,7 +44,7 @@ def test_a_folder_that_one_cannot_open_is_neither_seen_nor_matched(rig, folder, 
 
     (hers,), (operators,) = (ask(email, q="words")["hits"] for email in (ANN, None))
 
-    assert (hers["path"], hers["url"], hers["id"]) == ("/Staff/…/Autumn/letter.txt", None, None)
+    assert (hers["path"], hers["url"]) == ("/Staff/…/Autumn/letter.txt", None)
     assert operators["id"] == "Staff/Dismissals/Autumn/letter.txt"
     assert operators["url"] == "https://files.example.com/share/Staff/Dismissals/Autumn/letter.txt"
     assert "dismissals" not in (str(ask(ANN)) + rig.browser(ANN).get("/").text).lower()
@@ -177,7 +157,8 @@ def test_a_source_with_no_files_is_a_warning(rig, source):
 
 
 @pytest.mark.parametrize(
-    "question", ["page=0", "page=x", "page=101", "size=0", "since=soon", "updated=x", "sort=size", "strict=maybe"]
+    "question",
+    ["page=0", "page=x", "page=101", "size=0", "since=soon", "updated=x", "sort=size", "strict=maybe", "tz=../x"],
 )
 def test_a_question_that_makes_no_sense_gets_its_cause(rig, folder, question):
     rig.add(folder)

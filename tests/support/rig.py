@@ -25,6 +25,8 @@ from sync.request import JobRequest
 from tests.support import fork_server
 from tests.support.server import Proxy
 
+OPERATOR = {"Authorization": "Bearer the-token"}
+
 
 def docferry(*arguments, **options):
     """Run a command to its end. It takes the options of `fork_server.start`."""

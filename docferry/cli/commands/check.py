@@ -9,6 +9,7 @@ from pathlib import Path
 from rich.text import Text
 
 from connectors import Context, Notice
+from docferry.app.search import SearchService
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
@@ -38,6 +39,7 @@ def run(config_file: Path) -> bool:
         **({"Workers": partial(_workers, config)} if config.workers else {}),
         **({"Sign-in": partial(oidc.check, config.serve)} if config.serve.oidc else {}),
         **{f"Source {name}": partial(_source, config, name) for name in config.sources},
+        **({"Pins": partial(_pins, config)} if config.pins else {}),
     }
     failures = 0
     for title, check in checks.items():
@@ -103,6 +105,14 @@ def _source(config: Config, name: str) -> Iterator[str]:
         yield from (Notice(f"The `include` or `exclude` pattern {pattern} matches nothing") for pattern in unused)
         if not unused:
             yield "Every `include` and `exclude` pattern matches something"
+
+
+def _pins(config: Config) -> Iterator[str]:
+    catalog = open_catalog(config)
+    lost = SearchService(config, lambda: catalog).pins_without_a_file()
+    yield from (Notice(f"The pinned file {pin.file} is not in the index. Sync, or correct its path") for pin in lost)
+    if not lost:
+        yield "Every pinned file is in the index"
 
 
 def _print(mark: tuple[str, str], finding: str) -> None:

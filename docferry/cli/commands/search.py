@@ -12,9 +12,10 @@ from docferry.cli.access_warnings import warn_about
 from docferry.cli.terminal import counted, err, out, print_json, safe
 from docferry.config import Config, load_config
 from docferry.wiring import open_catalog
-from pipelines.index.search.highlights import Snippet
+from pipelines.index.search.hits import Hit
 from pipelines.index.search.request import SearchRequest
-from pipelines.index.search.results import Hit, Results
+from pipelines.index.search.results import Results
+from pipelines.index.search.snippet import Snippet
 
 JSON_FIELDS = ("source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at")
 
@@ -57,13 +58,14 @@ def _as_json(hit: Hit) -> dict[str, object]:
         "extraction": hit.file.extraction.model_dump(include={"status", "reason"}),
         "held": hit.is_held,
         "missing": hit.missing,
-        "snippets": [vars(snippet) for snippet in hit.snippets],
+        "pinned": hit.is_pinned,
+        "snippets": [*map(vars, hit.snippets), *(vars(one) | {"field": name} for name, one in hit.properties.items())],
     }
 
 
 def _print_hit(hit: Hit) -> None:
     file = hit.file
-    out.print(safe(file.title, "bold"))
+    out.print(Text.assemble(safe(file.title, "bold"), ("  (pinned)" if hit.is_pinned else "", "dim")))
     out.print(Text.assemble("  ", safe(f"{file.source}:{file.path}", "cyan")), soft_wrap=True)
     if hit.is_held:
         out.print("  It has gone from the source, and its deletion is held.", style="yellow")
@@ -71,6 +73,8 @@ def _print_hit(hit: Hit) -> None:
         out.print(Padding.indent(Text(" … ").join(map(_highlighted, hit.snippets)), 2))
     elif file.extraction.reason:
         out.print(Padding.indent(safe(file.extraction.reason, "dim"), 2))
+    for name, snippet in hit.properties.items():
+        out.print(Padding.indent(Text.assemble(safe(f"{name}: ", "dim"), _highlighted(snippet)), 2))
     if hit.missing:
         out.print(Padding.indent(safe(f"Lacks: {', '.join(hit.missing)}", "dim"), 2))
     out.print()

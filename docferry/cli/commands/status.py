@@ -59,7 +59,7 @@ def _print_notes(source: SourceStatus) -> None:
     if source.held and not (source.jobs and source.jobs[0].hold):
         _note(
             f"{source.source}: the deletion of {counted(source.held, 'file')}, such as {source.held_paths[0]}, "
-            f"is held for approval. To approve, run `docferry sync {source.source} --allow-deletes`.",
+            f"is held for approval. {source.hold_remedy}",
             "red",
         )
     if source.files_for_nobody:

@@ -6,6 +6,7 @@ import hmac
 from flask import request, session
 
 from connectors.principals import domain_of
+from docferry.app.tokens import Tokens
 from docferry.app.users import User
 from docferry.web.auth.sessions import Sessions
 from docferry.wiring import Sources
@@ -24,12 +25,26 @@ class Authenticator:
     def __init__(self, sources: Sources, token: str, session_secret: str) -> None:
         self._sources = sources
         self._sessions = Sessions(sources.interactive_catalog)
+        self.tokens = Tokens(sources.interactive_catalog)
         self._token = token
         # This goes into the operator's cookie, so that a new token ends the sessions that the old one began.
         self._token_mark = hmac.new(session_secret.encode(), token.encode(), hashlib.sha256).hexdigest()
 
     def is_operator_token(self, token: str | None) -> bool:
         return token is not None and is_same_secret(token, self._token)
+
+    def opens_metrics(self, token: str | None) -> bool:
+        own = self._sources.config.serve.metrics_token
+        return self.is_operator_token(token) or bool(own and token and is_same_secret(token, own.get_secret_value()))
+
+    def has_operators_secret(self) -> bool:
+        """Whether the request has the operator's token, or a cookie that it began. This needs no cluster.
+
+        The cookie's session may have ended, so this is only enough for telling why the cluster does not answer.
+        """
+        has_cookie = session.get("operator") == self._token_mark and "is_ending" not in session
+        typed = request.form.get("token", "").strip() if request.blueprint == "sign_in" else None
+        return has_cookie or self.is_operator_token(bearer_token() or typed)
 
     def admits(self, email: str) -> bool:
         """Whether this address is at one of the domains that may sign in."""
@@ -53,8 +68,13 @@ class Authenticator:
 
     def current(self) -> User | None:
         if (token := bearer_token()) is not None:
-            return User(None) if self.is_operator_token(token) else None
+            return User(None) if self.is_operator_token(token) else self._by_token(token)
         return self._by_cookie()
+
+    def _by_token(self, token: str) -> User | None:
+        """A token that a person has made for themselves works only for as long as they may sign in."""
+        info = self.tokens.find(token)
+        return User(info.email) if info and (info.made_by_operator or self.admits(info.email)) else None
 
     def _by_cookie(self) -> User | None:
         if "id" not in session or "is_ending" in session:

@@ -65,6 +65,7 @@ def _with_tika(context: ExtractionContext, file: IO[bytes], depth: int) -> Parse
             records = request(overprinted=True)
             result = response.to_result(records, depth)
         result.password = password
+        context.may_copy &= not any(map(response.forbids_copying, records))
         if any(response.TEXT_LIMIT_REACHED in record for record in records):
             context.mark_text_cut(result)
         return result
@@ -86,6 +87,7 @@ def _with_pdfium(context: ExtractionContext, file: IO[bytes]) -> ParseResult | N
             text = text_layer.repaired("\n".join([*pdf.pages, *pdf.bookmarks]))
             result = ParseResult(response.PDF, text, properties=pdf.properties)
             result.page_faults = text_layer.faults_of(pdf.pages, pdf.unmapped_shares)
+            context.may_copy &= pdf.may_copy
             if pdf.was_cut:
                 context.mark_text_cut(result)
             return result

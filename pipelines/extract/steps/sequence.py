@@ -7,6 +7,7 @@ from typing import IO
 from pipelines.extract import decoding, properties, text_layer
 from pipelines.extract.content import Content
 from pipelines.extract.context import ExtractionContext
+from pipelines.extract.layout import layout_of
 from pipelines.extract.placeholders import is_placeholder_title
 from pipelines.extract.result import ParseResult, Problem
 from pipelines.extract.steps import embedded, ocr, plain_text
@@ -133,4 +134,6 @@ def _content(context: ExtractionContext, result: ParseResult, thumbnail: str | N
         properties=normalized,
         lead=lead if lead and not is_placeholder_title(lead) else None,
         headings=[heading[:MAX_HEADING_LENGTH] for heading in headings if heading],
+        layout=layout_of(body),
+        may_copy=context.may_copy,
     )

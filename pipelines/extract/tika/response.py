@@ -39,7 +39,7 @@ TOO_DEEP = f"Files nested more than {MAX_NESTING} archives or attachments deep w
 TAG = re.compile(r"<[^>]*>")
 END_OF_BLOCK = re.compile(r"</(?:h[1-6]|p|div|li|table|tr)>(?!\n)|<br ?/>")
 # A comment or a text box begins in the middle of its cell or paragraph.
-START_OF_BLOCK = re.compile(r"<(?<=\S<)(?=(?:h[1-6]|p|div|li|table)\b)")
+START_OF_BLOCK = re.compile(r"<(?<=\S<)(?<!<td><)(?=(?:h[1-6]|p|div|li|table)\b)")
 PAGE = '<div class="page">'
 END_OF_PAGE = re.compile("</?div")  # After it come the page's comments, or the document's bookmarks.
 HEADING = re.compile(r"<h[1-6]\b[^>]*(?<!/)>(.{1,1000}?)</h[1-6]>", re.DOTALL)
@@ -113,6 +113,11 @@ def _damage(records: list[Record]) -> str | None:
         if MEMBER_FAILURE in record and not is_locked(record) and not type_of(record).startswith("image/"):
             return f"The file {name_of(record)[:200]} inside it may be damaged: {cause(record[MEMBER_FAILURE])}"
     return None
+
+
+def forbids_copying(record: Record) -> bool:
+    """Whether it is a PDF whose author does not let its text be copied."""
+    return "false" in values(record, "access_permission:extract_content")
 
 
 def is_preview(record: Record) -> bool:
@@ -201,7 +206,8 @@ def cause(trace: object) -> str:
 
 
 def _to_text(markup: str) -> str:
-    return html.unescape(TAG.sub("", START_OF_BLOCK.sub("\n<", END_OF_BLOCK.sub("\n", markup))))
+    rows = markup.replace("<tr>\t", "<tr>").replace("</p>\n</td>", "</td>")  # A line for each, with tabs between cells.
+    return html.unescape(TAG.sub("", START_OF_BLOCK.sub("\n<", END_OF_BLOCK.sub("\n", rows))))
 
 
 def _headings(markup: str) -> list[str]:

@@ -63,6 +63,12 @@ class Catalog:
         info = self._find(alias, OLDEST_FORMAT, FORMAT)
         return SourceIndex(self.cluster, alias, info) if info else None
 
+    def settings_of(self, index: IndexInfo) -> Json:
+        """Return an index's settings. With our analyzers they are large, so they are fetched only where needed."""
+        with self.cluster.client() as client:
+            settings: Json = client.indices.get_settings(index=index.name)[index.name]["settings"]["index"]
+        return settings
+
     def indexes_of(self, source: str) -> dict[str, Json]:
         """Return the aliases of each of a source's indexes, by the name of the index."""
         return self._aliases(f"{self.prefix}.{source}.*")
@@ -88,7 +94,7 @@ class Catalog:
 
     def _find(self, name: str, oldest: int, newest: int) -> IndexInfo | None:
         with self.cluster.client() as client:
-            found: Json = client.indices.get(index=name, ignore_unavailable=True).body
+            found: Json = client.indices.get_mapping(index=name, ignore_unavailable=True).body
         return next((IndexInfo.from_json(index, found[index], oldest, newest) for index in found), None)
 
     def _create(self, name: str, **body: Json) -> None:

@@ -32,7 +32,7 @@ class Generations:
         left = self.get("next")
         if left and (left.info.format, left.info.id) == (FORMAT, serving.info.id):
             return left
-        return self._new_candidate(migrated_definition(serving.info))
+        return self._new_candidate(migrated_definition(serving.info, self._catalog.settings_of(serving.info)))
 
     def switch(self, old: SourceIndex, new: SourceIndex, old_becomes: Role = "previous") -> None:
         """Move the serving index's aliases to the new one. Any index that had the old one's new role is deleted."""

@@ -51,11 +51,14 @@ UMLAUTS = {
 JOINERS = dict.fromkeys("-\u2010\u2011(", "_")
 SEPARATORS = dict.fromkeys("_:;.,'’", " ")
 # Java is quickest if a pattern begins with a class that has no range, so each case then looks back at that character.
-SEPARATOR = rf"(?x) [.,{ascii_uppercase}]" + r""" (?:
+SEPARATOR = (
+    rf"(?x) [.,{ascii_uppercase}]"
+    + r""" (?:
     (?=[A-Z][a-z]{2}) (?<=([A-Z]))  # The end of HTTP in parseHTTPResponse
   | (?<=\.) (?=\p{L})               # first.last
   | (?<=,) (?=\S) (?: (?!\d{3}(?!\d)) | (?<=\d{4},) | (?<=\.\d{1,3},) )  # A comma that groups no thousands, as in CSV
 )"""
+)
 # The letters of the scripts in which the forms of a word share their beginning. Arabic, Hindi and Bengali do better
 # with their stemmers alone.
 SUFFIXING_LETTERS = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0386-\u0586\u0a00-\u0dff\u10a0-\u10ff\u1e00-\u1fff"

@@ -27,7 +27,6 @@ class IndexInfo:
     id: str
     """Ties a cursor to the documents that it describes. It is our own, since Serverless may hide an index's UUID."""
     analyzer: str | None
-    settings: Json
     properties: Json
     """The mapping of each top-level field."""
 
@@ -57,5 +56,4 @@ class IndexInfo:
                 f"The index {name} has format {version}, which no release of docferry has written. "
                 "Choose another `elasticsearch.index_prefix`, and sync again."
             )
-        settings = description.get("settings", {}).get("index", {})
-        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), settings, mappings.get("properties", {}))
+        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), mappings.get("properties", {}))

@@ -51,7 +51,8 @@ def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
     A value that is to be searchable but not stored there is copied in from `sync.unstored`.
     """
     forms = {"keyword": KEYWORD, "number": {"type": "double", "ignore_malformed": True}, "date": DATE}
-    field = _text(analyzer, "prose") | {"fields": forms}
+    # OpenSearch highlights a field that others are copied to only if it is stored by itself.
+    field = _text(analyzer, "prose") | {"index_options": "offsets", "store": True, "fields": forms}
     unstored = {name: NOT_INDEXED | {"copy_to": f"fields.{name}"} for name in names}
     return {
         "fields": {"properties": dict.fromkeys(names, field)},

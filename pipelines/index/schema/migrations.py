@@ -15,15 +15,15 @@ KEPT_SETTINGS = (
 )
 
 
-def migrated_definition(old: IndexInfo) -> Json:
+def migrated_definition(old: IndexInfo, old_settings: Json) -> Json:
     """Return today's definition, with the old index's id, its analyzer, and all that an operator has added to it.
 
     With the same id, the source's cursor belongs to the new index from the very moment of the switch.
     """
     new = definition(old.analyzer)
     settings, mappings = new["settings"], new["mappings"]
-    settings |= {name: old.settings[name] for name in KEPT_SETTINGS if name in old.settings}
-    for kind, parts in old.settings.get("analysis", {}).items():  # The operator's fields may need any of them.
+    settings |= {name: old_settings[name] for name in KEPT_SETTINGS if name in old_settings}
+    for kind, parts in old_settings.get("analysis", {}).items():  # The operator's fields may need any of them.
         ours = settings.get("analysis", {})
         settings["analysis"] = ours | {kind: parts | ours.get(kind, {})}
     for name, ours in mappings["properties"].items():

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 LeaseName = Literal["reconcile", "fill", "rebuild", "schedule"]
 ALL_SOURCES = "*"
 """Stands for the source in the key of the `schedule` lease, which covers a whole configuration."""
+TOKENS_PREFIX = "tokens:"
 
 
 class SourceRecord(StrEnum):
@@ -43,6 +44,16 @@ def person_key(source: str, email: str) -> str:
 def sessions_key(email: str | None) -> str:
     """Return the key of a person's open sessions, or of the operator's if there is no address."""
     return f"sessions:{_digest(email) if email else 'operator'}"
+
+
+def tokens_key(owner: str) -> str:
+    """Return the key of the tokens of the person whose `token_owner` this is."""
+    return TOKENS_PREFIX + owner
+
+
+def token_owner(email: str) -> str:
+    """Return the part of a token that tells whose record it is in."""
+    return _digest(email)[:16]
 
 
 def _digest(email: str) -> str:

@@ -1,8 +1,7 @@
-"""Snippets of a hit's text, with the matching words marked."""
+"""Asks the cluster to mark a query's words in the hits, and reads what it has marked."""
 
 import re
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Mapping
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.analysis import MIN_PART_LENGTH
@@ -10,77 +9,98 @@ from pipelines.index.schema.clauses import wildcard_literal
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.query.operators import text_of
 from pipelines.index.search.query.words import SPELLED_OUT_UMLAUT, any_of, spellings
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.snippet import MATCH_END, MATCH_START, Snippet
 from pipelines.index.search.syntax.intent import content_clauses
 from pipelines.index.search.syntax.scripts import folded, has_thai, is_cjk
 from pipelines.index.search.syntax.terms import Operator, Phrase, Prefix, Query, Word
 
-# Stored text holds no control characters, so it cannot forge these. The cluster would trim lower ones off.
-MATCH_START, MATCH_END = "\x91", "\x92"
 MARKS = {"pre_tags": [MATCH_START], "post_tags": [MATCH_END]}
-FRAGMENTS: dict[Field, Json] = {
-    Field.BODY: {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160, "order": "score"},
-    Field.TITLE: {"number_of_fragments": 0},
-}
+WHOLE: Json = {"number_of_fragments": 0}
+PASSAGES: Json = {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160, "order": "score"}
+# A query matches all properties through one field that they are copied to, so their own names play no part.
+OF_A_PROPERTY: Json = {"fragment_size": 160, "number_of_fragments": 1, "require_field_match": False}
+NAMED_PROPERTIES = (Field.AUTHOR, Field.SUBJECT, Field.KEYWORDS)
 MAX_PATTERNS = 10
 MAX_PATTERN_LENGTH = 12
+MAX_HIGHLIGHTED_AGAIN = 20
+MIN_NAME_PART_LENGTH = 3
 
 
-@dataclass(frozen=True)
-class Snippet:
-    text: str
-    matches: list[tuple[int, int]]
-    """The start and end offset of each match."""
+class Highlighter:
+    """Marks one query's terms and their synonyms: in the title, the name, the properties, and the body."""
 
-    @classmethod
-    def from_marked(cls, marked: str) -> Self:
-        text, matches = "", []
-        pieces = re.split(f"[{MATCH_START}{MATCH_END}]", marked.replace(MATCH_END + MATCH_START, ""))
-        for position, piece in enumerate(pieces):
-            if position % 2:
-                matches.append((len(text), len(text) + len(piece)))
-            text += piece
-        return cls(text, matches)
+    def __init__(self, scope: Scope, query: Query, *, whole_body: bool = False) -> None:
+        self._scope = scope
+        self._terms = _terms(query)
+        self._texts: Mapping[Field, Json] = {
+            Field.BODY: WHOLE if whole_body else PASSAGES,
+            **dict.fromkeys((Field.TITLE, Field.NAME), WHOLE),
+        }
+        # In format 3 mapped fields have no offsets, and a very long value would fail the search.
+        self._properties = [*NAMED_PROPERTIES, *([] if scope.unmigrated else scope.fields())]
 
-    def pieces(self) -> list[tuple[str, bool]]:
-        """Split the text at the matches, and tell of each piece whether it is one."""
-        edges = [0, *(edge for match in self.matches for edge in match), len(self.text)]
-        return [(self.text[edges[n] : edges[n + 1]], n % 2 == 1) for n in range(len(edges) - 1)]
+    def options(self) -> Json:
+        """Return the `highlight` of a search."""
+        options = self._options(self._whole_words)
+        if thai := " ".join(filter(has_thai, (term.text for term in self._terms))):
+            for field, fragments in self._texts.items():
+                only_thai = {"highlight_query": {"match": {field.thai: thai}}, "no_match_size": 0}
+                options["fields"][field.thai] = fragments | only_thai
+        return options
 
-    def marked_texts(self) -> list[str]:
-        return [self.text[start:end] for start, end in self.matches]
+    def mark_parts_of_words(self, hits: list[Json]) -> None:
+        """Highlight anew the hits whose text has no mark, since they may match by a prefix or a part of a compound.
 
+        The cluster must analyse the whole text again for this, so it is done for no others.
+        """
+        unmarked = {
+            (hit["_index"], hit["_id"]): hit
+            for hit in hits[:MAX_HIGHLIGHTED_AGAIN]
+            if not any(one.matches for field in (Field.TITLE, Field.BODY) for one in snippets(hit, field))
+        }
+        if not (unmarked and self._patterns()):
+            return
+        options = self._options(lambda field: any_of([{"wildcard": {field: one}} for one in self._patterns()]))
+        ids, size = {"ids": {"values": [id_ for _, id_ in unmarked]}}, len(unmarked) * len(self._scope.infos)
+        for again in self._scope.search(ids, highlight=options, source=False, size=size)["hits"]["hits"]:
+            hit = unmarked.get((again["_index"], again["_id"]), {})
+            marked = {field: texts for field, texts in hit.get("highlight", {}).items() if MATCH_START in texts[0]}
+            hit["highlight"] = again.get("highlight", {}) | marked
 
-def highlight_options(query: Query) -> Json:
-    """Ask for the whole title and two passages of the body, with the query's terms and their synonyms marked."""
-    terms = _terms(query)
-    fields: dict[str, Json] = {}
-    for field, options in FRAGMENTS.items():
-        phrases: list[Json] = [
-            {"match" if isinstance(term, Word) and is_cjk(term.text) else "match_phrase": {field: spelling}}
-            for term in terms
-            for spelling in sorted({*spellings(term.text), *_umlaut_spellings(term.text)})
+    def whole(self, hit: Json, field: Field, text: str) -> Snippet:
+        """Return a field that was highlighted whole. Any part of a name matches, which the cluster cannot mark."""
+        parts = [term.text for term in self._terms if len(term.text) >= MIN_NAME_PART_LENGTH]
+        return next(iter(snippets(hit, field)), None) or Snippet.from_parts(text, parts if field == Field.NAME else [])
+
+    def properties(self, hit: Json) -> dict[str, Snippet]:
+        """Return the properties in which a hit matches, by their short names."""
+        marked = hit.get("highlight", {})
+        return {
+            name.rpartition(".")[2]: Snippet.from_marked(marked[name][0]) for name in self._properties if name in marked
+        }
+
+    def _options(self, query_for: Callable[[Field], Json]) -> Json:
+        texts = {field: fragments | {"highlight_query": query_for(field)} for field, fragments in self._texts.items()}
+        properties = dict.fromkeys(self._properties if self._terms else (), OF_A_PROPERTY)
+        return {"fields": texts | properties, "highlight_query": query_for(Field.PROPERTIES), **MARKS}
+
+    def _whole_words(self, field: Field) -> Json:
+        return any_of(
+            [
+                {"match" if isinstance(term, Word) and is_cjk(term.text) else "match_phrase": {field: spelling}}
+                for term in self._terms
+                for spelling in sorted({*spellings(term.text), *_umlaut_spellings(term.text)})
+            ]
+        )
+
+    def _patterns(self) -> list[str]:
+        """Return the wildcards for the longer words that hold one of the query's."""
+        return [
+            f"{'' if isinstance(term, Prefix) else '*'}{wildcard_literal(_start_of_stem(term.text))}*"
+            for term in self._terms[:MAX_PATTERNS]
+            if isinstance(term, Prefix) or (isinstance(term, Word) and len(term.text) >= MIN_PART_LENGTH)
         ]
-        fields[field] = options | {"highlight_query": any_of(phrases)}
-        if thai := " ".join(filter(has_thai, (term.text for term in terms))):
-            fields[field.thai] = options | {"highlight_query": {"match": {field.thai: thai}}, "no_match_size": 0}
-    return {"fields": fields, **MARKS}
-
-
-def partial_highlight_options(query: Query) -> Json | None:
-    """Ask for the longer words that hold one of the query's to be marked, if it has any word that could match so.
-
-    The cluster must analyse the whole text again for this, so it is only for hits that have no other mark.
-    """
-    patterns = [
-        f"{'' if isinstance(term, Prefix) else '*'}{wildcard_literal(_start_of_stem(term.text))}*"
-        for term in _terms(query)[:MAX_PATTERNS]
-        if isinstance(term, Prefix) or (isinstance(term, Word) and len(term.text) >= MIN_PART_LENGTH)
-    ]
-    fields = {
-        field: options | {"highlight_query": any_of([{"wildcard": {field: one}} for one in patterns])}
-        for field, options in FRAGMENTS.items()
-    }
-    return {"fields": fields, **MARKS} if patterns else None
 
 
 def snippets(hit: Json, field: Field) -> list[Snippet]:

@@ -1,20 +1,21 @@
 """Where a hit is, as far as the person who searches may know."""
 
 import re
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass, replace
 from itertools import groupby
 from urllib.parse import unquote
 
 from pipelines.index.schema.clauses import FOLDERS
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.opaque_ids import opaque_id
 from pipelines.index.search.scope import Scope
 
 HIDDEN_FOLDER = "…"
 MAX_FOLDERS = 2000
 MAX_NAME_LENGTH = 255
-LOCATION_FIELDS = [Field.SOURCE, Field.PATH, Field.URL, Field.ANCESTORS]
+LOCATION_FIELDS = [Field.SOURCE, Field.ID, Field.PATH, Field.URL, Field.ANCESTORS]
 
 Folders = Set[tuple[str, str]]
 """The source and path of some folders."""
@@ -25,6 +26,7 @@ class HitLocation:
     source: str
     path: str
     url: str | None
+    id: str
 
 
 def readable_folders(scope: Scope, files: Iterable[IndexedDocument]) -> Folders | None:
@@ -36,6 +38,27 @@ def readable_folders(scope: Scope, files: Iterable[IndexedDocument]) -> Folders 
     found = scope.search({"terms": {Field.REF: refs}}, FOLDERS, source=[Field.SOURCE, Field.PATH], size=MAX_FOLDERS)
     folders = (IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]["hits"])
     return {(folder.source, folder.path) for folder in folders}
+
+
+def locator(scope: Scope, files: Iterable[IndexedDocument]) -> Callable[[IndexedDocument], HitLocation]:
+    """Return a function that gives the masked location of any of these files, with an opaque id if it needs one."""
+    readable = readable_folders(scope, files)
+
+    def locate(file: IndexedDocument) -> HitLocation:
+        if (location := masked_location(file, readable)).path == file.path:
+            return location
+        index = scope.infos.get(file.source)  # An ingest processor may have changed `source`.
+        return replace(location, id=opaque_id(index.id, file.id) if index else "")
+
+    return locate
+
+
+def true_location(file: IndexedDocument) -> HitLocation:
+    return HitLocation(file.source, file.path, file.url, file.id)
+
+
+def is_web_address(url: str | None) -> bool:
+    return bool(re.match(r"https?://", url or "", re.IGNORECASE))
 
 
 def masked_location(file: IndexedDocument, readable: Folders | None) -> HitLocation:
@@ -52,15 +75,10 @@ def masked_location(file: IndexedDocument, readable: Folders | None) -> HitLocat
     }
     shown = (HIDDEN_FOLDER if depth in hidden else folder for depth, folder in enumerate(folders))
     steps = [step for key, run in groupby(shown) for step in ([key] if key == HIDDEN_FOLDER else run)]
-    is_safe_link = re.match(r"https?://", url, re.IGNORECASE) and not _spells_out(url, hidden.values())
-    return HitLocation(source, "/".join(["", *steps, name]), url if is_safe_link else None)
+    is_safe_link = is_web_address(url) and not _spells_out(url, hidden.values())
+    return HitLocation(source, "/".join(["", *steps, name]), url if is_safe_link else None, file.id)
 
 
 def _spells_out(address: str, folders: Iterable[str]) -> bool:
     text = unquote(address).casefold()
     return any(re.search(rf"[/=]{re.escape(folder.casefold())}(?:[/?&#]|$)", text) for folder in folders)
-
-
-def masked_id(file: IndexedDocument, location: HitLocation) -> str:
-    """Return a file's id, or nothing if its location hides a folder and the id is a path, as in a folder source."""
-    return "" if location.path != file.path and "/" in file.id else file.id

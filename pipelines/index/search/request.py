@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from typing import Literal
 
 from pipelines.index.search.facets import Filters
@@ -14,6 +15,8 @@ class SearchRequest:
     sources: Sequence[str] = ()
     """The sources to search. None named means all."""
     filters: Filters = field(default_factory=Filters)
+    time_zone: tzinfo = UTC
+    """The one in which the days of the query and the filters are meant."""
     strict: bool = False
     """Show only files that have every word, and correct no typo."""
     sort: Literal["relevance", "date"] = "relevance"
@@ -25,6 +28,8 @@ class SearchRequest:
     mask_folders: bool = True
     """Hide the names of folders that the person may not open. Only an operator may be shown results without this."""
     with_facets: bool = False
+    whole_facet: str | None = None
+    """A facet of which to count every choice, and not only the commonest."""
     with_thumbnails: bool = False
     with_suggestion: bool = False
     """If a strict search finds nothing, look for a query that may have been meant."""

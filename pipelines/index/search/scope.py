@@ -1,12 +1,14 @@
 """The part of the index that one person may search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from datetime import UTC, tzinfo
 from typing import Any
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import EXCLUDED, FILES
+from pipelines.index.schema.fields import Field
 from pipelines.index.schema.readers import Viewer
-from pipelines.index.search.syntax.synonyms import Synonyms
+from pipelines.index.search.tuning import NO_TUNING, Tuning
 from pipelines.index.store.documents import SourceIndex
 
 # Each of these works on the query's matches alone. Others, such as `suggest`, `knn` and `global`, see every document.
@@ -24,15 +26,25 @@ class Scope:
     every request. So no hit, count or suggestion can come from a file that the viewer may not read.
     """
 
-    def __init__(self, indexes: Sequence[SourceIndex], viewer: Viewer, synonyms: Synonyms = ()) -> None:
-        self.__indexes = indexes
+    def __init__(
+        self, indexes: Mapping[str, SourceIndex], viewer: Viewer, tuning: Tuning = NO_TUNING, time_zone: tzinfo = UTC
+    ) -> None:
+        """`indexes` has each source's index, by the source's name."""
+        self.__indexes = list(indexes.values())
         self.viewer = viewer
-        self.synonyms = synonyms
+        self.tuning = tuning
+        self.time_zone = time_zone
+        """The one in which the viewer's days begin and end."""
+        self.infos = {source: index.info for source, index in indexes.items()}
         self.is_empty = not indexes
-        self.source_count = len(indexes)
-        self.unmigrated = [index.info.name for index in indexes if index.info.needs_migration]
-        self.has_own_analyzer = any(index.info.analyzer for index in indexes)
+        self.unmigrated = [info.name for info in self.infos.values() if info.needs_migration]
+        self.has_own_analyzer = any(info.analyzer for info in self.infos.values())
         """Whether any of the indexes was made with `elasticsearch.analyzer`, and so lacks our analyzers."""
+
+    def fields(self, source: str | None = None) -> list[str]:
+        """Return the full names of the mapped and pushed fields that may be shown, of one source or of all."""
+        names = {name for one, info in self.infos.items() if source in (None, one) for name in info.fields}
+        return [f"{Field.MAPPED}.{name}" for name in sorted(names - self.tuning.unstored_fields)]
 
     def has_match(self, query: Json) -> bool:
         return bool(self.search(query, size=0, track_total_hits=1)["hits"]["total"]["value"])

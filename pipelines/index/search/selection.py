@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipelines.index.raw import Json
 from pipelines.index.search.query.limits import limited
 from pipelines.index.search.query.pasted import pasted_files
+from pipelines.index.search.query.pins import with_pins
 from pipelines.index.search.query.ranking import Match, RankedQuery
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.scope import Scope
@@ -28,8 +29,11 @@ class Selection:
     correction: str | None = None
 
 
-def selections(scope: Scope, request: SearchRequest) -> Iterator[Selection]:
-    """Yield the ways to read a request, best first. The caller stops at the first that matches any file."""
+def selections(scope: Scope, request: SearchRequest, filters: Json) -> Iterator[Selection]:
+    """Yield the ways to read a request, best first. The caller stops at the first that matches any file.
+
+    `filters` is the query for the request's filters, to which corrections must keep.
+    """
     if (text := request.query) is None:
         yield Selection({"match_all": {}})
         return
@@ -37,40 +41,67 @@ def selections(scope: Scope, request: SearchRequest) -> Iterator[Selection]:
     if pasted and (files := pasted_files(scope, pasted)):
         yield Selection(files)
     if not pasted or pasted.link or not pasted.is_absolute:
-        yield from _by_words(scope, text, request)
+        yield from _with_pins(scope, text, request, _by_words(scope, text, request, filters))
     # The file may have moved, or the path be a folder's.
     if pasted and not pasted.link and (names := re.sub(r'[-"*:]', " ", " ".join(pasted.names)).strip()):
-        yield from _by_words(scope, names, request)
+        yield from _by_words(scope, names, request, filters)
 
 
-def _by_words(scope: Scope, text: str, request: SearchRequest) -> Iterator[Selection]:
+def _with_pins(scope: Scope, text: str, request: SearchRequest, choices: Iterator[Selection]) -> Iterator[Selection]:
+    """Add the pinned files to each selection that has matches of its own, so that they hide no later one."""
+
+    def pinned(selection: Selection) -> Selection | None:
+        pins = [pin for pin in scope.tuning.pins if pin.is_for(text) or pin.is_for(selection.correction or text)]
+        if not pins or request.sort != "relevance":
+            return None
+        return replace(selection, query=with_pins(selection.query, pins, must_match=request.strict))
+
+    first = None
+    for selection in choices:
+        first = first or selection
+        with_them = pinned(selection)
+        yield with_them if with_them and scope.has_match(selection.query) else selection
+    if first and (only_pins := pinned(first)):
+        yield only_pins
+
+
+def _by_words(scope: Scope, text: str, request: SearchRequest, filters: Json) -> Iterator[Selection]:
     typed = _ranked(scope, parse_query(text))
     if request.strict:
         yield Selection(typed.to_json(Match.ALL), typed)
     elif is_question(typed.query) and request.sort != "date":  # By date, the weakest matches would come first.
-        yield from _for_a_question(scope, typed)
+        yield from _for_a_question(scope, typed, filters)
     else:
-        yield from _for_keywords(scope, typed)
+        yield from _for_keywords(scope, typed, filters)
 
 
-def _for_a_question(scope: Scope, typed: RankedQuery) -> Iterator[Selection]:
+def _for_a_question(scope: Scope, typed: RankedQuery, filters: Json) -> Iterator[Selection]:
     yield from _partial(typed, None)
-    if fixed := _corrected(scope, typed):
+    if fixed := _corrected(scope, typed, filters):
         yield from _partial(fixed, str(fixed.query))
 
 
-def _for_keywords(scope: Scope, typed: RankedQuery) -> Iterator[Selection]:
+def _for_keywords(scope: Scope, typed: RankedQuery, filters: Json) -> Iterator[Selection]:
     yield Selection(typed.to_json(Match.CONTENT), typed)
-    if fixed := _corrected(scope, typed):
+    if fixed := _corrected(scope, typed, filters):
         yield Selection(fixed.to_json(Match.CONTENT), fixed, str(fixed.query))
         yield from _partial(fixed, str(fixed.query))
     yield from _partial(typed, None)
 
 
-def suggestion(scope: Scope, typed: RankedQuery) -> str | None:
+def suggestion(scope: Scope, typed: RankedQuery, filters: Json) -> str | None:
     """Return a corrected query that has full matches, for a strict search that has found nothing."""
-    fixed = _corrected(scope, typed)
-    return str(fixed.query) if fixed and scope.has_match(fixed.to_json(Match.ALL)) else None
+    fixed = _corrected(scope, typed, filters)
+    return (
+        str(fixed.query)
+        if fixed and scope.has_match({"bool": {"filter": [fixed.to_json(Match.ALL), filters]}})
+        else None
+    )
+
+
+def prepared(scope: Scope, query: Query) -> Query:
+    """Return a query with its synonyms, and within the limits."""
+    return limited(with_synonyms(limited(query), scope.tuning.synonyms))
 
 
 def _partial(ranked: RankedQuery, correction: str | None) -> Iterator[Selection]:
@@ -82,9 +113,9 @@ def _partial(ranked: RankedQuery, correction: str | None) -> Iterator[Selection]
 
 
 def _ranked(scope: Scope, query: Query) -> RankedQuery:
-    return RankedQuery(scope, limited(with_synonyms(limited(query), scope.synonyms)))
+    return RankedQuery(scope, prepared(scope, query))
 
 
-def _corrected(scope: Scope, typed: RankedQuery) -> RankedQuery | None:
-    query = corrected(scope, typed)
+def _corrected(scope: Scope, typed: RankedQuery, filters: Json) -> RankedQuery | None:
+    query = corrected(scope, typed, filters)
     return _ranked(scope, query) if query else None

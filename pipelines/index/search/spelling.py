@@ -25,14 +25,16 @@ MAX_SUFFIX_LENGTH = 4
 MIN_SIMILARITY = 0.75
 
 
-def corrected(scope: Scope, ranked: RankedQuery) -> Query | None:
-    """Return the query with each word that no file has replaced by a similar one, or None if none can be."""
+def corrected(scope: Scope, ranked: RankedQuery, filters: Json) -> Query | None:
+    """Replace each word that no file has by a similar one from the files that pass the filters. None if none can be."""
     query = ranked.query
     suspects = [clause for clause in content_clauses(query) if _may_be_a_typo(clause.word or "")]
     if len(suspects) > MAX_WORDS:
         return None
     unknown = (clause for clause in suspects if not scope.has_match(ranked.clause(clause)))
-    better = {clause: Clause((Word(word),)) for clause in unknown if (word := _nearest_word(scope, str(clause)))}
+    better = {
+        clause: Clause((Word(word),)) for clause in unknown if (word := _nearest_word(scope, str(clause), filters))
+    }
     return replace(query, clauses=tuple(better.get(clause, clause) for clause in query.clauses)) if better else None
 
 
@@ -40,7 +42,7 @@ def _may_be_a_typo(word: str) -> bool:
     return word.isalpha() and len(word) in WORD_LENGTHS and not (is_cjk(word) or has_thai(word))
 
 
-def _nearest_word(scope: Scope, typed: str) -> str | None:
+def _nearest_word(scope: Scope, typed: str, filters: Json) -> str | None:
     word = folded(typed)
     # Only the stems can be highlighted, and a typo in a word's ending keeps the word from being stemmed.
     stems = {word[: max(len(word) - cut, WORD_LENGTHS.start)] for cut in range(0, MAX_SUFFIX_LENGTH + 1, 2)}
@@ -51,7 +53,8 @@ def _nearest_word(scope: Scope, typed: str) -> str | None:
     ]
     swapped = " ".join(word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
     near_words = [{"fuzzy": {field.exact: {"value": word, "boost": 10}}} for field in FIELDS]
-    similar = {"bool": {"should": [*near_words, *near_stems, {"multi_match": {"query": swapped, "fields": FIELDS}}]}}
+    near = [*near_words, *near_stems, {"multi_match": {"query": swapped, "fields": FIELDS}}]
+    similar = {"bool": {"should": near, "minimum_should_match": 1, "filter": filters}}
     highlight = {"fields": {field: {"fragment_size": 20, "number_of_fragments": 20} for field in FIELDS}, **MARKS}
     hits = scope.search(similar, highlight=highlight, source=False, size=10)["hits"]["hits"]
     marked = (text for hit in hits for field in FIELDS for one in snippets(hit, field) for text in one.marked_texts())

@@ -82,11 +82,16 @@ class State:
         with self.cluster.client(timeout=TIMEOUT) as client:
             client.options(ignore_status=404).delete(index=self.index, id=key, refresh=True)
 
-    def delete_all(self, key_prefix: str) -> None:
+    def keys(self, prefix: str) -> list[str]:
+        """Return the keys that have this prefix. It goes through the key of every record."""
         with self.cluster.client() as client:
             client.indices.refresh(index=self.index)
-            keys = (hit["_id"] for hit in helpers.scan(client, index=self.index, query={"_source": False}))
-            deletions = ({"_op_type": "delete", "_id": key} for key in keys if key.startswith(key_prefix))
+            hits = helpers.scan(client, index=self.index, query={"_source": False})
+            return [hit["_id"] for hit in hits if hit["_id"].startswith(prefix)]
+
+    def delete_all(self, key_prefix: str) -> None:
+        deletions = [{"_op_type": "delete", "_id": key} for key in self.keys(key_prefix)]
+        with self.cluster.client() as client:
             helpers.bulk(client, deletions, index=self.index, ignore_status=404, refresh=True)
 
     def _get(self, key: str) -> tuple[Json | None, Revision | None]:

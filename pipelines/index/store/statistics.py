@@ -10,9 +10,11 @@ from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.readers import NOBODY
 
+SAMPLE_FIELDS = [Field.ID, Field.PATH, Field.EXTRACTION, Field.PUSHED_AT]
+
 
 class Sample(NamedTuple):
-    """How many files there are of some kind, and the first few by path. Each has its `path` and `extraction`."""
+    """How many files there are of some kind, and the first few. Each has the `SAMPLE_FIELDS`."""
 
     total: int
     files: list[IndexedDocument]
@@ -49,13 +51,17 @@ class Statistics:
         """Sample the files whose text is missing or cut."""
         return self._sample({"bool": {"must_not": {"terms": {Field.STATUS: ["ok", "pending"]}}}}, limit)
 
-    def _sample(self, condition: Json, limit: int) -> Sample:
+    def latest_pushed(self, limit: int) -> Sample:
+        """Sample a custom source's documents, starting with the one that was sent last."""
+        return self._sample({"exists": {"field": Field.PUSHED_AT}}, limit, {Field.PUSHED_AT: "desc"})
+
+    def _sample(self, condition: Json, limit: int, order: Json | Field = Field.PATH) -> Sample:
         found = self.cluster.search(
             self.alias,
             query={"bool": {"filter": [FILES, condition]}},
             size=limit,
-            sort=[Field.PATH],
-            source=[Field.PATH, Field.EXTRACTION],
+            sort=[order],
+            source=SAMPLE_FIELDS,
             track_total_hits=True,
         )["hits"]
         return Sample(found["total"]["value"], [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]])

@@ -43,12 +43,17 @@ def opened(file: IO[bytes], password: str | None = None) -> pdfium.PdfDocument:
     return pdfium.PdfDocument(file.read() if size <= MAX_IN_MEMORY else file, password)
 
 
+def may_copy(document: pdfium.PdfDocument) -> bool:
+    """Whether its author lets its text and pictures be copied."""
+    return bool(raw.FPDF_GetDocUserPermissions(document) & MAY_COPY)
+
+
 def cover(file: IO[bytes], password: str | None, *, with_thumbnail: bool) -> Cover:
     """Read a PDF's first page. A PDF that forbids copying gets no thumbnail."""
     with opened(file, password) as document:
         document.init_forms()
         page, thumbnail = document[0], None
-        if with_thumbnail and raw.FPDF_GetDocUserPermissions(document) & MAY_COPY:
+        if with_thumbnail and may_copy(document):
             thumbnail = thumbnail_of(page.render(scale=THUMBNAIL_SIDE / max(page.get_size())).to_pil())
         return Cover(_first_large_text(list(_lines(page.get_textpage()))), thumbnail)
 

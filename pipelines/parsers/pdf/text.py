@@ -10,7 +10,7 @@ from pikepdf.models.metadata import decode_pdf_date
 from pypdfium2 import raw
 
 from pipelines.parsers import Properties
-from pipelines.parsers.pdf.pages import RIGHT_TO_LEFT, opened
+from pipelines.parsers.pdf.pages import RIGHT_TO_LEFT, may_copy, opened
 
 # Properties get Tika's names, so that one `fields` setting serves both engines.
 FROM_INFO = {
@@ -37,6 +37,7 @@ class Pdf(NamedTuple):
     bookmarks: list[str]
     properties: Properties
     was_cut: bool
+    may_copy: bool
 
 
 def read(file: IO[bytes], max_characters: int) -> Pdf | None:
@@ -62,9 +63,8 @@ def read(file: IO[bytes], max_characters: int) -> Pdf | None:
             if (max_characters := max_characters - len(pages[-1])) < 0:
                 break
         bookmarks = [bookmark.get_title() for bookmark in document.get_toc()]
-        return Pdf(
-            pages, unmapped_shares, bookmarks, properties | {"xmpTPg:NPages": [str(len(document))]}, max_characters < 0
-        )
+        properties["xmpTPg:NPages"] = [str(len(document))]
+        return Pdf(pages, unmapped_shares, bookmarks, properties, max_characters < 0, may_copy(document))
 
 
 def _unmapped_share(text: pdfium.PdfTextPage) -> float:

@@ -35,12 +35,13 @@ def test_a_search_merges_copies_and_masks_folders_unless_it_is_told_otherwise(se
 def test_get_gives_a_reader_the_text_and_treats_a_closed_file_as_a_missing_one(service, drive):
     file_id, folder_id = drive.find("/Lay-offs/list.txt").id, drive.find("/Lay-offs").id
 
-    file = service.get(ANN, "files", file_id)
+    view = service.get(ANN, "files", file_id)
 
-    assert (file.body, file.path, file.readers) == ("names of people", "/…/list.txt", None)
-    assert "Lay-offs" not in repr(file)
-    assert (file.id, file.sync.ancestors) == (file_id, []), "in some sources the ancestors are paths"
-    assert service.get(OPERATOR, "files", file_id).path == "/Lay-offs/list.txt"
+    assert (view.text.text, view.hit.file.path, view.hit.file.readers) == ("names of people", "/…/list.txt", None)
+    assert "Lay-offs" not in repr(view)
+    assert view.hit.file.sync.ancestors == [], "in some sources the ancestors are paths"
+    assert service.get(ANN, "files", view.hit.file.id).hit == view.hit
+    assert service.get(OPERATOR, "files", file_id).hit.file.path == "/Lay-offs/list.txt"
     closed = [
         (BOB, "files", file_id),
         (ANN, "files", "missing"),

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from docferry.config import load_config
+from docferry.config.network_path import below
 from docferry.config.watcher import ConfigWatcher
 from docferry.errors import UsageError
 from tests.conftest import CHECKOUT
@@ -188,3 +189,37 @@ def test_a_custom_sources_settings_that_would_mislead_are_refused(tmp_path, chan
 
     with pytest.raises(UsageError, match=cause):
         load_config(file)
+
+
+@pytest.mark.parametrize(
+    ("written", "to_copy"),
+    [
+        (r"\\fs01\Team share", r"\\fs01\Team share\HR\a b.txt"),
+        (r"'\\fs01\share\'", r"\\fs01\share\HR\a b.txt"),
+        ("//fs01/share", r"\\fs01\share\HR\a b.txt"),
+        ("'S:'", r"S:\HR\a b.txt"),
+        ("S:\\", r"S:\HR\a b.txt"),
+        ("smb://fs01/share/", "smb://fs01/share/HR/a%20b.txt"),
+        ("/Volumes/share", "/Volumes/share/HR/a b.txt"),
+    ],
+)
+def test_a_network_path_gives_paths_in_its_own_form(load, written, to_copy):
+    source = load(f"{FOLDER}    network_path: {written}\n").sources["docs"]
+
+    assert below(source.network_path, "/HR/a b.txt") == to_copy
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (r'    network_path: "\\fs01\new"', "YAML changes a backslash in double quotes"),
+        ("    weight: 0", "weight"),
+        ("pins: [{queries: holiday, file: holiday.pdf}]", "should be a source and a path"),
+        ("pins: [{queries: holiday, file: 'dosc:/a.pdf'}]", "names the source dosc"),
+        ("pins: [{queries: [], file: 'docs:/a.pdf'}]", "queries"),
+        ("serve: {token: same, metrics_token: same}", "should differ from `serve.token`"),
+    ],
+)
+def test_a_mistake_in_the_settings_of_the_page_names_its_cause(load, more, cause):
+    with pytest.raises(UsageError, match=re.escape(cause)):
+        load(f"{FOLDER}{more}\n")

@@ -5,6 +5,7 @@ import pytest
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.readers import ANY_GROUP, Viewer, reader_filter
 from pipelines.index.search.locations import masked_location
+from pipelines.index.search.opaque_ids import opaque_id, true_id
 from pipelines.index.search.scope import Scope
 
 VIEWER = Viewer(frozenset({"user:ann@example.com"}), unconfirmed=frozenset({ANY_GROUP, "uid:7"}))
@@ -14,10 +15,8 @@ VIEWER = Viewer(frozenset({"user:ann@example.com"}), unconfirmed=frozenset({ANY_
 def scope():
     """Its searches return their own request."""
     cluster = SimpleNamespace(search=lambda aliases, **request: request)
-    return Scope(
-        [SimpleNamespace(cluster=cluster, alias="files", info=SimpleNamespace(analyzer=None, needs_migration=False))],
-        VIEWER,
-    )
+    info = SimpleNamespace(analyzer=None, needs_migration=False)
+    return Scope({"files": SimpleNamespace(cluster=cluster, alias="files", info=info)}, VIEWER)
 
 
 def test_every_search_carries_the_reader_filter(scope):
@@ -59,3 +58,12 @@ def test_a_location_gives_away_no_closed_folder(readable, url, path, link):
     location = masked_location(file, None if readable is None else {("files", one) for one in readable})
 
     assert (location.path, location.url) == (path, link)
+
+
+def test_an_opaque_id_tells_nothing_of_the_true_one_without_its_index():
+    ours, other = "one index", "another"
+    short, long = opaque_id(ours, "HR/a.txt"), opaque_id(ours, "HR/Lay-offs in März/a.txt")
+
+    assert (true_id(ours, long), true_id(other, long)) == ("HR/Lay-offs in März/a.txt", long)
+    assert len(short) == len(long)
+    assert [true_id(ours, one) for one in ("", "plain", "HR/März", "a" * 192)] == ["", "plain", "HR/März", "a" * 192]

@@ -1,8 +1,11 @@
 """Builds the filters for the field operators, such as `type:pdf`."""
 
+from datetime import date
+
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import wildcard_literal
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.query.days import changed_before, changed_from
 from pipelines.index.search.query.folders import below_folder
 from pipelines.index.search.query.words import WordMatcher, any_of
 from pipelines.index.search.scope import Scope
@@ -27,8 +30,8 @@ def operator_filter(scope: Scope, operator: Operator) -> Json:
         case "in":
             return below_folder(scope, value)
         case "before" | "after":
-            edge = "lt" if operator.name == "before" else "gte"
-            return {"range": {Field.UPDATED_AT: {edge: f"{parse_day(value)}T00:00:00Z"}}}
+            changed = changed_before if operator.name == "before" else changed_from
+            return changed(parse_day(value) or date.min, scope.time_zone)
 
 
 def text_of(operator: Operator) -> Word | Phrase | Prefix:

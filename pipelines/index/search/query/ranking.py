@@ -1,7 +1,7 @@
 """Builds the query that selects and ranks files, and tells from a hit which words it lacks."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import pairwise
@@ -49,6 +49,7 @@ class RankedQuery:
 
     def __init__(self, scope: Scope, query: Query) -> None:
         self.query = query
+        self._source_weights = scope.tuning.weights
         self._content = content_clauses(query)
         terms = [*(term for clause in query.clauses for term in clause.alternatives), *query.excluded]
         weights = QUESTION_WEIGHTS if is_question(query) else KEYWORD_WEIGHTS
@@ -64,7 +65,7 @@ class RankedQuery:
             weights = {field: self._matcher.weights[field] for field in BRIEF_FIELDS}
             self._matcher, self._folders = replace(self._matcher, weights=weights, is_detailed=False), {}
             selection = self._selection(match)
-        return _preferring_newer(selection)
+        return _weighted(_preferring_newer(selection), self._source_weights)
 
     def _selection(self, match: Match) -> Json:
         required = {
@@ -153,3 +154,10 @@ def _preferring_newer(query: Json) -> Json:
     return {
         "function_score": {"query": query, "functions": [{"weight": 1 - RECENCY_SHARE}, by_age], "score_mode": "sum"}
     }
+
+
+def _weighted(query: Json, source_weights: Mapping[str, float]) -> Json:
+    functions = [
+        {"filter": {"term": {Field.SOURCE: name}}, "weight": weight} for name, weight in source_weights.items()
+    ]
+    return {"function_score": {"query": query, "functions": functions}} if functions else query

@@ -8,7 +8,7 @@ import pikepdf
 import pytest
 from PIL import Image
 
-from tests.support.files import PDF_LINES, pdf, saved
+from tests.support.files import PDF_LINES, pdf, saved, zipped
 
 
 def shown(thumbnail):
@@ -45,3 +45,5 @@ def test_a_pdf_that_forbids_copying_is_read_but_not_shown(extract, engine, may_c
     rights = pikepdf.Encryption(user="", owner="owner", allow=pikepdf.Permissions(extract=may_copy))
     content = extract(saved(pdf(PDF_LINES), encryption=rights), pdf_engine=engine)
     assert (content.status, "lifeboat" in content.body, bool(content.thumbnail)) == ("ok", True, may_copy)
+    in_an_archive = extract(zipped(drill=saved(pdf(PDF_LINES), encryption=rights)), pdf_engine=engine)
+    assert content.may_copy == in_an_archive.may_copy == may_copy

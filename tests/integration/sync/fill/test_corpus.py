@@ -39,7 +39,7 @@ def missing_programs(document):
 
 def faults_in(rig, documents, corpus):
     """Yield the name of each file that is wrong, with the phrase or field that is."""
-    scope = Scope([open_catalog(load_config(rig.config_file)).index("files")], OPERATOR)
+    scope = Scope({"files": open_catalog(load_config(rig.config_file)).index("files")}, OPERATOR)
     assert documents.keys() == {f"/{name}" for name in corpus}
     for name, entry in corpus.items():
         document, is_locked = documents[f"/{name}"], entry["expect"] == "encrypted"

@@ -1,0 +1,53 @@
+"""Decides what a person is shown of a file that they may read."""
+
+from dataclasses import dataclass, field, replace
+
+from connectors.folder import FolderSettings
+from docferry.app.users import User
+from docferry.config import SourceConfig, network_path
+from pipelines.index.search.hits import Hit
+from pipelines.index.search.one_file import FoundFile
+from pipelines.index.search.snippet import Snippet
+from sync.model.codec import decode
+from sync.model.document import Document
+
+
+@dataclass(frozen=True)
+class DocumentView:
+    hit: Hit
+    text: Snippet | None
+    """The body as the ingest pipeline left it. None if there is none, or it is protected."""
+    layout: str
+    headings: frozenset[str]
+    """To recognise the text's headings by. They are never shown, since a redaction of the body does not reach them."""
+    is_protected: bool
+    """It has text, but the file or its source forbids copying it, or docferry supplied its password."""
+    path_to_copy: str | None
+    listed: Document = field(repr=False)
+    """What the source said of it, for a download. Nothing in it is masked."""
+
+
+def view_of(found: FoundFile, source: SourceConfig, user: User) -> DocumentView:
+    listed, file = decode(found.stored), found.hit.file
+    content = listed.result.content if listed.result else None
+    is_protected = bool(found.body and (not listed.item.may_copy or not content or content.is_protected()))
+    if not (content and content.first("description")):
+        file = replace(file, description=None)  # It is only a copy of the body's beginning.
+    return DocumentView(
+        replace(found.hit, file=file),
+        None if is_protected else found.body,
+        content.layout if content else "",
+        frozenset(content.headings if content else ()),
+        is_protected,
+        _path_to_copy(source, file.path, user) if file.path == found.stored.path else None,
+        listed,
+    )
+
+
+def _path_to_copy(source: SourceConfig, path: str, user: User) -> str | None:
+    """Only the operator is told where a folder source lies on this machine."""
+    if source.network_path:
+        return network_path.below(source.network_path, path)
+    if isinstance(source.settings, FolderSettings) and not user.email:
+        return f"{source.settings.path.resolve()}".rstrip("/") + path
+    return None if source.is_custom else path

@@ -1,0 +1,54 @@
+"""Turns any error into a page, or into JSON for the routes under /api/."""
+
+from contextlib import suppress
+
+import structlog
+from flask import jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from connectors import SourceError
+from docferry.web.auth.authenticator import Authenticator
+from docferry.web.search_params import SearchParams
+from pipelines.index import ClusterError
+from pipelines.index.search.syntax.parse import QueryError
+from sync.errors import JOB_ERRORS
+
+log = structlog.get_logger()
+
+WHAT_IS_DOWN = {ClusterError: "The search cluster", SourceError: "The file's source"}
+
+
+def error_response(authenticator: Authenticator, error: Exception) -> ResponseReturnValue:
+    headers, cause = {}, None
+    if isinstance(error, HTTPException):
+        status, message = error.code or 500, error.description or error.name
+        headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
+    elif isinstance(error, QueryError):
+        status, message = 400, str(error)
+    elif isinstance(error, JOB_ERRORS):
+        log.error("A request could not be answered", route=request.endpoint, cause=str(error))
+        what = next((name for kind, name in WHAT_IS_DOWN.items() if isinstance(error, kind)), "docferry")
+        status, message = 503, f"{what} cannot answer just now. Try again in a moment. docferry's log has the cause."
+        headers, cause = {"Retry-After": "10"}, str(error) if authenticator.has_operators_secret() else None
+    else:
+        log.exception("A request failed with an internal error", route=request.endpoint)
+        status, message = 500, "docferry had an internal error. Its log has the cause."
+    if status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    if request.path.startswith("/api/"):
+        return jsonify(errors=[message]), status, headers
+    if cause and request.endpoint == "pages.status":
+        return render_template("status_down.html", cause=cause), status, headers
+    return (
+        render_template("problem.html", status=status, message=message, cause=cause, params=_search()),
+        status,
+        headers,
+    )
+
+
+def _search() -> SearchParams | None:
+    """Return the search that has failed, so that the box can keep its filters."""
+    with suppress(HTTPException):
+        return SearchParams.parse(request.args) if request.endpoint == "pages.search" else None
+    return None

@@ -1,0 +1,49 @@
+"""Searches and fetches files for the user of the current request. The pages and the JSON share it."""
+
+from flask import abort, g, request
+
+from docferry.app.documents import DocumentView
+from docferry.app.downloads import Downloads
+from docferry.app.search import SearchResponse, SearchService
+from docferry.app.users import User
+from docferry.errors import UsageError
+from docferry.web.search_params import SearchParams
+from docferry.wiring import Sources
+from pipelines.index.schema.document import IndexedDocument
+
+NO_SUCH_FILE = "There is no such file, or it is not open to you. It may have been moved or deleted."
+
+
+class Finder:
+    def __init__(self, sources: Sources) -> None:
+        self.service = SearchService(sources.config, sources.interactive_catalog)
+        self.downloads = Downloads(sources.config, sources.connectors)
+
+    def search(self, params: SearchParams) -> SearchResponse:
+        response = self.service.search(_acting_user(), params.to_request())
+        if response.access.is_suspended:
+            abort(403, "Your account is suspended." if g.user.email else "This person is suspended.")
+        return response
+
+    def complete(self, params: SearchParams) -> list[IndexedDocument]:
+        return self.service.complete(_acting_user(), params.to_request())
+
+    def document(self) -> DocumentView:
+        """Return the file that the URL names, with the words of its query marked."""
+        source, item_id, query = request.args.get("source"), request.args.get("id"), request.args.get("q", "").strip()
+        if not (source and item_id):
+            abort(400, "Give the file's `source` and `id`, as a search result has them.")
+        return self.service.get(_acting_user(), source, item_id, query) or abort(404, NO_SUCH_FILE)
+
+
+def _acting_user() -> User:
+    """Return the user who is signed in, or the person whom the operator names with `as`."""
+    signed_in: User = g.user
+    if (email := request.args.get("as")) is None:
+        return signed_in
+    if signed_in.email:
+        abort(403, "Only the operator may search as someone else.")
+    try:
+        return User.parse(email)
+    except UsageError as error:
+        abort(400, f"`as` should name a person. {error}")

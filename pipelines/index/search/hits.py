@@ -1,0 +1,62 @@
+"""Turns the documents in the cluster's answer into hits, which hold only what their viewer may be shown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.document import IndexedDocument, SyncFields
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.highlights import Highlighter, snippets
+from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation
+from pipelines.index.search.snippet import Snippet
+
+HIT_FIELDS = [
+    *LOCATION_FIELDS,
+    *(Field.NAME, Field.TITLE, Field.AUTHOR, Field.OWNER, Field.DESCRIPTION),
+    *(Field.KIND, Field.EXTENSION, Field.MIME_TYPE, Field.SIZE, Field.UPDATED_AT),
+    *(Field.STATUS, Field.REASON, Field.HELD_AT),
+]
+
+Locate = Callable[[IndexedDocument], HitLocation]
+
+
+@dataclass(frozen=True)
+class Hit:
+    file: IndexedDocument
+    """Has the `HIT_FIELDS`. Its `path`, `url` and `id` are masked, unless the request says otherwise."""
+    title: Snippet
+    name: Snippet
+    snippets: list[Snippet]
+    """From its body."""
+    properties: dict[str, Snippet]
+    """Those of its properties, and of its mapped or pushed fields, that match."""
+    copies: int
+    """How many more files have the same bytes, if copies are merged."""
+    other_locations: list[HitLocation]
+    missing: list[str] = field(default_factory=list)
+    """The query's words that it lacks, apart from function words."""
+    is_pinned: bool = False
+
+    @property
+    def is_held(self) -> bool:
+        return self.file.sync.held_at is not None
+
+    @property
+    def summary(self) -> list[Snippet]:
+        """The snippets or, for a file with no text, its stored description."""
+        return self.snippets or ([Snippet(self.file.description, [])] if self.file.description else [])
+
+
+def to_hit(found: Json, group: Sequence[IndexedDocument], copies: int, marks: Highlighter, locate: Locate) -> Hit:
+    """`group` has the hit's own document, and then some of its other `copies`."""
+    file, *others = group
+    return Hit(
+        # Its ancestors are left out, since their refs are paths in some sources.
+        replace(file, **vars(locate(file)), sync=SyncFields(held_at=file.sync.held_at)),
+        marks.whole(found, Field.TITLE, file.title),
+        marks.whole(found, Field.NAME, file.name),
+        snippets(found, Field.BODY),
+        marks.properties(found),
+        copies,
+        list(map(locate, others)),
+    )

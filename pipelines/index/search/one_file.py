@@ -1,0 +1,63 @@
+"""Fetches one file by its id."""
+
+from dataclasses import dataclass, replace
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.document import IndexedDocument, document_id
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.highlights import Highlighter
+from pipelines.index.search.hits import Hit, to_hit
+from pipelines.index.search.locations import LOCATION_FIELDS, locator
+from pipelines.index.search.opaque_ids import true_id
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.selection import prepared
+from pipelines.index.search.snippet import Snippet
+from pipelines.index.search.syntax.parse import parse_query
+from pipelines.index.search.syntax.terms import Query
+
+MAX_OTHER_LOCATIONS = 50
+
+
+@dataclass(frozen=True)
+class FoundFile:
+    hit: Hit
+    """Its `file` has every public field but the body, the readers and those that only repeat the body or the path."""
+    body: Snippet | None
+    stored: IndexedDocument
+    """The whole document, unmasked. Its `sync` has copies of facts that the ingest pipeline has not seen."""
+
+
+def has_file(scope: Scope, source: str, item_id: str) -> bool:
+    return source in scope.infos and scope.has_match(_by_id(scope, source, item_id))
+
+
+def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) -> FoundFile | None:
+    """Return a file, with a query's words marked and its copies in the scope. None if it is missing or closed."""
+    if source not in scope.infos:
+        return None
+    marks = Highlighter(scope, prepared(scope, parse_query(query)) if query else Query(), whole_body=True)
+    if not (found := scope.search(_by_id(scope, source, item_id), highlight=marks.options(), size=1)["hits"]["hits"]):
+        return None
+    marks.mark_parts_of_words(found)
+    stored = IndexedDocument.from_json(found[0]["_source"])
+    copies, others = _other_copies(scope, source, stored)
+    shown = replace(
+        stored, body=None, headings=None, properties=None, readers=None, denied=None, copy_of=None, foreign={}
+    )
+    hit = to_hit(found[0], [shown, *others], copies, marks, locator(scope, [stored, *others]))
+    body = marks.whole(found[0], Field.BODY, stored.body) if stored.body else None
+    return FoundFile(replace(hit, snippets=[]), body, stored)
+
+
+def _by_id(scope: Scope, source: str, item_id: str) -> Json:
+    ids = {"ids": {"values": [document_id(true_id(scope.infos[source].id, item_id))]}}
+    return {"bool": {"filter": [{"term": {Field.SOURCE: source}}, ids]}}
+
+
+def _other_copies(scope: Scope, source: str, file: IndexedDocument) -> tuple[int, list[IndexedDocument]]:
+    """Return how many there are, and the first few."""
+    others = {"filter": {"term": {Field.COPY_OF: file.copy_of or ""}}, "must_not": _by_id(scope, source, file.id)}
+    found = scope.search(
+        {"bool": others}, source=LOCATION_FIELDS, sort=[Field.SOURCE, Field.ID], size=MAX_OTHER_LOCATIONS
+    )["hits"]
+    return found["total"]["value"], [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]]
