@@ -1,6 +1,6 @@
 """Groups the lines of a file's text into headings, paragraphs and tables."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -10,41 +10,46 @@ from pipelines.index.search.snippet import Snippet
 
 MIN_WRAPPED_LENGTH = 40
 
+Kind = Literal["heading", "paragraph", "table"]
+
 
 @dataclass(frozen=True)
 class Block:
-    kind: Literal["heading", "paragraph", "table"]
+    kind: Kind
     rows: list[list[Snippet]]
     """Each line's cells. Only a table's lines have more than one."""
 
 
 def blocks_of(text: Snippet, layout: str, headings: Set[str]) -> Iterator[Block]:
-    def kind_of(line: Line) -> str | None:
-        if len(filled := _filled(line)) != 1:
-            return "table" if filled else None
-        return "heading" if text.text[slice(*filled[0])] in headings else "paragraph"
+    def kind_of(line: Line) -> Kind | None:
+        if len(line) != 1:
+            return "table" if line else None
+        return "heading" if text.text[slice(*line[0])] in headings else "paragraph"
 
-    for kind, lines in groupby(lines_of(text.text, layout), kind_of):
-        if kind == "table":
-            yield Block("table", [[text.between(*cell) for cell in line] for line in lines])
-        elif kind == "heading":
-            yield from (Block("heading", [[text.between(*_filled(line)[0])]]) for line in lines)
-        elif kind:
-            spans = _unwrapped(text.text, [_filled(line)[0] for line in lines])
-            yield Block("paragraph", [[text.between(*span)] for span in spans])
+    for kind, group in groupby(_unwrapped(text.text, lines_of(text.text, layout)), kind_of):
+        lines = list(group)
+        filled = {column for line in lines for column, (start, end) in enumerate(line) if start < end}
+        if kind:
+            yield Block(kind, [[text.between(*cell) for n, cell in enumerate(line) if n in filled] for line in lines])
 
 
-def _filled(line: Line) -> list[Span]:
-    return [(start, end) for start, end in line if start < end]
-
-
-def _unwrapped(text: str, lines: list[Span]) -> list[Span]:
+def _unwrapped(text: str, lines: Iterable[Line]) -> list[Line]:
     """Join the lines that were broken only to fit a page, which would look ragged on a narrower screen."""
-    joined = lines[:1]
-    for start, end in lines[1:]:
-        before, last = joined[-1][0], text[joined[-1][1] - 1]
-        if start - before > MIN_WRAPPED_LENGTH and (last == "," or (text[start].islower() and last not in ":;{}")):
-            joined[-1] = before, end
+    joined: list[Line] = []
+    for line in lines:
+        if len(filled := [(start, end) for start, end in line if start < end]) > 1:
+            joined.append(line)
+            continue
+        # In a PDF with wide spacing, every line seems to be a paragraph.
+        last = len(joined) - (2 if joined[-1:] == [[]] else 1)
+        if filled and last >= 0 and len(joined[last]) == 1 and _goes_on(text, joined[last][0], filled[0]):
+            joined[last:] = [[(joined[last][0][0], filled[0][1])]]
         else:
-            joined.append((start, end))
+            joined.append(filled)
     return joined
+
+
+def _goes_on(text: str, line: Span, next_line: Span) -> bool:
+    start, end = line
+    is_mid_sentence = text[next_line[0]].islower() and (text[end - 1].isalnum() or text[end - 1] in ",)")
+    return end - start > MIN_WRAPPED_LENGTH and is_mid_sentence

@@ -14,6 +14,7 @@ from pipelines.index.search.syntax.terms import Prefix, Word
 MAX_COMPLETIONS = 6
 TYPED_LENGTHS = range(2, 61)
 MAX_WORDS = 8
+START_BOOST = 3
 
 
 def completions(scope: Scope, typed: str, filters: Filters) -> list[IndexedDocument]:
@@ -28,8 +29,10 @@ def completions(scope: Scope, typed: str, filters: Filters) -> list[IndexedDocum
     *finished, last = words
     must: list[Json] = [matcher.match(Word(word)) for word in finished]
     must.append(any_of([matcher.match(Word(last)), matcher.match(Prefix(last))]))
+    start = {"value": " ".join(words), "case_insensitive": True, "boost": START_BOOST}
+    starts_so = [{"prefix": {field.keyword: start}} for field in (Field.TITLE, Field.NAME)]
     found = scope.search(
-        {"bool": {"must": must, "filter": FilterQuery(scope, filters).to_json()}},
+        {"bool": {"must": must, "should": starts_so, "filter": FilterQuery(scope, filters).to_json()}},
         collapse={"field": Field.COPY_OF},
         source=[*LOCATION_FIELDS, Field.TITLE, Field.NAME],
         sort=["_score", {Field.UPDATED_AT: "desc"}],

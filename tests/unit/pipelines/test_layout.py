@@ -60,6 +60,8 @@ def test_headings_tables_and_wrapped_lines():
         ("paragraph", [["Indented"]]),
         ("table", [["Name", "Day", "Night"], ["Ann", "", "12"], ["", "7", "9"]]),
     ]
+    assert blocks(wrapped.replace("\n", "\n\n")) == [("paragraph", [[wrapped.replace("\n", " ")]])]
+    assert blocks("Sheet\n\ta\t\tb\n\tc\t\td")[1] == ("table", [["a", "b"], ["c", "d"]])
 
 
 @settings(derandomize=True)
