@@ -1,10 +1,12 @@
 import gc
 import json
 import os
+import shutil
 import socket
 import tempfile
 import threading
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,7 @@ from tests.support.rig import Rig
 
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
+RAM_DISK, MIN_RAM_DISK_ROOM = Path("/dev/shm"), 3_000_000_000
 # Only back-offs and poll intervals belong here. A timeout that a busy machine could meet is for one test to set.
 SHORT_WAITS = {
     "connectors.folder.watching.QUIET_MS": 20,
@@ -57,7 +60,23 @@ def pytest_configure(config):
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
     if not hasattr(config, "workerinput") and not all(local.addresses().values()):
+        if not local.addresses()["elasticsearch"]:
+            _keep_data_in_memory(config, local.home)
         config.add_cleanup(local.down)
+
+
+def _keep_data_in_memory(config, home):
+    """Each test makes and deletes indexes, and the node waits for the disk several times for each."""
+    if not RAM_DISK.is_dir() or shutil.disk_usage(RAM_DISK).free < MIN_RAM_DISK_ROOM:
+        return
+    with home.locked():
+        home.services.mkdir(exist_ok=True)
+        if (data := home.services / "data").is_symlink():
+            data.unlink()
+        shutil.rmtree(data, ignore_errors=True)
+        data.symlink_to(in_memory := tempfile.mkdtemp(prefix="docferry-tests-", dir=RAM_DISK))
+    config.add_cleanup(data.unlink)
+    config.add_cleanup(partial(shutil.rmtree, in_memory))
 
 
 def pytest_collection_finish():

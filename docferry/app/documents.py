@@ -5,11 +5,15 @@ from dataclasses import dataclass, field, replace
 from connectors.folder import FolderSettings
 from docferry.app.users import User
 from docferry.config import SourceConfig, network_path
+from pipelines.extract.content import Content
+from pipelines.extract.text import one_line
 from pipelines.index.search.hits import Hit
 from pipelines.index.search.one_file import FoundFile
 from pipelines.index.search.snippet import Snippet
 from sync.model.codec import decode
 from sync.model.document import Document
+
+MAX_TITLE_OFFSET = 20_000  # A title that is taken from the text stands on its first page.
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class DocumentView:
     """To recognise the text's headings by. They are never shown, since a redaction of the body does not reach them."""
     is_protected: bool
     """It has text, but the file or its source forbids copying it, or docferry supplied its password."""
+    needs_extraction: bool
+    """It counts as protected only because it was read by a release that did not record this."""
     path_to_copy: str | None
     listed: Document = field(repr=False)
     """What the source said of it, for a download. Nothing in it is masked."""
@@ -31,17 +37,29 @@ def view_of(found: FoundFile, source: SourceConfig, user: User) -> DocumentView:
     listed, file = decode(found.stored), found.hit.file
     content = listed.result.content if listed.result else None
     is_protected = bool(found.body and (not listed.item.may_copy or not content or content.is_protected()))
-    if not (content and content.first("description")):
-        file = replace(file, description=None)  # It is only a copy of the body's beginning.
     return DocumentView(
-        replace(found.hit, file=file),
+        _without_copies_of_the_text(found, content) if content else found.hit,
         None if is_protected else found.body,
         content.layout if content else "",
         frozenset(content.headings if content else ()),
         is_protected,
+        is_protected and listed.item.may_copy and content is not None and content.may_copy is None,
         _path_to_copy(source, file.path, user) if file.path == found.stored.path else None,
         listed,
     )
+
+
+def _without_copies_of_the_text(found: FoundFile, content: Content) -> Hit:
+    """Leave out what was made from the text before the ingest pipeline saw it, and so escapes a redaction of it."""
+    hit, file = found.hit, found.hit.file
+    if not content.first("description"):
+        file = replace(file, description=None)
+    if content.status != "empty":
+        file = replace(file, thumbnail=None)
+    is_from_text = file.title == content.lead != content.first("title")
+    if is_from_text and one_line(file.title) not in one_line((found.stored.body or "")[:MAX_TITLE_OFFSET]):
+        return replace(hit, file=replace(file, title=file.name), title=hit.name)
+    return replace(hit, file=file)
 
 
 def _path_to_copy(source: SourceConfig, path: str, user: User) -> str | None:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from typing import IO
 
 from connectors import Connector, CursorExpired, FileRefused, Item, Lookup
+from connectors.folder import FolderSettings
 from docferry.app.documents import DocumentView
 from docferry.config import Config
 from pipelines.depth import MAX_DEPTH
@@ -43,7 +44,9 @@ class Downloads:
         can_confirm_readers = isinstance(self._connectors[name], Lookup) or source.selection.readers is not None
         if not self._config.serve.downloads:
             return "Downloads are switched off."
-        if is_web_address(item.url) or source.is_custom or not can_confirm_readers:
+        # A folder's link is withheld if it names a closed folder, and the person then has no other way to the file.
+        link = view.hit.file.url if isinstance(source.settings, FolderSettings) else item.url
+        if is_web_address(link) or source.is_custom or not can_confirm_readers:
             return "This source's files cannot be downloaded here."
         if item.barrier or not item.may_copy or view.hit.file.extraction.status == "restricted":
             return "This file is restricted, so it cannot be downloaded."

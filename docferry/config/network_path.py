@@ -7,12 +7,14 @@ from urllib.parse import quote
 from pydantic import AfterValidator
 
 WINDOWS = re.compile(r"[A-Za-z]:(?:[\\/].*)?|[\\/]{2}[^\\/]+(?:[\\/].*)?")
-ADDRESS = re.compile(r"[a-z]+://.+")
+ADDRESS = re.compile(r"[A-Za-z]+://.+")
 
 
 def _checked(path: str) -> str:
     path = path.strip()
-    if not path.isprintable() or not (WINDOWS.fullmatch(path) or ADDRESS.fullmatch(path) or path.startswith("/")):
+    if not path.isprintable() or not (
+        WINDOWS.fullmatch(path) or ADDRESS.fullmatch(path) or path.startswith(("/", "~/"))
+    ):
         raise ValueError(
             r"should be like \\server\share, S:\, smb://server/share or /Volumes/share. "
             "Write it with no quotes or in single ones, since YAML changes a backslash in double quotes"
@@ -27,5 +29,5 @@ def below(network_path: str, path: str) -> str:
     """Return a path in the source as it is written below the network path."""
     top = network_path.rstrip("\\/")
     if ADDRESS.fullmatch(network_path):
-        return top + quote(path)
+        return quote(top, safe="/:@%$;[]") + quote(path)
     return (top + path).replace("/", "\\") if WINDOWS.fullmatch(network_path) else top + path

@@ -21,7 +21,7 @@ SECURITY_PLUGIN = MavenPackage(
 )
 # bin/opensearch would pass these. That script starts three JVMs to work them out, and fails on a path with a space.
 JAVA_OPTIONS = [
-    "-Xms512m",
+    "-Xms256m",
     "-Xmx1g",
     "-XX:+UseG1GC",
     "-XX:G1HeapRegionSize=4m",  # With smaller regions, every long text would set off a collection of the whole heap.

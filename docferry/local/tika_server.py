@@ -18,8 +18,7 @@ TIKA = MavenPackage(
     "cdbe7fde72583dec8528f9c0ed962cacb7f6624f9900b1f733df638410f77540",
 )
 # A simple collector leaves the cores to the parsers. The optimising compiler stays: it pays after some 2,000 files.
-# A large young generation lets a PDF's page be garbage before it is ever copied.
-JVM_OPTIONS = ["-Xmx2g", "-Xmn384m", "-XX:+UseSerialGC"]
+JVM_OPTIONS = ["-Xmx2g", "-XX:+UseSerialGC"]
 # By default it logs every request, for as long as it runs.
 LOG_WARNINGS = LOG_TO_CONSOLE.replace("rootLogger.level = info", "rootLogger.level = warn")
 TESSERACT_MARKER = "saw-tesseract"

@@ -1,16 +1,19 @@
 """Turns any error into a page, or into JSON for the routes under /api/."""
 
 from contextlib import suppress
+from itertools import islice
 
 import structlog
 from flask import jsonify, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import HTTPException
 
 from connectors import SourceError
 from docferry.web.auth.authenticator import Authenticator
 from docferry.web.search_params import SearchParams
 from pipelines.index import ClusterError
+from pipelines.index.search.facets import MAX_FIELD_FACETS
 from pipelines.index.search.syntax.parse import QueryError
 from sync.errors import JOB_ERRORS
 
@@ -48,7 +51,13 @@ def error_response(authenticator: Authenticator, error: Exception) -> ResponseRe
 
 
 def _search() -> SearchParams | None:
-    """Return the search that has failed, so that the box can keep its filters."""
+    """Return the search that has failed, without the parameters that are wrong, so that the box keeps the others."""
+    if request.endpoint != "pages.search":
+        return None
+    return SearchParams.parse(MultiDict(filter(_is_valid, islice(request.args.items(), MAX_FIELD_FACETS))))
+
+
+def _is_valid(parameter: tuple[str, str]) -> bool:
     with suppress(HTTPException):
-        return SearchParams.parse(request.args) if request.endpoint == "pages.search" else None
-    return None
+        return parameter[0] != "page" and bool(SearchParams.parse(MultiDict([parameter])))
+    return False

@@ -8,9 +8,11 @@ from typing import Any, Self
 from flask import abort, url_for
 from werkzeug.datastructures import MultiDict
 
-from docferry.web.time_zones import time_zone
+from docferry.web.time_zones import time_zone, zone_named
 from pipelines.index.search.facets import FACETS, MAX_FIELD_FACETS, PERIODS, Filters
 from pipelines.index.search.request import SearchRequest
+from pipelines.index.search.syntax.parse import parse_day, parse_query
+from pipelines.index.search.syntax.terms import Operator
 
 PAGE_SIZE = 10
 MAX_PAGE_SIZE = 100
@@ -46,6 +48,8 @@ class SearchParams:
         strict, sort = given.get("strict", "").lower() or "0", given.get("sort") or "relevance"
         if strict not in ("0", "1", "false", "true") or sort not in ("relevance", "date"):
             abort(400, "`strict` should be 1 or 0, and `sort` relevance or date.")
+        if (zone_name := given.get("tz")) and not zone_named(zone_name):
+            abort(400, "`tz` should name a time zone, such as Asia/Tokyo.")
         return cls(
             given.get("q", "").strip(),
             _filters(given),
@@ -55,7 +59,7 @@ class SearchParams:
             strict=strict in ("1", "true"),
             by_date=sort == "date",
             whole_facet=given.get("all"),
-            zone_name=given.get("tz"),
+            zone_name=zone_name,
         )
 
     def to_request(self) -> SearchRequest:
@@ -94,6 +98,13 @@ class SearchParams:
     @property
     def has_reversed_days(self) -> bool:
         return bool(self.filters.since and self.filters.until and self.filters.since > self.filters.until)
+
+    @property
+    def has_reversed_operators(self) -> bool:
+        """Whether the query's `after:` and `before:` leave no day between them."""
+        terms = (clause.terms[0] for clause in parse_query(self.query).clauses) if self.query else ()
+        days = {term.name: day for term in terms if isinstance(term, Operator) and (day := parse_day(term.text))}
+        return days.get("after", date.min) >= days.get("before", date.max)
 
     def last_page(self, total: int) -> int:
         return max(min(-(-total // self.size), MAX_RESULTS // self.size), 1)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from flask import abort, request
+from flask import request
 
 COOKIE = "docferry_tz"
 """The page's script sets it."""
@@ -12,12 +12,11 @@ COOKIE = "docferry_tz"
 
 def time_zone() -> tzinfo:
     """Return the zone that `tz` names, or else on a page the browser's, or else UTC."""
-    if name := request.args.get("tz"):
-        return _zone(name) or abort(400, "`tz` should name a time zone, such as Asia/Tokyo.")
-    return UTC if request.blueprint == "api" else _zone(request.cookies.get(COOKIE, "")) or UTC
+    name = request.args.get("tz") or (None if request.blueprint == "api" else request.cookies.get(COOKIE))
+    return zone_named(name or "UTC") or UTC
 
 
-def _zone(name: str) -> ZoneInfo | None:
+def zone_named(name: str) -> ZoneInfo | None:
     with suppress(ZoneInfoNotFoundError, ValueError, OSError):
         return ZoneInfo(name)
     return None

@@ -6,10 +6,12 @@ piece and what follows it: `12n5t3p` is 12 characters, a new line, 5 more, a tab
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 
 MAX_PIECES = 4000
 MAX_TABS = 50
-GAP = re.compile(r"([\t\n]\s*)")
+CELL_END = re.compile(r"([\t\n]\s*)")
+LINE_END = re.compile(r"(\n\s*)")
 ENTRY = re.compile(r"(\d+)([np]?)(t*)")
 # A few sentences or, where there are none, as many words.
 PASSAGE = re.compile(r".{300,1000}?(?:[.!?] |。)|.{1,1000}(?: |$)|.{1,1000}", re.MULTILINE)
@@ -20,8 +22,11 @@ Line = list[Span]
 
 
 def layout_of(text: str) -> str:
-    """The layout of a text's first `MAX_PIECES` lines and cells."""
-    parts = GAP.split(text.replace("\ufffd", "").lstrip(), MAX_PIECES)
+    """The layout of a text's first `MAX_PIECES` cells or lines, and then of as many more whole lines."""
+    *parts, rest = CELL_END.split(text.replace("\ufffd", "").strip(), MAX_PIECES)
+    parts += LINE_END.split(rest, MAX_PIECES)
+    if len(parts) <= 4 * MAX_PIECES:
+        parts.append("\n")  # With the last piece too, any change of the text's length shows.
     return "".join(f"{len(' '.join(parts[at - 1].split()))}{_code(parts[at])}" for at in range(1, len(parts), 2))
 
 
@@ -30,16 +35,20 @@ def _code(gap: str) -> str:
 
 
 def lines_of(body: str, layout: str) -> Iterator[Line]:
-    """Split a body as the pipeline left it. From where the layout ends or no longer fits, it is cut into passages."""
-    start, line = 0, Line()
-    for length, line_end, tabs in ENTRY.findall(layout):
-        if body[(end := start + int(length)) : end + 1] != " ":
-            break
-        line.append((start, end))
+    """Split a body as the pipeline left it. What the layout does not cover is cut into passages.
+
+    That is all of it if the pipeline has moved any piece, since values could otherwise land in the wrong cells.
+    """
+    entries = ENTRY.findall(layout)
+    starts = list(accumulate((int(length) + 1 for length, _, _ in entries), initial=0))
+    if any(start - 1 != len(body) and body[start - 1 : start] != " " for start in starts[1:]):
+        entries, starts = [], [0]
+    line = Line()
+    for (_, line_end, tabs), (start, next_start) in zip(entries, pairwise(starts), strict=True):
+        line.append((start, next_start - 1))
         if line_end:
             yield from [line] if line_end == "n" else [line, []]
             line = []
-        line += [(end, end)] * (len(tabs) - (not line_end))  # These cells are empty.
-        start = end + 1
-    for number, passage in enumerate(PASSAGE.finditer(body, start)):
-        yield from [[], [passage.span()]] if number else [[*line, passage.span()]]
+        line += [(start, start)] * (len(tabs) - (not line_end))  # These cells are empty.
+    for passage in PASSAGE.finditer(body, starts[-1]):
+        yield from [[passage.span()], []]

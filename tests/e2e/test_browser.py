@@ -201,7 +201,7 @@ class TestOnAShare:
         assert download.value.suggested_filename == "log.txt"
         assert download.value.path().read_bytes() == folder.find("/Fleet/log.txt").read_bytes()
 
-        bob.goto(bob.url + "&q=anchor")
+        bob.goto(bob.url.replace("q=harb", "q=anchor"))
         bob.get_by_role("button", name="Next match").click()
         bob.keyboard.press("n")
         expect(bob.get_by_role("navigation", name="Matches")).to_contain_text("2 of 2")

@@ -113,6 +113,10 @@ def test_a_file_in_a_closed_folder_opens_without_that_folders_name(rig, share, g
     assert opened(hit["id"], BOB)["path_to_copy"] is None
     assert opened("Staff/open.txt", BOB)["path_to_copy"] == r"\\fs01\share\Staff\open.txt"
 
+    rig.config["sources"]["files"]["url"] = "https://files.example.com"
+    rig.sync()
+    assert [opened(one, BOB)["downloadable"] for one in (hit["id"], "Staff/open.txt")] == [True, False]
+
 
 def test_only_the_operator_is_told_where_a_folder_is_on_this_machine(rig, share, opened):
     share.write("/HR/a.txt", b"words")
@@ -127,14 +131,25 @@ def test_only_the_operator_is_told_where_a_folder_is_on_this_machine(rig, share,
 def test_a_redaction_in_the_pipeline_holds_in_the_view(rig, share, push, get):
     html = "<html><title>Staff</title><h2>Card 4711 0815</h2><p>Her card is 4711 0815.<p>Last line<img alt='4711 0815'>"
     share.write("/card.html", html.encode())
+    share.write("/card.txt", b"Her card is 4711 0815\n\nLast line")
+    share.write("/card.pdf", saved(pdf([(28, "Her card is 4711 0815"), (12, "Last line")])))
     rig.add_processor({"gsub": {"field": "body", "pattern": "4711 0815", "replacement": "X", "ignore_missing": True}})
     rig.sync()
     push({"id": "card", "title": "Staff", "body": "Her card is 4711 0815.\nLast line"})
 
-    for source, item_id in (("files", "card.html"), ("wiki", "card")):
+    for source, item_id in (*(("files", f"card.{kind}") for kind in ("html", "txt", "pdf")), ("wiki", "card")):
         for route in ("/document", "/api/document"):
             shown = get(route, ANN, source=source, id=item_id, q="card").text
             assert ("is X" in shown, "Last line" in shown, "4711" in shown) == (True, True, False)
+            assert "data:image" not in shown
+
+
+def test_text_that_the_pipeline_removes_is_in_no_snippet(rig, share, ask):
+    share.write("/plan.html", b"<html><title>Plan</title><p>A merger")
+    rig.add_processor({"remove": {"field": "body", "ignore_missing": True}})
+    rig.sync()
+
+    assert ask(ANN, q="plan")["hits"][0]["snippets"] == []
 
 
 def test_there_is_no_text_where_a_pdf_forbids_copying_or_we_gave_the_password(rig, share, get, opened):

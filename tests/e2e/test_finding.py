@@ -73,11 +73,11 @@ def test_a_correction_keeps_to_the_filters(rig, share, ask):
 
 
 def test_a_folder_in_a_hit_narrows_the_search_to_it(rig, share, get, ask):
-    for number, path in enumerate(('/HR/"Old" & new/Deep/a.txt', "/HR/b.txt", "/Sales/HR/c.txt")):
+    for number, path in enumerate(('/HR/"Old" & \\new/Deep/a.txt', "/HR/b.txt", "/Sales/HR/c.txt")):
         share.write(path, f"words {number}".encode())
     rig.sync()
 
-    (link,) = lxml.html.fromstring(get("/", ANN, q="words").text).xpath("""//a[.='"Old" & new']/@href""")
+    (link,) = lxml.html.fromstring(get("/", ANN, q="words").text).xpath("""//a[.='"Old" & \\new']/@href""")
 
     assert texts(rig.browser(ANN).get(link), "//*[@class='name']") == ["a.txt"]
     assert sorted(names(ask(ANN, q="words", folder="/HR"))) == ["a.txt", "b.txt"]
@@ -87,7 +87,7 @@ def test_every_owner_can_be_chosen(push, get, ask, monkeypatch):
     push(*({"body": f"words {number}", "created_by": f"Owner {number}"} for number in range(50)))
 
     assert len(ask(ANN)["filters"]["owner"]) == len(texts(get("/", ANN), "//*[@aria-label='Owner']//li")) == 50
-    monkeypatch.setattr("pipelines.index.search.facets.MAX_CHOICES", 10)
+    monkeypatch.setattr("pipelines.index.search.facets.MAX_CHOICES", 20)
     assert "all=owner" in get("/", ANN).text
     assert len(ask(ANN, all="owner")["filters"]["owner"]) == 50
 
@@ -129,12 +129,16 @@ def test_a_pinned_file_comes_first_for_those_who_may_read_it(rig, drive, ask):
             drive.share(path, email)
     rig.add(drive)
     rig.config["pins"] = [
-        {"queries": ["holiday", "Time off", "PTO"], "file": "files:/hr/Règles.txt"},
+        {"queries": "holiday, Time off, PTO", "file": "files:/hr/Règles.txt"},
         {"queries": "lost", "file": "files:/gone.txt"},
     ]
     rig.sync()
 
     assert names(ask(ANN, q=" Holiday? ")) == names(ask(ANN, q="holidya")) == ["Règles.txt", "holiday.txt"]
+    assert [names(ask(ANN, q=query))[0] for query in ("holidays", "time-off", "time -off")] == [
+        *["Règles.txt"] * 2,
+        "time.txt",
+    ]
     assert [hit["pinned"] for hit in ask(ANN, q="holiday")["hits"]] == [True, False]
     assert names(ask(ANN, q="time off")) == ["Règles.txt", "time.txt"], "it hides no partial match"
     assert (names(ask(ANN, q="pto")), ask(BOB, q="pto")["total"]) == (["Règles.txt"], 0)
@@ -178,6 +182,7 @@ def test_reversed_dates_get_a_hint(rig, share, get):
     (link,) = lxml.html.fromstring(page.text).xpath("//*[@class='meant']/a/@href")
     assert "The first date is after the last" in page.text
     assert texts(rig.browser(ANN).get(link), "//h1") == ["1 result"]
+    assert "The first date is after the last" in get("/", ANN, q="after:2999 before:2001").text
 
 
 def test_an_error_page_keeps_the_box_and_the_query(rig, share):
@@ -187,8 +192,20 @@ def test_an_error_page_keeps_the_box_and_the_query(rig, share):
 
     browser = rig.browser(ANN)
     assert form("/?q=words&since=soon") == form("/document?q=words&source=files&id=x") == {"q": "words"}
+    assert form("/?q=words&since=soon&tz=Nowhere&type=pdf") == {"q": "words", "type": "pdf"}
     rig.cluster.fail("", Reply(500, {"error": "down"}))
     assert form("/?q=words&type=pdf") == {"q": "words", "type": "pdf"}
+
+
+def test_a_processor_that_changes_the_type_of_a_field_breaks_no_page(rig, share, get):
+    for field, value in {"title": 2026, "name": ["a", "words"], "url": ["https://a.example", "b"], "owner": 7}.items():
+        rig.add_processor({"set": {"field": field, "value": value}})
+    share.write("/a.txt", b"words")
+    rig.sync()
+
+    for route in ("/", "/api/search", "/api/suggest", "/document", "/api/document"):
+        answer = get(route, ANN, q="words", source="files", id="a.txt")
+        assert (answer.status_code, "2026" in answer.text) == (200, True)
 
 
 def test_the_answers_are_as_the_published_description_says(rig, share, push):

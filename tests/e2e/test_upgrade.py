@@ -1,6 +1,7 @@
 """The service, started on what the release with format 3 stored."""
 
 from pathlib import Path
+from urllib.parse import urlencode
 
 import requests
 
@@ -25,5 +26,9 @@ def test_serve_migrates_by_itself_and_no_search_fails_meanwhile(rig, serve, driv
 
     assert set(totals) == {1}, "the page in Drive and its pushed copy are one result"
     assert (drive.downloads, dropbox.downloads) == (0, 0)
+    hits = get("/api/search").json()["hits"]
+    assert {get(f"/document?{urlencode({key: hit[key] for key in ('source', 'id')})}").status_code for hit in hits} == {
+        200
+    }
     knots = get("/api/ws/v1/sources/wiki/documents/1", "wiki-token").json()
     assert (knots["body"], knots["rating"], knots["tags"]) == ("bowline and hitch", 4.5, ["rope", "deck"])

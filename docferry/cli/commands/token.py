@@ -49,4 +49,4 @@ def _duration(text: str) -> timedelta:
     try:
         return TypeAdapter[timedelta](Duration).validate_python(text)
     except ValidationError:
-        raise UsageError("--expires should be a number and a unit, such as 12h or 30d.") from None
+        raise UsageError("--expires should be a time of up to a year in s, m, h or d, such as 12h or 30d.") from None

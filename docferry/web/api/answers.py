@@ -8,7 +8,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from docferry.app.documents import DocumentView
 from docferry.app.search import SearchResponse
 from pipelines.index.schema.document import IndexedDocument
-from pipelines.index.search.hits import Hit as FoundHit
+from pipelines.index.search.hits import Hit
 
 described = with_config(ConfigDict(use_attribute_docstrings=True, extra="forbid"))
 
@@ -55,7 +55,7 @@ class File(Suggestion):
 
 
 @described
-class Snippet(TypedDict):
+class Passage(TypedDict):
     text: str
     matches: list[tuple[int, int]]
     """The start and end of each match, counted in Unicode code points."""
@@ -64,8 +64,8 @@ class Snippet(TypedDict):
 
 
 @described
-class Hit(File):
-    snippets: list[Snippet]
+class SearchHit(File):
+    snippets: list[Passage]
     missing: list[str]
     """The query's words that the file lacks."""
     pinned: bool
@@ -84,7 +84,7 @@ class SearchAnswer(TypedDict):
     total: int
     """It is an estimate above 3,000."""
     page: int
-    hits: list[Hit]
+    hits: list[SearchHit]
     filters: dict[str, dict[str, int]]
     """For each filter, its commonest values and how many results each would give."""
     did_you_mean: str | None
@@ -168,7 +168,7 @@ def _suggestion(file: IndexedDocument) -> Suggestion:
     return Suggestion(source=file.source, id=file.id, path=file.path, url=file.url, name=file.name, title=file.title)
 
 
-def _file(hit: FoundHit) -> File:
+def _file(hit: Hit) -> File:
     file = hit.file
     return File(
         **_suggestion(file),
@@ -187,8 +187,8 @@ def _file(hit: FoundHit) -> File:
     )
 
 
-def _hit(hit: FoundHit) -> Hit:
-    of_text = [Snippet(text=one.text, matches=one.matches) for one in hit.summary]
-    of_fields = [Snippet(text=one.text, matches=one.matches, field=name) for name, one in hit.properties.items()]
+def _hit(hit: Hit) -> SearchHit:
+    of_text = [Passage(text=one.text, matches=one.matches) for one in hit.summary]
+    of_fields = [Passage(text=one.text, matches=one.matches, field=name) for name, one in hit.properties.items()]
     snippets = sorted([*of_text, *of_fields], key=lambda snippet: not snippet["matches"])
-    return Hit(**_file(hit), snippets=snippets, missing=hit.missing, pinned=hit.is_pinned)
+    return SearchHit(**_file(hit), snippets=snippets, missing=hit.missing, pinned=hit.is_pinned)

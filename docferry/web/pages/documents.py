@@ -22,13 +22,14 @@ def add_routes(pages: Blueprint, finder: Finder) -> None:
     @pages.get("/document")
     def document() -> ResponseReturnValue:
         view = finder.document()
+        is_wrapped = view.hit.file.kind in ("pdf", "image", "mail")
         related = SearchParams.parse(
             MultiDict((key, value) for key, value in request.args.items() if key in ("q", "as"))
         )
         return render_template(
             "document.html",
             view=view,
-            blocks=blocks_of(view.text, view.layout, view.headings) if view.text else [],
+            blocks=blocks_of(view.text, view.layout, view.headings, is_wrapped=is_wrapped) if view.text else [],
             can_download=not finder.downloads.refusal(view),
             related=related,
             back=_results_url() or related.url(),

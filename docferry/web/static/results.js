@@ -1,12 +1,12 @@
-// Moves through the results by keyboard, and unfolds the filters where there is room.
+// Moves through the results by keyboard, and unfolds the filters or a file's properties where there is room.
 
 const box = document.querySelector("input[type=search]");
 const hits = [...document.querySelectorAll(".hit")];
-const filters = document.querySelector(".filters");
+const side = document.querySelector("details.side");
 
-if (filters) {
+if (side) {
   const wide = matchMedia("(min-width: 52rem)");
-  const fit = () => (filters.open = wide.matches);
+  const fit = () => (side.open = wide.matches);
   wide.addEventListener("change", fit);
   fit();
 }

@@ -16,7 +16,7 @@ function suggestFor(form) {
   function option(file, number) {
     const link = Object.assign(document.createElement("a"), { id: `suggestion-${number}`, role: "option", tabIndex: -1 });
     const as = form.elements.as ? { as: form.elements.as.value } : {};
-    link.href = file.url ?? `${form.dataset.open}?${new URLSearchParams({ source: file.source, id: file.id, ...as })}`;
+    link.href = file.url ?? `${form.dataset.open}?${new URLSearchParams({ source: file.source, id: file.id, q: box.value, ...as })}`;
     if (file.url) link.rel = "noreferrer";
     const place = [file.source, ...file.path.split("/").slice(1, -1)].join(" › ");
     link.append(element("bdi", "", file.title), element("bdi", "hint", file.title === file.name ? place : `${file.name} · ${place}`));

@@ -140,6 +140,12 @@ class IndexedDocument:
         known["sync"] = SyncFields.model_validate(known.get("sync", {}))
         return cls(**known, foreign={key: stored[key] for key in stored.keys() - _STORED_KEYS})
 
+    @classmethod
+    def from_hit(cls, hit: Json) -> Self:
+        """Read a document that is to be shown. Its texts are texts, even if an ingest processor made them lists."""
+        stored = hit["_source"]
+        return cls.from_json(stored | {name: _as_text(stored[name]) for name in _TEXTS if stored.get(name) is not None})
+
     def to_json(self) -> Json:
         values = vars(self) | {
             "extraction": self.extraction.model_dump(exclude_none=True) or None,
@@ -159,3 +165,8 @@ _STORED_NAMES = {field.name: field.name for field in dataclasses.fields(IndexedD
     "denied": Field.DENIED.value,
 }
 _STORED_KEYS = set(_STORED_NAMES.values())
+_TEXTS = [_STORED_NAMES[field.name] for field in dataclasses.fields(IndexedDocument) if field.type in (str, str | None)]
+
+
+def _as_text(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

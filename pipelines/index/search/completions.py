@@ -39,6 +39,6 @@ def completions(scope: Scope, typed: str, filters: Filters) -> list[IndexedDocum
         size=MAX_COMPLETIONS,
         track_total_hits=False,
     )
-    files = [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]["hits"]]
+    files = [IndexedDocument.from_hit(hit) for hit in found["hits"]["hits"]]
     locate = locator(scope, files)
     return [IndexedDocument(title=file.title, name=file.name, **vars(locate(file))) for file in files]

@@ -43,8 +43,12 @@ class Hit:
 
     @property
     def summary(self) -> list[Snippet]:
-        """The snippets or, for a file with no text, its stored description."""
-        return self.snippets or ([Snippet(self.file.description, [])] if self.file.description else [])
+        """The snippets or, for a file with no text, its stored description.
+
+        If text was read but an ingest processor has removed it, the description may be a copy of its beginning.
+        """
+        had_text = self.file.extraction.status in ("ok", "truncated")
+        return self.snippets or ([Snippet(self.file.description, [])] if self.file.description and not had_text else [])
 
 
 def to_hit(found: Json, group: Sequence[IndexedDocument], copies: int, marks: Highlighter, locate: Locate) -> Hit:

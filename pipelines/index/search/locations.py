@@ -36,7 +36,7 @@ def readable_folders(scope: Scope, files: Iterable[IndexedDocument]) -> Folders 
     if not (refs := list({ref for file in files for ref in file.sync.ancestors})):
         return set()
     found = scope.search({"terms": {Field.REF: refs}}, FOLDERS, source=[Field.SOURCE, Field.PATH], size=MAX_FOLDERS)
-    folders = (IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]["hits"])
+    folders = (IndexedDocument.from_hit(hit) for hit in found["hits"]["hits"])
     return {(folder.source, folder.path) for folder in folders}
 
 

@@ -39,7 +39,7 @@ def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) 
     if not (found := scope.search(_by_id(scope, source, item_id), highlight=marks.options(), size=1)["hits"]["hits"]):
         return None
     marks.mark_parts_of_words(found)
-    stored = IndexedDocument.from_json(found[0]["_source"])
+    stored = IndexedDocument.from_hit(found[0])
     copies, others = _other_copies(scope, source, stored)
     shown = replace(
         stored, body=None, headings=None, properties=None, readers=None, denied=None, copy_of=None, foreign={}
@@ -60,4 +60,4 @@ def _other_copies(scope: Scope, source: str, file: IndexedDocument) -> tuple[int
     found = scope.search(
         {"bool": others}, source=LOCATION_FIELDS, sort=[Field.SOURCE, Field.ID], size=MAX_OTHER_LOCATIONS
     )["hits"]
-    return found["total"]["value"], [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]]
+    return found["total"]["value"], [IndexedDocument.from_hit(hit) for hit in found["hits"]]

@@ -84,14 +84,12 @@ def _hits(
     scope: Scope, request: SearchRequest, selection: Selection, marks: Highlighter, found: list[Json]
 ) -> list[Hit]:
     marks.mark_parts_of_words(found)
-    groups = [[IndexedDocument.from_json(one["_source"]) for one in (hit, *_other_copies(hit))] for hit in found]
+    groups = [[IndexedDocument.from_hit(one) for one in (hit, *_other_copies(hit))] for hit in found]
     locate = locator(scope, (file for group in groups for file in group)) if request.mask_folders else true_location
     hits = []
     for one, group in zip(found, groups, strict=True):
-        hit, matched = (
-            to_hit(one, group, _copies(one)["total"]["value"] - 1, marks, locate),
-            one.get("matched_queries", ()),
-        )
+        hit = to_hit(one, group, _copies(one)["total"]["value"] - 1, marks, locate)
+        matched = one.get("matched_queries", ())
         if PINNED in matched:
             hit = replace(hit, is_pinned=True)
         elif selection.ranked:

@@ -5,27 +5,38 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, cast
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, field_validator
 
 from pipelines.index.search.syntax.paths import PastedPath, parse_path
 from pipelines.index.search.syntax.scripts import folded
-from pipelines.index.search.syntax.synonyms import Synonyms
-from pipelines.settings import Settings, one_or_many
+from pipelines.index.search.syntax.synonyms import Synonyms, are_same_words, split_at_commas
+from pipelines.settings import Settings
 
 
-def _comparable(query: str) -> str:
-    """Return a query without the differences of case, accents, spacing and punctuation."""
-    return " ".join(re.sub(r"""[,.!?¿¡"'“”]""", " ", folded(query)).split())
+def _words(query: str) -> list[str]:
+    """Return a query's words without their punctuation, apart from the signs that make them operators."""
+    return re.findall(r"(?:(?<!\S)-)?\w+(?::(?=\S))?", folded(query))
+
+
+def _with_words(query: str) -> str:
+    if not _words(query):
+        raise ValueError("has a query with no word in it")
+    return query
 
 
 class Pin(Settings, frozen=True, coerce_numbers_to_str=True):
     """One entry of `pins`: a file that comes first for some queries."""
 
-    queries: Annotated[
-        tuple[Annotated[str, AfterValidator(_comparable), Field(min_length=1)], ...], one_or_many, Field(min_length=1)
-    ]
+    queries: Annotated[tuple[Annotated[str, AfterValidator(_with_words)], ...], split_at_commas]
     file: str
     """`SOURCE:/PATH`, or the file's link."""
+
+    @field_validator("queries", mode="before")
+    @classmethod
+    def _is_not_empty(cls, queries: object) -> object:
+        if not queries:
+            raise ValueError("should list at least one query, such as [holiday, time off]")
+        return queries
 
     @field_validator("file")
     @classmethod
@@ -39,7 +50,8 @@ class Pin(Settings, frozen=True, coerce_numbers_to_str=True):
         return cast(PastedPath, parse_path(self.file))
 
     def is_for(self, query: str) -> bool:
-        return _comparable(query) in self.queries
+        typed = _words(query)
+        return any(are_same_words(_words(own), typed) for own in self.queries)
 
 
 @dataclass(frozen=True)

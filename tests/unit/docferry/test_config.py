@@ -200,6 +200,8 @@ def test_a_custom_sources_settings_that_would_mislead_are_refused(tmp_path, chan
         ("'S:'", r"S:\HR\a b.txt"),
         ("S:\\", r"S:\HR\a b.txt"),
         ("smb://fs01/share/", "smb://fs01/share/HR/a%20b.txt"),
+        ("SMB://fs01/My share", "SMB://fs01/My%20share/HR/a%20b.txt"),
+        ("~/Dropbox", "~/Dropbox/HR/a b.txt"),
         ("/Volumes/share", "/Volumes/share/HR/a b.txt"),
     ],
 )
@@ -216,7 +218,8 @@ def test_a_network_path_gives_paths_in_its_own_form(load, written, to_copy):
         ("    weight: 0", "weight"),
         ("pins: [{queries: holiday, file: holiday.pdf}]", "should be a source and a path"),
         ("pins: [{queries: holiday, file: 'dosc:/a.pdf'}]", "names the source dosc"),
-        ("pins: [{queries: [], file: 'docs:/a.pdf'}]", "queries"),
+        ("pins: [{queries: [], file: 'docs:/a.pdf'}]", "should list at least one query"),
+        ("pins: [{queries: ['?'], file: 'docs:/a.pdf'}]", "has a query with no word in it"),
         ("serve: {token: same, metrics_token: same}", "should differ from `serve.token`"),
     ],
 )

@@ -17,8 +17,8 @@ def cells(body, text):
     return [[body[start:end] for start, end in line] for line in lines_of(body, layout_of(text))]
 
 
-def blocks(text, headings=()):
-    found = blocks_of(Snippet(preview(text), []), layout_of(text), set(headings))
+def blocks(text, headings=(), is_wrapped=True):
+    found = blocks_of(Snippet(preview(text), []), layout_of(text), set(headings), is_wrapped=is_wrapped)
     return [(block.kind, [[cell.text for cell in row] for row in block.rows]) for block in found]
 
 
@@ -39,8 +39,31 @@ def test_whatever_a_pipeline_makes_of_a_text_is_shown_whole(text, body):
 
 
 def test_a_layout_holds_no_text_and_has_a_limit():
-    assert layout_of("Pay rates\n\nAnn\t\t4711\r\nBob") == "9p3tt4n"
-    assert len(layout_of("word\n" * 100_000)) == 2 * layout.MAX_PIECES
+    assert layout_of("Pay rates\n\nAnn\t\t4711\r\nBob") == "9p3tt4n3n"
+    assert len(layout_of("word\n" * 100_000)) == 4 * layout.MAX_PIECES
+
+
+def test_a_long_table_keeps_its_rows_after_it_has_lost_its_cells(monkeypatch):
+    monkeypatch.setattr(layout, "MAX_PIECES", 2)
+    text = "a\tb\nc\td\ne\tf\ng\th\ni\tj"
+
+    assert cells(preview(text), text) == [["a", "b"], ["c d"], ["e f"], ["g h i j"], []]
+
+
+def test_no_value_lands_in_another_cell_after_a_redaction():
+    text = "Ann\t4711 0815\t500\nBob\t12\t70\nCy\t3\t900"
+
+    assert cells(preview(text).replace("4711 0815", "X"), text) == [["Ann X 500 Bob 12 70 Cy 3 900"], []]
+    assert cells(preview(text).replace("4711 0815", "#### ####"), text)[0] == ["Ann", "#### ####", "500"]
+
+
+def test_only_typeset_text_is_unwrapped_and_never_a_list():
+    log, items = (
+        "info the service has started on its usual port\n" * 2,
+        "a) the first of the things that we agreed on\n" * 2,
+    )
+
+    assert [len(found[0][1]) for found in (blocks(log, is_wrapped=False), blocks(items), blocks(log))] == [2, 2, 1]
 
 
 def test_text_with_no_layout_is_cut_into_passages_that_can_be_read():

@@ -23,18 +23,17 @@ def below_folders_with(scope: Scope, words: Sequence[str]) -> dict[str, Json]:
     folders = defaultdict(list)
     for hit in found["hits"]["hits"]:
         for number in hit["matched_queries"]:
-            folders[words[int(number)]].append(IndexedDocument.from_json(hit["_source"]))
+            folders[words[int(number)]].append(IndexedDocument.from_hit(hit))
     return {word: _below(matches) for word, matches in folders.items()}
 
 
-def below_folder(scope: Scope, typed: str) -> Json:
-    """Return the query for `in:`. It takes a folder's name or the end of its path, or its whole path after a slash."""
-    path = typed.replace("\\", "/")
+def below_folder(scope: Scope, path: str) -> Json:
+    """Match the files below a folder, given its name or the end of its path, or its whole path after a slash."""
     if not (names := [folded(name) for name in path.split("/") if name]):
         return {"match_all": {}}
     name = path.rstrip("/").rpartition("/")[2]
     found = scope.search(has_name(name), FOLDERS, source=[*LOCATION_FIELDS, Field.REF], size=MAX_FOLDERS)
-    folders = [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]["hits"]]
+    folders = [IndexedDocument.from_hit(hit) for hit in found["hits"]["hits"]]
     readable = readable_folders(scope, folders) if len(names) > 1 else None
 
     def is_meant(folder: IndexedDocument) -> bool:

@@ -1,6 +1,7 @@
 """Builds the filters for the field operators, such as `type:pdf`."""
 
 from datetime import date
+from typing import cast
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import wildcard_literal
@@ -28,10 +29,10 @@ def operator_filter(scope: Scope, operator: Operator) -> Json:
             matcher = WordMatcher(scope, {Field.TITLE: 1, Field.NAME: 1}, is_detailed=False)
             return matcher.match(text_of(operator))
         case "in":
-            return below_folder(scope, value)
+            return below_folder(scope, value.replace("\\", "/"))
         case "before" | "after":
             changed = changed_before if operator.name == "before" else changed_from
-            return changed(parse_day(value) or date.min, scope.time_zone)
+            return changed(cast(date, parse_day(value)), scope.time_zone)
 
 
 def text_of(operator: Operator) -> Word | Phrase | Prefix:

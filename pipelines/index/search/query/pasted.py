@@ -25,7 +25,7 @@ def pasted_files(scope: Scope, pasted: PastedPath) -> Json | None:
         "should": {"match": {Field.PATH_WORDS: " ".join(pasted.names[-10:])[-300:]}},
     }
     hits = scope.search({"bool": candidates}, source=LOCATION_FIELDS, size=MAX_CANDIDATES)["hits"]["hits"]
-    files = [IndexedDocument.from_json(hit["_source"]) for hit in hits]
+    files = [IndexedDocument.from_hit(hit) for hit in hits]
     readable = readable_folders(scope, files)
     fits = [_fit(pasted, file, masked_location(file, readable).path) for file in files]
     if (best := max(fits, default=NO_FIT)) == NO_FIT:

@@ -17,6 +17,7 @@ STEMMERS = ("english", "russian", "arabic", "greek", "hindi")
 LONG_WORD_STEMMERS = ("german", "french", "spanish", "italian", "portuguese", "dutch", "swedish", "finnish", "turkish")
 MIN_LONG_STEM_LENGTH = 6
 MAX_WORD_LENGTH = 50
+COMMA = re.compile("[,、，]")  # noqa: RUF001
 
 
 def _group(entries: tuple[str, ...]) -> tuple[str, ...]:
@@ -26,8 +27,8 @@ def _group(entries: tuple[str, ...]) -> tuple[str, ...]:
     return group
 
 
-_split = BeforeValidator(lambda value: re.split("[,、，]", value) if isinstance(value, str) else value)  # noqa: RUF001
-Synonyms = tuple[Annotated[tuple[str, ...], _split, AfterValidator(_group)], ...]
+split_at_commas = BeforeValidator(lambda value: COMMA.split(value) if isinstance(value, str) else value)
+Synonyms = tuple[Annotated[tuple[str, ...], split_at_commas, AfterValidator(_group)], ...]
 
 
 def with_synonyms(query: Query, synonyms: Synonyms) -> Query:
@@ -55,11 +56,15 @@ def _synonyms_of(text: str, synonyms: Synonyms) -> list[str]:
     return [
         other
         for entry, group in sorted(candidates)
-        if len(parts := entry.split()) == len(words)
-        and all(_stems(a) & _stems(b) for a, b in zip(parts, words, strict=True))
+        if are_same_words(entry.split(), words)
         for other in group
         if other != entry
     ]
+
+
+def are_same_words(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether two runs of words differ only in their case, accents and endings."""
+    return len(ours) == len(theirs) and all(_stems(a) & _stems(b) for a, b in zip(ours, theirs, strict=True))
 
 
 @lru_cache(2)
