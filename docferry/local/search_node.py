@@ -50,7 +50,8 @@ class SearchNode(Service):
     def prepare(self, java: Path, run_dir: Path, port: int, account: Account) -> list[str]:
         from docferry.local import node_security  # It is slow to load, and needed only here.
 
-        program, data, config = self._install(), self.home.services / "data", run_dir / "config"
+        program, config = self._install(), run_dir / "config"
+        data = (self.home.services / "data").resolve()  # It may be a link to another disk.
         data.mkdir(exist_ok=True)
         account.take_ownership(data)
         if not self.home.password():

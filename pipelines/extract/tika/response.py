@@ -206,7 +206,8 @@ def cause(trace: object) -> str:
 
 
 def _to_text(markup: str) -> str:
-    rows = markup.replace("<tr>\t", "<tr>").replace("</p>\n</td>", "</td>")  # A line for each, with tabs between cells.
+    # Each row of a table becomes one line, with tabs only between its cells.
+    rows = markup.replace("\n<tr>\t", "\n").replace("<tr>\t", "\n").replace("</p>\n</td>", "</td>")
     return html.unescape(TAG.sub("", START_OF_BLOCK.sub("\n<", END_OF_BLOCK.sub("\n", rows))))
 
 

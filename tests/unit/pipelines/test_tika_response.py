@@ -51,3 +51,14 @@ def test_nesting_counts_from_the_outermost_file():
     result = response.to_result(records, depth=response.MAX_NESTING - 1)
 
     assert (result.whole_text().split(), result.problem.status) == (["kept"], "truncated")
+
+
+def test_each_row_of_a_table_is_one_line():
+    head, row = (
+        "<thead>\t<th>Boat</th>\t<th>Seats</th></thead>",
+        "<tr>\t<td><p>Tern</p>\n</td>\t<td><p>40</p>\n</td></tr>\n",
+    )
+
+    text = response.text_of({"X-TIKA:content": f"<body><table>{head}<tbody>{row}{row}</tbody></table>"})
+
+    assert text.strip() == "Boat\tSeats\nTern\t40\nTern\t40"
