@@ -221,8 +221,9 @@ def test_the_analyzer_and_what_the_operator_added_to_the_index_stay(rig):
     assert migrate(rig, "wiki")
 
     info = catalog(rig).index("wiki").info
-    assert (info.analyzer, catalog(rig).settings_of(info)["number_of_replicas"]) == (None, "3")
-    assert info.settings["highlight"] == {"max_analyzed_offset": "5"}
+    settings = catalog(rig).settings_of(info)
+    assert (info.analyzer, settings["number_of_replicas"]) == (None, "3")
+    assert settings["highlight"] == {"max_analyzed_offset": "5"}
     for query in ("team:deck", "author.mine:ann", "fields.tags:rope"):
         assert rig.request("GET", f"/{{}}-wiki/_count?q={query}")["count"] == 1
 
