@@ -8,7 +8,7 @@ from benchmarks import inputs
 from benchmarks.bench import median_of
 from pipelines.extract.tika.pool import WITHOUT_OCR
 
-ENGINES = ("tika", "pdfium")
+ENGINES = ("pdfium", "tika")
 
 
 def documents(bench):

@@ -6,6 +6,7 @@ piece and what follows it: `12n5t3p` is 12 characters, a new line, 5 more, a tab
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 MAX_PIECES = 4000
@@ -27,9 +28,11 @@ def layout_of(text: str) -> str:
     parts += LINE_END.split(rest, MAX_PIECES)
     if len(parts) <= 4 * MAX_PIECES:
         parts.append("\n")  # With the last piece too, any change of the text's length shows.
-    return "".join(f"{len(' '.join(parts[at - 1].split()))}{_code(parts[at])}" for at in range(1, len(parts), 2))
+    lengths = map(len, map(" ".join, map(str.split, parts[:-1:2])))  # As the pipeline leaves each piece.
+    return "".join(map("{}{}".format, lengths, map(_code, parts[1::2])))
 
 
+@lru_cache(32)  # A text has thousands of gaps, but few kinds of them.
 def _code(gap: str) -> str:
     return ("", "n", "p")[min(gap.count("\n"), 2)] + "t" * min(gap.rpartition("\n")[2].count("\t"), MAX_TABS)
 

@@ -115,7 +115,7 @@ class ExtractionSettings(Settings, frozen=True):
     thumbnails: bool = True
     ocr: Literal["scans", "all", "none"] = "scans"
     ocr_language: Languages = "eng"
-    pdf_engine: Literal["tika", "pdfium"] = "tika"
+    pdf_engine: Literal["tika", "pdfium"] = "pdfium"
     max_file_size: Annotated[ByteSize, Field(gt=0)] = ByteSize(100_000_000)
     # The bound keeps one document well inside the 100 MB that a cluster takes in one request.
     max_text_size: Annotated[ByteSize, Field(gt=0, le=50_000_000)] = ByteSize(2_000_000)

@@ -14,7 +14,8 @@ NEED_OCR = {"pdf-garbage-text-layer", "scan-with-text-stamp"}
 
 
 @pytest.mark.skipif(not CASES.is_dir(), reason="the cases are absent: set DOCFERRY_CASES to their folder")
-def test_every_case_is_found_and_titled_as_it_says(rig, folder):
+@pytest.mark.parametrize("engine", ["pdfium", "tika"])
+def test_every_case_is_found_and_titled_as_it_says(rig, folder, engine):
     cases = [json.loads(line) for line in (CASES / "cases.jsonl").read_bytes().splitlines()]
     cases = [case for case in cases if shutil.which("tesseract") or case["case"] not in NEED_OCR]
     # Cases with the same bytes share a file, since a search would merge their copies into one hit.
@@ -23,7 +24,7 @@ def test_every_case_is_found_and_titled_as_it_says(rig, folder):
         data = (CASES / "files" / case["case"] / case["file"]).read_bytes()
         paths.append(f"/{folders.setdefault(data, len(folders))}/{case['file']}")
         folder.write(paths[-1], data)
-    rig.add(folder)
+    rig.add(folder, extraction={"pdf_engine": engine})
 
     rig.sync()
 

@@ -88,9 +88,13 @@ def test_pdfium_leaves_attachments_comments_and_forms_to_tika(extract, add):
 
 def test_pdfium_reads_a_plain_pdf_as_tika_does_and_without_it(rig, folder):
     info = {"Title": "Drill", "Author": "Fleet office", "Subject": "Safety", "Keywords": "boats", "Deck": "upper"}
-    folder.write("/drill.pdf", saved(pdf(PDF_LINES, PDF_LINES, CreationDate="D:20260706090000Z", **info)))
-    rig.add(folder, "fast", extraction={"pdf_engine": "pdfium", "fields": {"deck": "Deck"}})
-    rig.add(folder, "usual", extraction={"fields": {"deck": "Deck"}})
+    document = pdf(PDF_LINES, PDF_LINES, CreationDate="D:20260706090000Z'", Creator="Writer", **info)
+    with document.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False) as xmp:
+        xmp.update({"xmp:ModifyDate": "2026-07-07T09:00:00Z"})
+    folder.write("/drill.pdf", saved(document))
+    fields = {"deck": "Deck", "made": "pdf:docinfo:created", "by": "pdf:docinfo:creator_tool", "at": "xmp:ModifyDate"}
+    rig.add(folder, "fast", extraction={"fields": fields})
+    rig.add(folder, "usual", extraction={"pdf_engine": "tika", "fields": fields})
 
     rig.sync("fast")
     assert rig.extractions == 0
@@ -99,6 +103,7 @@ def test_pdfium_reads_a_plain_pdf_as_tika_does_and_without_it(rig, folder):
     fast, usual = (rig.files(name)["/drill.pdf"] for name in ("fast", "usual"))
     for name in ("body", "title", "author", "subject", "keywords", "page_count", "authored_at", "fields", "thumbnail"):
         assert fast[name] == usual[name]
+    assert (fast["revised_at"], fast["fields"].keys()) == (usual["revised_at"], fields.keys())
 
 
 def test_a_member_that_tika_cannot_unpack_is_reported(extract, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from datetime import date
 
 import docx
 import openpyxl
+import pikepdf
 import pytest
 
 from tests.support import iwork
@@ -50,6 +51,22 @@ def test_a_word_that_is_hyphenated_at_the_end_of_a_line_is_rejoined(extract, eng
 
     for content in (extract(data, pdf_engine=engine), extract(mail(claim=data), pdf_engine=engine)):
         assert "We ask for reimbursement by a third-party insurer." in content.body
+
+
+@ENGINES
+def test_an_accent_joins_the_letter_that_it_is_drawn_over_and_no_other(extract, engine):
+    data = with_glyphs(drawn("BT /F 12 Tf 50 700 Td [(Jos) -60 (') 260 (e says it's fine)] TJ ET"), {ord("'"): "´"})
+
+    assert extract(data, pdf_engine=engine).body == "José says it´s fine"
+
+
+@ENGINES
+def test_the_address_of_a_link_is_read(extract, engine):
+    document = pdf(PDF_LINES)
+    action = pikepdf.Dictionary(S=pikepdf.Name.URI, URI="https://tides.example.com/")
+    document.pages[0].Annots = [pikepdf.Dictionary(Subtype=pikepdf.Name.Link, Rect=[0, 0, 9, 9], A=action)]
+
+    assert "https://tides.example.com/" in extract(saved(document), pdf_engine=engine).body
 
 
 @needs("tesseract")

@@ -50,7 +50,7 @@ def outcomes(rig):
         ({"converters": [CONVERTER]}, {"/plan.dxf"}, 1),
         ({"fields": {"deck": "deck"}}, {"/page.html"}, 0),
         ({"fields": {"kind": {"xpath": "@kind"}}}, {"/list.xml"}, 1),
-        ({"pdf_engine": "pdfium", "timeout": "5m"}, set(), 0),
+        ({"pdf_engine": "tika", "timeout": "5m"}, set(), 0),
         pytest.param({"ocr": "scans"}, {"/scan.pdf"}, 1, marks=needs("tesseract")),
     ],
     ids=lambda value: "+".join(value) if isinstance(value, dict) else "",
