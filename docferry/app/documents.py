@@ -38,7 +38,9 @@ def view_of(found: FoundFile, source: SourceConfig, user: User) -> DocumentView:
     content = listed.result.content if listed.result else None
     is_protected = bool(found.body and (not listed.item.may_copy or not content or content.is_protected()))
     return DocumentView(
-        _without_copies_of_the_text(found, content) if content else found.hit,
+        _without_copies_of_the_text(found, content, "" if is_protected else found.stored.body or "")
+        if content
+        else found.hit,
         None if is_protected else found.body,
         content.layout if content else "",
         frozenset(content.headings if content else ()),
@@ -49,7 +51,7 @@ def view_of(found: FoundFile, source: SourceConfig, user: User) -> DocumentView:
     )
 
 
-def _without_copies_of_the_text(found: FoundFile, content: Content) -> Hit:
+def _without_copies_of_the_text(found: FoundFile, content: Content, shown_text: str) -> Hit:
     """Leave out what was made from the text before the ingest pipeline saw it, and so escapes a redaction of it."""
     hit, file = found.hit, found.hit.file
     if not content.first("description"):
@@ -57,7 +59,7 @@ def _without_copies_of_the_text(found: FoundFile, content: Content) -> Hit:
     if content.status != "empty":
         file = replace(file, thumbnail=None)
     is_from_text = file.title == content.lead != content.first("title")
-    if is_from_text and one_line(file.title) not in one_line((found.stored.body or "")[:MAX_TITLE_OFFSET]):
+    if is_from_text and one_line(file.title) not in one_line(shown_text[:MAX_TITLE_OFFSET]):
         return replace(hit, file=replace(file, title=file.name), title=hit.name)
     return replace(hit, file=file)
 

@@ -104,7 +104,7 @@ class SearchParams:
         """Whether the query's `after:` and `before:` leave no day between them."""
         terms = (clause.terms[0] for clause in parse_query(self.query).clauses) if self.query else ()
         days = {term.name: day for term in terms if isinstance(term, Operator) and (day := parse_day(term.text))}
-        return days.get("after", date.min) >= days.get("before", date.max)
+        return days.keys() >= {"after", "before"} and days["after"] >= days["before"]
 
     def last_page(self, total: int) -> int:
         return max(min(-(-total // self.size), MAX_RESULTS // self.size), 1)

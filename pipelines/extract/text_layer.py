@@ -78,14 +78,23 @@ def repaired(text: str) -> str:
 def is_overprinted(text: str) -> bool:
     """Whether words or lines seem to be printed several times over, which is how some programs make them bold.
 
-    That is a habit of the program, so the beginning shows it. A longer text needs more cases, since it has more names
-    like `scriptscript`, and costs more to read again.
+    That is a habit of the program, so the beginning shows it.
     """
     sample = text[:OVERPRINT_SAMPLE_LENGTH]
-    pieces = {*sample.split(), *map(str.strip, sample.splitlines())}
+    return _are_often_repeated({*sample.split(), *map(str.strip, sample.splitlines())}, len(text))
+
+
+def has_doubled_lines(text: str) -> bool:
+    """Like `is_overprinted`, for PDFium's text. Where that misses an overprint, it puts a space between the copies."""
+    lines = map(str.strip, text[:OVERPRINT_SAMPLE_LENGTH].splitlines())
+    return _are_often_repeated({f"{line} " for line in lines if len(line) > MIN_OVERPRINTED_LENGTH}, len(text))
+
+
+def _are_often_repeated(pieces: set[str], text_length: int) -> bool:
+    """A longer text needs more cases, since it has more names like `scriptscript`, and costs more to read again."""
     repeated = (piece for piece in pieces if len(piece) >= MIN_OVERPRINTED_LENGTH and _is_repeated(piece))
     cases = [one for one in repeated if PROSE.fullmatch(one) and not HEXADECIMAL.fullmatch(one) and len(set(one)) > 2]
-    return len(cases) > min(len(text) // OVERPRINT_SAMPLE_LENGTH, MAX_CHANCE_CASES)
+    return len(cases) > min(text_length // OVERPRINT_SAMPLE_LENGTH, MAX_CHANCE_CASES)
 
 
 def _is_repeated(text: str) -> bool:

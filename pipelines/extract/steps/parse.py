@@ -82,17 +82,21 @@ def _with_tika(context: ExtractionContext, file: IO[bytes], depth: int) -> Parse
 
 def _with_pdfium(context: ExtractionContext, file: IO[bytes]) -> ParseResult | None:
     """Parse a PDF with PDFium. None if it should be left to Tika."""
-    with suppress(Unreadable):  # Tika may make more of it, and knows the passwords.
+    try:
         pdf = context.sandboxed(pdf_text.read, file, context.settings.max_characters)
-        # Tika knows more fonts' letters, so garbled text gets a second opinion before OCR.
-        if pdf and not (faults := text_layer.faults_of(pdf.pages, pdf.unmapped_shares)).garbled:
-            text = text_layer.repaired("\n".join([*pdf.pages, *pdf.other_texts]))
-            result = ParseResult(response.PDF, text, properties=pdf.properties, page_faults=faults)
-            context.may_copy &= pdf.may_copy
-            if pdf.was_cut:
-                context.mark_text_cut(result)
-            return result
-    return None
+    except Unreadable:  # Tika may make more of it, and knows the passwords.
+        return None
+    if not pdf:
+        return None
+    text = "\n\n".join([*pdf.pages, "\n".join(pdf.other_texts)])
+    faults = text_layer.faults_of(pdf.pages, pdf.unmapped_shares)
+    if faults.garbled or text_layer.has_doubled_lines(text):  # Tika knows more fonts, and more ways to overprint.
+        return None
+    result = ParseResult(response.PDF, text_layer.repaired(text), properties=pdf.properties, page_faults=faults)
+    context.may_copy &= pdf.may_copy
+    if pdf.was_cut:
+        context.mark_text_cut(result)
+    return result
 
 
 def _parse_by_format(

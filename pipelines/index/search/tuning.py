@@ -7,15 +7,19 @@ from typing import Annotated, cast
 
 from pydantic import AfterValidator, field_validator
 
+from pipelines.index.search.syntax.parse import PUNCTUATION, QUOTES
 from pipelines.index.search.syntax.paths import PastedPath, parse_path
 from pipelines.index.search.syntax.scripts import folded
 from pipelines.index.search.syntax.synonyms import Synonyms, are_same_words, split_at_commas
 from pipelines.settings import Settings
 
+WORD = re.compile(rf"(?:(?<!\S)-)?[^\s{re.escape(PUNCTUATION + QUOTES)}]+(?::(?=\S))?")
+MIN_INFLECTED_LENGTH = 4  # Or a pin for "IT" would be one for "its".
+
 
 def _words(query: str) -> list[str]:
     """Return a query's words without their punctuation, apart from the signs that make them operators."""
-    return re.findall(r"(?:(?<!\S)-)?\w+(?::(?=\S))?", folded(query))
+    return WORD.findall(folded(query))
 
 
 def _with_words(query: str) -> str:
@@ -51,7 +55,10 @@ class Pin(Settings, frozen=True, coerce_numbers_to_str=True):
 
     def is_for(self, query: str) -> bool:
         typed = _words(query)
-        return any(are_same_words(_words(own), typed) for own in self.queries)
+        return any(
+            own == typed or (len("".join(own)) >= MIN_INFLECTED_LENGTH and are_same_words(own, typed))
+            for own in map(_words, self.queries)
+        )
 
 
 @dataclass(frozen=True)

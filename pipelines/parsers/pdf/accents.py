@@ -16,17 +16,19 @@ DOTLESS_I = "\N{LATIN SMALL LETTER DOTLESS I}"
 
 def text_with_accents(page: pdfium.PdfTextPage) -> str:
     """A page's text. An accent joins a letter only if it is drawn over that, since people also type it for a quote."""
-    text: str = page.get_text_range()
-    accents = list(ACCENT.finditer(text))
-    characters = list(text) if accents else [text]
-    for accent in accents:
+    if not ACCENT.search(text := str(page.get_text_range())):
+        return text
+    # PDFium counts in UTF-16, so here each half of a surrogate pair is a character.
+    units = page.get_text_range(errors="surrogatepass").encode("utf-16-le", "surrogatepass")
+    text = "".join(characters := list(map(chr, memoryview(units).cast("H"))))
+    for accent in ACCENT.finditer(text):
         at = accent.start()
         for letter in (at + 1, at - 1):
             if 0 <= letter < len(text) and text[letter].isalpha() and _is_over(page, at, letter):
                 composed = unicodedata.normalize("NFC", text[letter].replace(DOTLESS_I, "i") + ACCENTS[accent[0]])
                 characters[at], characters[letter] = "", composed
                 break
-    return "".join(characters)
+    return "".join(characters).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
 
 
 def _is_over(page: pdfium.PdfTextPage, accent: int, letter: int) -> bool:

@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from typing import IO, BinaryIO, NamedTuple, cast
 
 import pikepdf
@@ -49,15 +50,19 @@ class Pdf(NamedTuple):
 def read(file: IO[bytes], max_characters: int) -> Pdf | None:
     """Read a PDF. None if Tika must read it.
 
-    Only Tika reads attachments, forms and comments, and keeps the letters of Arabic or Hebrew ligatures in order.
+    Only Tika reads attachments, forms and comments, and keeps in order the letters of Arabic or Hebrew ligatures and
+    the words of a page that is upside down.
     """
-    properties = _properties(file)
+    with pikepdf.open(cast(BinaryIO, file), inherit_page_attributes=False) as pdf:
+        if any("/AF" in holder for holder in (pdf.Root, *pdf.pages)):  # PDFium counts no such attachments.
+            return None
+        properties = _properties(pdf)
     with opened(file) as document:
         if document.count_attachments() or document.get_formtype():
             return None
         pages, unmapped_shares, addresses = [], [], dict[str, None]()
         for page in document:
-            if not all(kind in TEXTLESS_ANNOTATIONS for kind in _annotations(page)):
+            if page.get_rotation() == 180 or not all(kind in TEXTLESS_ANNOTATIONS for kind in _annotations(page)):
                 return None
             text = page.get_textpage()
             # PDFium puts this mark in place of any hyphen at the end of a line, whether or not it belongs to the word.
@@ -97,24 +102,31 @@ def _addresses(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[s
             yield address.value.decode(errors="replace")
 
 
-def _properties(file: IO[bytes]) -> Properties:
+def _properties(pdf: pikepdf.Pdf) -> Properties:
     """Read a PDF's properties with pikepdf, since PDFium can list neither custom ones nor XMP."""
     properties: Properties = {}
-    with pikepdf.open(cast(BinaryIO, file), inherit_page_attributes=False) as pdf:
-        for key, entry in pdf.docinfo.items():
-            value = str(entry) if isinstance(entry, pikepdf.String) else ""
-            if key.endswith("Date"):
-                with suppress(ValueError):
-                    value = decode_pdf_date(value.rstrip("'")).isoformat().replace("+00:00", "Z")
+    for key, entry in pdf.docinfo.items():
+        value = _as_text(entry)
+        if key.endswith("Date"):
+            with suppress(ValueError):
+                value = decode_pdf_date(value.rstrip("'")).isoformat().replace("+00:00", "Z")
+        if value:
             properties |= {name: [value] for name in FROM_INFO.get(key, [f"pdf:docinfo:custom:{key[1:]}"])}
-        if "/Lang" in pdf.Root:
-            properties["dc:language"] = [str(pdf.Root.Lang)]
-        xmp = dict(_xmp(pdf.open_metadata())) if "/Metadata" in pdf.Root else {}
+    if "/Lang" in pdf.Root:
+        properties["dc:language"] = [str(pdf.Root.Lang)]
+    xmp = dict(_xmp(pdf.open_metadata())) if "/Metadata" in pdf.Root else {}
     return {FROM_XMP[name]: xmp[name] for name in FROM_XMP.keys() & xmp.keys()} | properties | xmp
 
 
+def _as_text(entry: object) -> str:
+    if isinstance(entry, pikepdf.Name):
+        return str(entry)[1:]
+    return str(entry) if isinstance(entry, pikepdf.String | int | Decimal) else ""
+
+
 def _xmp(metadata: PdfMetadata) -> Iterator[tuple[str, list[str]]]:
-    for key, values in metadata.items():
+    for key, value in metadata.items():
         namespace, _, name = key.removeprefix("{").partition("}")
+        values = [str(one) for one in (value if isinstance(value, list | set) else [value]) if one and str(one).strip()]
         if (prefix := PdfMetadata.REVERSE_NS.get(namespace)) in XMP_PREFIXES and values:
-            yield f"{prefix}:{name}", [values] if isinstance(values, str) else [str(one) for one in values if one]
+            yield f"{prefix}:{name}", values

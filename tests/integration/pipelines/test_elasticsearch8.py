@@ -33,7 +33,8 @@ def test_the_page_and_the_custom_source_api(rig, folder):
         "oidc": {"issuer": "https://a.invalid", "client_id": "a", "client_secret": "b", "domains": "a.org"}
     }
     rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token"}
-    rig.add(folder, readers=["anyone"]).write("/fleet/a.txt", b"lifeboats")
+    rig.config["pins"] = [{"queries": "lifeboats", "file": "files:/fleet/a.txt"}]
+    rig.add(folder, readers=["anyone"], weight=0.5).write("/fleet/a.txt", b"lifeboats")
     folder.write("/fleet/copy.txt", b"lifeboats")
     rig.sync()
     client, api = rig.browser("ann@a.org"), "/api/ws/v1/sources/wiki"
@@ -48,6 +49,12 @@ def test_the_page_and_the_custom_source_api(rig, folder):
 
     assert (found["total"], found["filters"]["source"]) == (2, {"files": 1, "wiki": 1})
     assert client.get("/api/search?q=fleet+lifebots").json["did_you_mean"] == "fleet lifeboats"
+    assert (found["filters"]["fields.rank"], found["hits"][0]["pinned"]) == ({"1": 1}, True)
+    assert (
+        client.get("/api/search?q=1&since=2001-01-01&tz=Asia/Tokyo").json["hits"][0]["snippets"][0]["field"] == "rank"
+    )
+    assert [one["name"] for one in client.get("/api/suggest?q=cop").json["suggestions"]] == ["copy.txt"]
+    assert client.get("/api/document?source=files&id=fleet/a.txt&q=lifeboats").json["matches"] == [[0, 9]]
     assert len(client.post(f"{api}/documents", json={"sort": {"rank": "asc"}}, headers=token).json["results"]) == 2
 
 

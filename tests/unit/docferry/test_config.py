@@ -226,3 +226,10 @@ def test_a_network_path_gives_paths_in_its_own_form(load, written, to_copy):
 def test_a_mistake_in_the_settings_of_the_page_names_its_cause(load, more, cause):
     with pytest.raises(UsageError, match=re.escape(cause)):
         load(f"{FOLDER}{more}\n")
+
+
+def test_a_pin_is_for_its_own_queries_alone(load):
+    (pin,) = load(f"{FOLDER}pins: [{{queries: [C++, IT, किताब, Wi-Fi guides], file: 'docs:/a'}}]").pins
+
+    assert all(map(pin.is_for, ("c++?", "it", "किताब", '"wi fi guide"')))
+    assert not any(map(pin.is_for, ("c#", "c", "its", "कुतुब", "wi fi -guides")))

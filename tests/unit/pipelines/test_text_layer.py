@@ -41,3 +41,9 @@ def test_other_repetition_costs_no_second_reading(text):
 
 def test_small_capitals_and_old_style_digits_become_plain_ones():
     assert text_layer.repaired(f"H{shifted('arbour 1926', 0xF700)}") == "Harbour 1926"
+
+
+def test_a_line_that_pdfium_has_doubled_is_noticed():
+    lines = ("Invoice total Invoice total", "Overdue Overdue", "1 1", "that is that")
+
+    assert [text_layer.has_doubled_lines(f"{PROSE}\n{line}\n") for line in lines] == [True, True, False, False]

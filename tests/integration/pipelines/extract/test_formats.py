@@ -74,12 +74,16 @@ def with_comment(document):
     document.pages[0].Annots = [document.make_indirect(pikepdf.Dictionary(comment))]
 
 
+def with_associated_file(document):
+    document.Root.AF = [pikepdf.AttachedFileSpec(document, b"hidden words", filename="a.txt").obj]
+
+
 def with_form(document):
     field = document.make_indirect(pikepdf.Dictionary(FT=pikepdf.Name.Tx, T="remarks", V="hidden words"))
     document.Root.AcroForm = pikepdf.Dictionary(Fields=[field])
 
 
-@pytest.mark.parametrize("add", [with_attachment, with_comment, with_form])
+@pytest.mark.parametrize("add", [with_attachment, with_associated_file, with_comment, with_form])
 def test_pdfium_leaves_attachments_comments_and_forms_to_tika(extract, add):
     add(document := pdf(PDF_LINES))
 
@@ -89,10 +93,8 @@ def test_pdfium_leaves_attachments_comments_and_forms_to_tika(extract, add):
 def test_pdfium_reads_a_plain_pdf_as_tika_does_and_without_it(rig, folder):
     info = {"Title": "Drill", "Author": "Fleet office", "Subject": "Safety", "Keywords": "boats", "Deck": "upper"}
     document = pdf(PDF_LINES, PDF_LINES, CreationDate="D:20260706090000Z'", Creator="Writer", **info)
-    with document.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False) as xmp:
-        xmp.update({"xmp:ModifyDate": "2026-07-07T09:00:00Z"})
     folder.write("/drill.pdf", saved(document))
-    fields = {"deck": "Deck", "made": "pdf:docinfo:created", "by": "pdf:docinfo:creator_tool", "at": "xmp:ModifyDate"}
+    fields = {"deck": "Deck", "made": "pdf:docinfo:created", "by": "pdf:docinfo:creator_tool"}
     rig.add(folder, "fast", extraction={"fields": fields})
     rig.add(folder, "usual", extraction={"pdf_engine": "tika", "fields": fields})
 
@@ -103,7 +105,19 @@ def test_pdfium_reads_a_plain_pdf_as_tika_does_and_without_it(rig, folder):
     fast, usual = (rig.files(name)["/drill.pdf"] for name in ("fast", "usual"))
     for name in ("body", "title", "author", "subject", "keywords", "page_count", "authored_at", "fields", "thumbnail"):
         assert fast[name] == usual[name]
-    assert (fast["revised_at"], fast["fields"].keys()) == (usual["revised_at"], fields.keys())
+    assert fast["fields"].keys() == fields.keys()
+
+
+def test_pdfium_takes_properties_from_xmp_unless_they_are_empty_there(extract):
+    document = pdf(PDF_LINES, Author="Fleet office")
+    document.docinfo.Team, document.docinfo.Deck = pikepdf.Name.Legal, 5
+    with document.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False) as xmp:
+        xmp.update({"xmp:ModifyDate": "2026-07-07T09:00:00Z", "dc:creator": [""]})
+
+    content = extract(saved(document))
+
+    names = ("author", "revised_at", "pdf:docinfo:custom:Team", "pdf:docinfo:custom:Deck")
+    assert list(map(content.first, names)) == ["Fleet office", "2026-07-07T09:00:00+00:00", "Legal", "5"]
 
 
 def test_a_member_that_tika_cannot_unpack_is_reported(extract, tmp_path, monkeypatch):

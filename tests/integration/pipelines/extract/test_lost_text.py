@@ -55,9 +55,11 @@ def test_a_word_that_is_hyphenated_at_the_end_of_a_line_is_rejoined(extract, eng
 
 @ENGINES
 def test_an_accent_joins_the_letter_that_it_is_drawn_over_and_no_other(extract, engine):
-    data = with_glyphs(drawn("BT /F 12 Tf 50 700 Td [(Jos) -60 (') 260 (e says it's fine)] TJ ET"), {ord("'"): "´"})
+    page = drawn("BT /F 12 Tf 50 700 Td [(xx Jos) -60 (') 260 (e says it's fine)] TJ ET")
 
-    assert extract(data, pdf_engine=engine).body == "José says it´s fine"
+    content = extract(with_glyphs(page, {ord("'"): "´", ord("x"): "𝑥"}), pdf_engine=engine)
+
+    assert content.body == "𝑥𝑥 José says it´s fine"
 
 
 @ENGINES
