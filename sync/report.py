@@ -15,6 +15,11 @@ Action = Literal["added", "changed", "moved", "updated", "deleted", "held"]
 """What a job does to a file. `changed` is about its content, and `updated` about anything but content and path."""
 
 
+def how_to_approve(source: str) -> str:
+    """Tell the operator how to let a source's held deletions go ahead."""
+    return f"To approve, run `docferry sync {source} --allow-deletes`."
+
+
 class Tally(BaseModel):
     """The number and total size of some files, and the paths of the first few."""
 
@@ -48,7 +53,7 @@ class Hold(Tally):
             f"{self.files:,} {deletions} {verb or are} held for approval. Meanwhile only operators find: "
             f"{self.examples()}."
         )
-        remedy = f" To approve, run `docferry sync {self.source} --allow-deletes`."
+        remedy = f" {how_to_approve(self.source)}"
         return f"{self.reason} {held}{remedy if self.can_be_allowed else ''}"
 
 

@@ -9,6 +9,7 @@ from docferry.config import Config
 from pipelines.index import Catalog
 from pipelines.index.store.statistics import Sample
 from sync.fill.stall import current_stall
+from sync.report import how_to_approve
 from sync.store.history import History, history
 from sync.store.lease import activity
 
@@ -62,7 +63,7 @@ class SourceStatus(History):
         hold = next((job.hold for job in self.jobs if job.hold), None)
         if hold and not hold.can_be_allowed:
             return hold.reason
-        return f"To approve, run `docferry sync {self.source} --allow-deletes`."
+        return how_to_approve(self.source)
 
 
 def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> SourceStatus:
@@ -73,6 +74,7 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
     held = index.statistics.held_files(limit) if index else NO_SAMPLE
     unread = index.statistics.unread_files(limit) if index else NO_SAMPLE
     for_nobody = index.statistics.files_without_readers(limit) if index and not is_out_of_date else NO_SAMPLE
+    pushed = index.statistics.latest_pushed(limit) if index and config.sources[name].is_custom else NO_SAMPLE
     warnings = {
         OUT_OF_DATE: is_out_of_date,
         CLOCK_WAS_AHEAD: past.clock_was_ahead(),
@@ -95,7 +97,7 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
         files_for_nobody=for_nobody.total,
         paths_for_nobody=for_nobody.paths,
         ids_for_nobody=[file.id for file in for_nobody.files],
-        latest_pushed=_statuses(index.statistics.latest_pushed(limit) if index else NO_SAMPLE),
+        latest_pushed=_statuses(pushed),
     )
 
 

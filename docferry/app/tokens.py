@@ -85,10 +85,9 @@ class Tokens:
         self._update(token.email, lambda tokens: [one for one in tokens if one.id != token.id])
 
     def _update(self, email: str, change: Callable[[list[TokenInfo]], list[TokenInfo]]) -> None:
-        if not (catalog := self._catalog()).has_state:
-            catalog.prepare()  # The write would otherwise create the index, without its mapping.
+        state = self._catalog().writable_state()
         key = tokens_key(token_owner(email))
-        catalog.state.update(key, _Record, lambda record: _Record(tokens=change(_unexpired([record]))))
+        state.update(key, _Record, lambda record: _Record(tokens=change(_unexpired([record]))))
 
 
 def _hash(token: str) -> str:

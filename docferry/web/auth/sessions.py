@@ -43,14 +43,11 @@ class Sessions:
         return session_id in _unexpired(self._catalog().state.get(sessions_key(email), _Record).value)
 
     def _update(self, email: str | None, change: Callable[[Expiries], Expiries]) -> None:
-        if not (catalog := self._catalog()).has_state:
-            catalog.prepare()  # The write would otherwise create the index, without its mapping.
-
         def changed(record: _Record | None) -> _Record:
             by_age = sorted(change(_unexpired(record)).items(), key=lambda session: session[1])
             return _Record(sessions=dict(by_age[-MAX_SESSIONS_PER_PERSON:]))
 
-        catalog.state.update(sessions_key(email), _Record, changed)
+        self._catalog().writable_state().update(sessions_key(email), _Record, changed)
 
 
 def _unexpired(record: _Record | None) -> Expiries:

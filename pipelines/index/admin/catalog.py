@@ -49,6 +49,12 @@ class Catalog:
             self.has_state = True
         ingest.install(self.cluster)
 
+    def writable_state(self) -> State:
+        """Return the state, and prepare the cluster if it has none. A write would create its index with no mapping."""
+        if not self.has_state:
+            self.prepare()
+        return self.state
+
     def index(self, source: str) -> SourceIndex | None:
         """Return a source's serving index, if it has one yet."""
         return self.behind(self._alias(source))
