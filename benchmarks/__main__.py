@@ -8,11 +8,12 @@ from benchmarks.clouds import latency, unchanged, workers
 from benchmarks.documents import documents
 from benchmarks.relevance import relevance
 from benchmarks.scale import memory, million, reconciling, starting
+from benchmarks.semantic import semantic
 from docferry.cli import GC_THRESHOLD
 from docferry.cli.logs import configure_logs
 from docferry.local.manager import LocalServices
 
-USUAL = [documents, latency, reconciling, unchanged, memory, starting, workers, relevance]
+USUAL = [documents, latency, reconciling, unchanged, memory, starting, workers, relevance, semantic]
 CASES = {case.__name__: case for case in (*USUAL, million)}
 
 if unknown := set(sys.argv[1:]) - CASES.keys():

@@ -15,6 +15,10 @@ import psutil
 import requests
 import yaml
 
+from docferry.config import load_config
+from docferry.web.application import create_app
+from docferry.wiring import Sources
+
 PREFIX = "docferry_bench"
 ROUNDS = int(os.environ.get("DOCFERRY_BENCH_ROUNDS", 3))
 # As an installed copy has it, with its modules compiled.
@@ -84,6 +88,12 @@ class Bench:
     def first_sync(self, config, files=None):
         self.clear()
         return self.sync(config, files)
+
+    def searcher(self, config):
+        """Return a function that asks /api/search as the operator, with no socket in between."""
+        app = create_app(Sources(load_config(config), ["files"]), "token", "a secret for the benchmark", bool)
+        client, headers = app.test_client(), {"Authorization": "Bearer token"}
+        return lambda query: client.get("/api/search", query_string={"q": query}, headers=headers).json
 
     @contextmanager
     def timed(self):

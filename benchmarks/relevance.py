@@ -8,9 +8,6 @@ from pathlib import Path
 
 from benchmarks.bench import PREFIX
 from benchmarks.inputs import CHECKOUT
-from docferry.config import load_config
-from docferry.web.application import create_app
-from docferry.wiring import Sources
 
 # The built-in analyzer for each collection, by the language code that ends its name. The others are in English.
 ANALYZERS = {
@@ -37,19 +34,30 @@ ANALYZERS = {
 }
 COLLECTIONS = Path(os.environ.get("DOCFERRY_RELEVANCE") or CHECKOUT.parent / "shared/relevance")
 DEPTH = 10
+SEMANTIC = {"semantic": {"model": "Xenova/all-MiniLM-L6-v2"}}
 
 
 def relevance(bench):
-    if not (collections := {path.stem: json.loads(path.read_bytes()) for path in sorted(COLLECTIONS.glob("*.json"))}):
+    if not (collections := read_collections()):
         yield "There are no collections. Set DOCFERRY_RELEVANCE to their folder."
         return
-    alone = {name: _score(bench, {name: one})[name] for name, one in collections.items()}
-    mixed = _score(bench, collections)
-    yield "| Collection | BM25 | docferry | Ratio | docferry, in one share with all the others |"
-    yield "|---|---|---|---|---|"
+    by_words, by_meaning = (
+        {name: _score(bench, {name: one}, **more)[name] for name, one in collections.items()} for more in ({}, SEMANTIC)
+    )
+    mixed, mixed_by_meaning = _score(bench, collections), _score(bench, collections, **SEMANTIC)
+    yield "| Collection | BM25 | docferry | Ratio | In one share with the others | With `semantic` | Ratio | In one share |"
+    yield "|---|---|---|---|---|---|---|---|"
     for name, collection in collections.items():
         baseline = _baseline(bench, name, collection)
-        yield f"| {name} | {baseline:.3f} | {alone[name]:.3f} | {alone[name] / baseline:.2f} | {mixed[name]:.3f} |"
+        cells = (
+            f"{alone[name]:.3f} | {alone[name] / baseline:.2f} | {together[name]:.3f}"
+            for alone, together in ((by_words, mixed), (by_meaning, mixed_by_meaning))
+        )
+        yield f"| {name} | {baseline:.3f} | {' | '.join(cells)} |"
+
+
+def read_collections():
+    return {path.stem: json.loads(path.read_bytes()) for path in sorted(COLLECTIONS.glob("*.json"))}
 
 
 def ndcg(ranking, relevant):
@@ -58,7 +66,7 @@ def ndcg(ranking, relevant):
     return gains / sum(1 / math.log2(rank + 2) for rank in range(min(len(relevant), DEPTH)))
 
 
-def _score(bench, collections):
+def _score(bench, collections, **sections):
     """Sync these collections as one folder of text files, and ask each one's questions through /api/search."""
     share = bench.work / "+".join(collections)[:200]
     ids = {}
@@ -67,15 +75,14 @@ def _score(bench, collections):
             (path := share / f"{len(ids)}.txt").parent.mkdir(exist_ok=True)
             path.write_text(text, "utf-8")
             ids[f"/{path.name}"] = name, id_
-    bench.first_sync(config := bench.configure({"type": "folder", "path": str(share)}))
+    bench.first_sync(config := bench.configure({"type": "folder", "path": str(share)}, **sections))
     bench.ask("POST", "/{}/_refresh")
-    client = create_app(
-        Sources(load_config(config), ["files"]), "token", "a secret for the benchmark", bool
-    ).test_client()
+    search = bench.searcher(config)
 
     def score(name, query):
-        answer = client.get("/api/search", query_string={"q": query["text"]}, headers={"Authorization": "Bearer token"})
-        return ndcg([ids[hit["path"]] for hit in answer.json["hits"]], {(name, str(id_)) for id_ in query["relevant"]})
+        return ndcg(
+            [ids[hit["path"]] for hit in search(query["text"])["hits"]], {(name, str(id_)) for id_ in query["relevant"]}
+        )
 
     return {name: statistics.mean(score(name, query) for query in _queries(one)) for name, one in collections.items()}
 

@@ -12,6 +12,7 @@ from apscheduler.triggers.base import BaseTrigger
 
 from connectors import Connector, Watching
 from docferry.config.watcher import ConfigWatcher
+from docferry.embedding_loop import EmbeddingLoop, load_model
 from docferry.migrator import Migrator
 from docferry.wiring import Sources, set_up_kibana
 from pipelines.index import ClusterError
@@ -60,7 +61,8 @@ class Scheduler:
         self.threads.append(threading.Thread(target=self._lead_or_stand_by, daemon=True))
         # A job that came due while a migration held the leases has left its files unread, so another follows.
         migrator = Migrator(sources, self._stop, lambda name: self._submit(name, JobRequest()))
-        self.threads.append(threading.Thread(target=migrator.run, args=(lambda: self._is_leading,), daemon=True))
+        loops = [migrator.run, *([EmbeddingLoop(sources, self._stop).run] if sources.embedder else [])]
+        self.threads += (threading.Thread(target=loop, args=(lambda: self._is_leading,), daemon=True) for loop in loops)
 
     def start(self) -> None:
         for name, connector in self._sources.connectors.items():
@@ -70,6 +72,7 @@ class Scheduler:
                 )
         for name, source in self._watched.items():
             threading.Thread(target=self._watch, args=(name, source), daemon=True).start()
+        threading.Thread(target=load_model, args=(self._sources,), daemon=True).start()
         self._timer.start()
         for thread in self.threads:
             thread.start()

@@ -11,14 +11,16 @@ from pydantic import HttpUrl, SecretStr
 
 from docferry.config import Config
 from docferry.connect import connect
-from docferry.errors import UsageError
+from docferry.errors import UsageError, missing_extra
 from docferry.local.manager import LocalServices
+from docferry.semantic import embedder_of
 from pipelines.extract.extractor import Extractor
 from pipelines.extract.settings import TikaSettings
 from pipelines.extract.tika.pool import Tika
 from pipelines.index import Catalog, Cluster, SourceIndex
 from pipelines.index.kibana import Kibana, KibanaError
 from sync.custom.store import CustomStore
+from sync.embed.run import EmbeddingStage
 from sync.errors import SourceRemoved
 from sync.progress import Progress
 from sync.rebuild.migration import migrate
@@ -55,7 +57,8 @@ def with_local_services(config: Config, *, elasticsearch: bool = False, tika: bo
 
 def open_catalog(config: Config, *, is_interactive: bool = False) -> Catalog:
     settings = with_local_services(config, elasticsearch=True).elasticsearch
-    return Catalog(Cluster(settings, is_local=not config.elasticsearch.names_a_cluster, is_interactive=is_interactive))
+    cluster = Cluster(settings, is_local=not config.elasticsearch.names_a_cluster, is_interactive=is_interactive)
+    return Catalog(cluster, with_vectors=bool(config.semantic))
 
 
 def open_tika(config: Config) -> Tika:
@@ -70,9 +73,7 @@ def open_queue(config: Config) -> "Queue | None":
     try:
         from docferry.workers.queue import Queue
     except ImportError as error:
-        raise UsageError(
-            "`workers` needs Celery. Install docferry with its extra: pipx install '.[workers]'"
-        ) from error
+        raise missing_extra("`workers`", "workers") from error
     return Queue(config.workers, config.elasticsearch.index_prefix)
 
 
@@ -81,7 +82,7 @@ class Sources:
 
     def __init__(self, config: Config, names: Sequence[str]) -> None:
         self.connectors = {name: connect(name, config.sources[name]) for name in names}
-        self._queue = open_queue(config)
+        self._queue, self.embedder = open_queue(config), embedder_of(config)
         self.config = with_local_services(config, elasticsearch=True, tika=True)  # In one call, they start in parallel.
         cluster = partial(Cluster, self.config.elasticsearch, is_local=not config.elasticsearch.names_a_cluster)
         self._cluster, self._interactive_cluster = cluster(), cluster(is_interactive=True)
@@ -90,7 +91,7 @@ class Sources:
         self._has_started = False
 
     def catalog(self) -> Catalog:
-        return Catalog(self._cluster)
+        return Catalog(self._cluster, with_vectors=bool(self.embedder))
 
     def interactive_catalog(self) -> Catalog:
         """Return a catalog with short timeouts, for requests that a person waits for."""
@@ -115,8 +116,12 @@ class Sources:
         return self._source(catalog, name, index)
 
     def migrate(self, name: str, progress: Progress) -> bool:
-        """Migrate a source's index if it has an older format, and return whether it had."""
+        """Migrate a source's index if it needs that, and return whether it did."""
         return migrate(self.catalog(), name, self.config.sources[name].selection.must_find, progress)
+
+    def embedding_stage(self, name: str) -> EmbeddingStage | None:
+        """Return None if search by meaning is off."""
+        return EmbeddingStage(name, self.catalog(), self.embedder, self._queue) if self.embedder else None
 
     def custom_store(self, name: str) -> CustomStore:
         """Return the store of a custom source, which makes no request until it is used."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import structlog
 
 from connectors import SourceError
+from pipelines.embed.errors import ModelError
 from pipelines.extract.tika.errors import TikaError
 from pipelines.index import ClusterError
 from pipelines.parsers.sandbox import SandboxError
@@ -36,7 +37,7 @@ class SourceRemoved(SyncError):
         super().__init__("The source's index was removed after this run began. To index it anew, run again.")
 
 
-JOB_ERRORS = (SourceError, TikaError, SandboxError, ClusterError, SyncError)
+JOB_ERRORS = (SourceError, TikaError, SandboxError, ModelError, ClusterError, SyncError)
 """Everything that stops a job with a message for people, as opposed to a bug."""
 
 

@@ -74,3 +74,5 @@ class Report(BaseModel):
     read: Counter[str] = Field(default_factory=Counter)
     """How many files the fill read, by their new status."""
     downloaded: int = 0
+    embedded: Counter[str] = Field(default_factory=Counter)
+    """How many files the embedding stage finished, by their new status. Those that needed no model are `reused`."""

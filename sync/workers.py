@@ -12,15 +12,16 @@ BATCH_TIMEOUT = 20.0
 
 
 class Batch(BaseModel, frozen=True):
-    """Some files of one source, for a worker to read."""
+    """Some files of one source, for a worker to read or to embed."""
 
+    stage: Literal["fill", "embed"] = "fill"
     source: str
-    ids: list[str]
+    ids: list[str] = []
     lease: str
-    """The token of the fill's lease, without which a worker writes nothing."""
+    """The token of the stage's lease, without which a worker writes nothing."""
     fingerprint: str
-    """A digest of the source's settings, which the worker's must match."""
-    tools: frozenset[str]
+    """A digest of the stage's settings, which the worker's must match."""
+    tools: frozenset[str] = frozenset()
     """The converters and OCR that the job has. A worker that lacks one leaves the files that need it to the job."""
 
 
@@ -33,6 +34,7 @@ class BatchStatus(BaseModel):
     error: str | None = None
     read: Counter[str] = Counter()
     downloaded: int = 0
+    embedded: Counter[str] = Counter()
     left: list[str] = []
     """For each file that the worker has left to the job, the cause."""
 

@@ -44,8 +44,8 @@ SHORT_WAITS = {
     "pipelines.extract.tika.pool.RESTART_POLL_INTERVAL": 0.05,
     "pipelines.extract.tika.pool.RESTART_TIMEOUT": 0,
     "pipelines.index.cluster.MIN_BACKOFF": 0,
-    "sync.rebuild.switch.POLL_INTERVAL": 0.05,
     "sync.runner.LEASE_RETRY_INTERVAL": 0.1,
+    "sync.store.lease.POLL_INTERVAL": 0.05,
 }
 
 

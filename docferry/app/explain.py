@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from connectors.folder import FolderSettings
 from docferry.app.access import UserAccess, out_of_date
+from docferry.app.embedding_status import describe_embedding
 from docferry.app.search import SearchService
 from docferry.config import Config, SourceConfig
 from pipelines.depth import MAX_DEPTH, depth_of
@@ -34,6 +35,8 @@ class Explanation(BaseModel):
     status: str | None = None
     reason: str | None = None
     retry_at: datetime | None = None
+    embedding: str | None = None
+    """Whether it is found by its meaning, if `semantic` is set."""
     held_at: datetime | None = None
     readers: list[str] = []
     denied: list[str] = []
@@ -88,6 +91,7 @@ class Explainer:
             status=document.extraction.status,
             reason=document.extraction.reason,
             retry_at=document.extraction.retry_at,
+            embedding=describe_embedding(self._config, document),
             held_at=document.sync.held_at,
             readers=document.readers or [NOBODY],
             denied=document.denied or [],

@@ -8,6 +8,8 @@ from docferry.app.access import AccessResolver, UserAccess
 from docferry.app.documents import DocumentView, view_of
 from docferry.app.users import User
 from docferry.config import Config
+from docferry.semantic import embedder_of
+from pipelines.embed.errors import ModelError
 from pipelines.index import Catalog
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.readers import OPERATOR
@@ -26,6 +28,8 @@ class SearchResponse:
     access: UserAccess
     unsynced: list[str]
     """The sources that were to be searched, but have no index yet."""
+    model_failure: str | None = None
+    """Why the search went by words alone, though `semantic` is set. It is meant for the operator."""
 
 
 class SearchService:
@@ -42,7 +46,10 @@ class SearchService:
         access = self.resolver.resolve(user)
         scope = self._scope(access, names, request.time_zone)
         unsynced = [name for name in names if name not in scope.infos and name not in access.left_out]
-        return SearchResponse(search(scope, request), access, unsynced)
+        try:
+            return SearchResponse(search(scope, request, embedder_of(self._config)), access, unsynced)
+        except ModelError as error:
+            return SearchResponse(search(scope, request), access, unsynced, str(error))
 
     def complete(self, user: User, request: SearchRequest) -> list[IndexedDocument]:
         """Suggest files for a query that is still being typed."""

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from docferry.app.access import out_of_date
+from docferry.app.embedding_status import EmbeddingStatus, embedding_status
 from docferry.config import Config
 from pipelines.index import Catalog
 from pipelines.index.store.statistics import Sample
@@ -56,6 +57,8 @@ class SourceStatus(History):
     ids_for_nobody: list[str]
     latest_pushed: list[FileStatus]
     """A custom source's documents, starting with the one that was sent last."""
+    embedding: EmbeddingStatus | None
+    """None unless `semantic` is set."""
 
     @property
     def hold_remedy(self) -> str:
@@ -78,7 +81,7 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
     warnings = {
         OUT_OF_DATE: is_out_of_date,
         CLOCK_WAS_AHEAD: past.clock_was_ahead(),
-        NEEDS_MIGRATION: index and index.info.needs_migration,
+        NEEDS_MIGRATION: index and index.info.has_old_format,
         config.sources[name].empty_warning: past.last_completed_at and not statuses,
     }
     return SourceStatus(
@@ -98,6 +101,7 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
         paths_for_nobody=for_nobody.paths,
         ids_for_nobody=[file.id for file in for_nobody.files],
         latest_pushed=_statuses(pushed),
+        embedding=embedding_status(config, catalog, name, limit),
     )
 
 

@@ -19,6 +19,7 @@ from docferry.config.serve import ServeSettings
 from docferry.config.validate import Model, nearest, validate
 from docferry.config.workers import WorkerSettings
 from docferry.local.home import home_path
+from pipelines.embed.settings import SemanticSettings
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
@@ -41,6 +42,7 @@ class _Sections(Settings, frozen=True):
     brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
     workers: WorkerSettings | None = None
+    semantic: SemanticSettings | None = None
     synonyms: Synonyms = ()
     pins: tuple[Pin, ...] = ()
     sources: dict[IndexName, dict[str, Any]] = Field(default_factory=dict)
@@ -104,7 +106,15 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         name: getattr(sections, name)
         for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "synonyms", "pins")
     }
-    return Config(**plain, identities=identities, sources=sources, other_files=other_files)
+    semantic = sections.semantic and _with_model_folder(file, sections.semantic)
+    return Config(**plain, semantic=semantic, identities=identities, sources=sources, other_files=other_files)
+
+
+def _with_model_folder(file: ConfigFile, semantic: SemanticSettings) -> SemanticSettings:
+    """Make `model` an absolute path if it names a folder, which a name on the hub never is."""
+    folder = file.resolve(Path(semantic.model))
+    is_a_folder = not semantic.url and (semantic.model.startswith((".", "~")) or os.path.isdir(folder))
+    return semantic.model_copy(update={"model": str(folder)}) if is_a_folder else semantic
 
 
 def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sections) -> SourceConfig | None:

@@ -9,6 +9,7 @@ from docferry.config.identities import Identities
 from docferry.config.serve import ServeSettings
 from docferry.config.workers import WorkerSettings
 from docferry.errors import UsageError
+from pipelines.embed.settings import SemanticSettings
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.kibana import KibanaSettings
@@ -62,6 +63,7 @@ class Config:
     serve: ServeSettings = field(default_factory=ServeSettings)
     identities: Identities = field(default_factory=Identities)
     workers: WorkerSettings | None = None
+    semantic: SemanticSettings | None = None
     synonyms: Synonyms = ()
     pins: tuple[Pin, ...] = ()
     sources: dict[str, SourceConfig] = field(default_factory=dict)

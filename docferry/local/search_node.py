@@ -12,13 +12,13 @@ from docferry.local.service import LOG_TO_CONSOLE, Service, responds
 
 USERNAME = "docferry"
 OPENSEARCH = CondaPackage("opensearch", "2.19.1", "1eb67e52f08aef5c1c7f903edd46eb771a24cdc98051d91ae9821ab5a6c7cb3a")
-SECURITY_PLUGIN = MavenPackage(
-    "org.opensearch.plugin",
-    "opensearch-security",
-    "2.19.1.0",
-    "zip",
-    "94a04f12ac6033902209fac1e4e512618d45beee604bbf0e42c3ed79c55220cf",
-)
+PLUGINS = [
+    MavenPackage("org.opensearch.plugin", name, "2.19.1.0", "zip", sha256)
+    for name, sha256 in {
+        "opensearch-security": "94a04f12ac6033902209fac1e4e512618d45beee604bbf0e42c3ed79c55220cf",
+        "opensearch-knn": "eab8c9818865bc035212eab5068cdacae164baa09d4c152f49b736d6f6b0e85c",
+    }.items()
+]
 # bin/opensearch would pass these. That script starts three JVMs to work them out, and fails on a path with a space.
 JAVA_OPTIONS = [
     "-Xms256m",
@@ -45,7 +45,7 @@ class SearchNode(Service):
     title = "search node"
 
     def is_usable(self) -> bool:
-        return super().is_usable() and self.home.password() is not None
+        return super().is_usable() and self.home.password() is not None and not self._missing_plugins()
 
     def prepare(self, java: Path, run_dir: Path, port: int, account: Account) -> list[str]:
         from docferry.local import node_security  # It is slow to load, and needed only here.
@@ -86,11 +86,19 @@ class SearchNode(Service):
     def _password(self) -> str:
         return self.home.password() or ""
 
+    @property
+    def _program(self) -> Path:
+        return self.home.services / "programs" / f"opensearch-{OPENSEARCH.version}"
+
+    def _missing_plugins(self) -> list[MavenPackage]:
+        return [plugin for plugin in PLUGINS if not (self._program / "plugins" / plugin.name).exists()]
+
     def _install(self) -> Path:
-        program = self.home.services / "programs" / f"opensearch-{OPENSEARCH.version}"
-        if not program.exists():
-            with installing(program) as (built, downloads):
+        if not self._program.exists():
+            with installing(self._program) as (built, downloads):
                 OPENSEARCH.install(downloads / "prefix", downloads / "conda")
                 (downloads / "prefix/libexec/opensearch").rename(built)
-                shutil.unpack_archive(SECURITY_PLUGIN.fetch(downloads), built / "plugins/opensearch-security")
-        return program
+        for plugin in self._missing_plugins():
+            with installing(self._program / "plugins" / plugin.name) as (built, downloads):
+                shutil.unpack_archive(plugin.fetch(downloads), built)
+        return self._program

@@ -51,7 +51,7 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
     app.register_error_handler(Exception, partial(error_response, authenticator))
 
     registry = CollectorRegistry()
-    registry.register(SourceMetrics(sources.interactive_catalog, sources.config.sources))
+    registry.register(SourceMetrics(sources.interactive_catalog, sources.config))
     ProcessCollector(registry=registry)
 
     @app.get("/healthz")

@@ -1,5 +1,6 @@
 """Searches and fetches files for the user of the current request. The pages and the JSON share it."""
 
+import structlog
 from flask import abort, g, request
 
 from docferry.app.documents import DocumentView
@@ -10,6 +11,8 @@ from docferry.errors import UsageError
 from docferry.web.search_params import SearchParams
 from docferry.wiring import Sources
 from pipelines.index.schema.document import IndexedDocument
+
+log = structlog.get_logger()
 
 NO_SUCH_FILE = "There is no such file, or it is not open to you. It may have been moved or deleted."
 
@@ -23,6 +26,8 @@ class Finder:
         response = self.service.search(_acting_user(), params.to_request())
         if response.access.is_suspended:
             abort(403, "Your account is suspended." if g.user.email else "This person is suspended.")
+        if response.model_failure:
+            log.warning("A search went by words alone", cause=response.model_failure)
         return response
 
     def complete(self, params: SearchParams) -> list[IndexedDocument]:

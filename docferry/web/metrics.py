@@ -1,20 +1,22 @@
 """The Prometheus metrics. They are read from the cluster at each scrape, so every copy of the service agrees."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from docferry.app.embedding_status import embedding_status
+from docferry.config import Config
 from pipelines.index import Catalog, ClusterError
 from sync.fill.stall import current_stall
 from sync.store.history import history
 
 
 class SourceMetrics(Collector):
-    def __init__(self, catalog: Callable[[], Catalog], names: Collection[str]) -> None:
+    def __init__(self, catalog: Callable[[], Catalog], config: Config) -> None:
         self._catalog = catalog
-        self._names = names
+        self._config = config
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
@@ -30,7 +32,8 @@ class SourceMetrics(Collector):
         stalled = _gauge("fill_stalled", "Whether a running fill makes no progress.")
         held = _gauge("held_deletions", "Files whose deletion waits for --allow-deletes.")
         files = _gauge("files", "Files in the index.", "status")
-        for name in self._names:
+        embeddings = _gauge("embeddings", "Files with text, by how far they can be found by meaning.", "status")
+        for name in self._config.sources:
             index, seconds = catalog.index(name), history(catalog.state, name).age()
             statuses = index.statistics.count_files_by_status() if index else {}
             age.add_metric([name], math.inf if seconds is None else seconds)
@@ -39,7 +42,10 @@ class SourceMetrics(Collector):
             held.add_metric([name], index.statistics.held_files().total if index else 0)
             for status, count in statuses.items():
                 files.add_metric([name, status], count)
-        return [age, pending, stalled, held, files]
+            if embedding := embedding_status(self._config, catalog, name, limit=0):
+                for status, count in ({"pending": 0} | embedding.statuses).items():
+                    embeddings.add_metric([name, status], count)
+        return [age, pending, stalled, held, files, embeddings]
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

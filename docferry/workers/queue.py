@@ -1,8 +1,12 @@
-"""The queue between a job and its workers: Celery carries tickets, and Redis holds each batch and its status."""
+"""The queue between a job and its workers: Celery carries tickets, and Redis holds each batch and its status.
+
+Tickets for embedding have a Redis list of their own, so that no batch of files to read waits behind them.
+"""
 
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 from urllib.parse import parse_qsl
 
 from celery import Celery
@@ -18,6 +22,7 @@ TASK = "docferry.fill"
 TIMEOUT = 10
 PING_TIMEOUT = 3.0
 STATUS_TTL = 600
+EMBEDDING_TICKETS = "to-embed"
 VERIFIED = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}  # Celery checks neither by default.
 
 
@@ -53,7 +58,18 @@ class Queue:
         """The batch expires in Redis when the job gives up on it, so no worker starts it late and no path lingers."""
         with self._translating_errors():
             self._redis.set(f"{self._prefix}batch:{ticket}", batch.model_dump_json(), ex=int(workers.BATCH_TIMEOUT))
-            self.celery.send_task(TASK, [ticket])
+            if batch.stage == "fill":
+                self.celery.send_task(TASK, [ticket])
+            else:
+                self._redis.rpush(self._prefix + EMBEDDING_TICKETS, ticket)
+
+    def next_embedding_ticket(self) -> str | None:
+        """Wait a few seconds for one."""
+        with self._translating_errors():
+            found = cast(
+                "tuple[bytes, bytes] | None", self._redis.blpop([self._prefix + EMBEDDING_TICKETS], TIMEOUT // 2)
+            )
+        return found[1].decode() if found else None
 
     def claim(self, ticket: str) -> Batch | None:
         """Take the batch for this ticket, unless it has expired or another worker has it."""

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from pipelines.extract.decoding import likeliest_language
-from pipelines.extract.word_lists import is_listed
+from pipelines.word_lists import is_listed
 
 # OCR programs write the sign for "not" in place of a hyphen that they take for a break.
 LINE_END_HYPHEN = re.compile(r"([-\u2010\xad\xac](?<=[^\W\d_].)[ \t]*[\r\n]\s*+)(?=[^\W\d_])")

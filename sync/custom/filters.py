@@ -3,8 +3,8 @@
 import math
 import sys
 
-from pipelines.index.schema.document import timestamp
 from pipelines.index.schema.fields import Field, ValueType, mapped_field
+from pipelines.index.schema.timestamps import timestamp
 from pipelines.index.store.conditions import Combination, Condition, Range, SortKey, Terms
 from sync.custom.validation import FIELD_NAME, LONE_SURROGATE, RESERVED
 from sync.model.pushed import parse_time

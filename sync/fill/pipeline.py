@@ -44,7 +44,8 @@ class Attempt:
     def size(self) -> int:
         """Estimate the memory that this takes until it is written."""
         metadata = max(MIN_METADATA_SIZE, PARSED_GROWTH * self.stored.metadata_size)
-        return metadata + (self.result.content.size() if self.result else 0)
+        vectors = self.document.embedding.size if self.document.embedding else 0
+        return metadata + vectors + (self.result.content.size() if self.result else 0)
 
     def edit(self) -> Edit:
         return Edit(self.document.item.id, self.stored, self._applied_to)

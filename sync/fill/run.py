@@ -8,9 +8,10 @@ from itertools import takewhile
 import structlog
 
 from pipelines.extract.dependencies import missing_tools
+from sync.batching import batched
+from sync.dispatch import Dispatcher
 from sync.errors import SyncError
 from sync.fill import backlog
-from sync.fill.dispatch import Dispatcher
 from sync.fill.pipeline import read_files
 from sync.fill.stall import IdleTimer
 from sync.model.document import ExtractionResult
@@ -24,6 +25,7 @@ from sync.workers import Batch, Workers, WorkersUnavailable
 
 log = structlog.get_logger()
 
+BATCH_FILES = 100
 WORKER_RETRY_INTERVAL = 300
 """For how many seconds a job reads by itself before it looks for workers again."""
 
@@ -60,9 +62,11 @@ class _Fill:
 
     def _dispatch(self, workers: Workers) -> None:
         source, tools = self.source, self.source.extractor.available_tools()
-        batch = Batch(source=source.name, ids=[], lease=self.lease.token, fingerprint=source.fingerprint, tools=tools)
+        batch = Batch(source=source.name, lease=self.lease.token, fingerprint=source.fingerprint, tools=tools)
+        # Any status is progress, since a worker gives up a batch that has stalled.
+        dispatcher = Dispatcher(workers, batch, self.report, self.progress, self.due.still_due, self.idle.reset)
         try:
-            Dispatcher(workers, batch, self.due, self.report, self.progress, self.idle).run()
+            dispatcher.run(batched(self.due.take_ids(), BATCH_FILES))
         except WorkersUnavailable as error:
             log.warning("No worker can be used, so this process reads the files itself for now", cause=str(error))
             until = time.monotonic() + WORKER_RETRY_INTERVAL

@@ -18,14 +18,9 @@ from connectors import Item
 from pipelines.extract.content import Content
 from pipelines.extract.fields import owner_of, public_fields, unstored_fields
 from pipelines.extract.kinds import kind_of
-from pipelines.index.schema.document import (
-    ExtractionFields,
-    IndexedDocument,
-    SyncFields,
-    document_id,
-    timestamp,
-)
+from pipelines.index.schema.document import ExtractionFields, IndexedDocument, SyncFields, document_id
 from pipelines.index.schema.readers import NOBODY
+from pipelines.index.schema.timestamps import timestamp
 from sync.model.document import Document, ExtractionResult
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
@@ -79,10 +74,11 @@ def decode(stored: IndexedDocument) -> Document:
     pushed = decode_pushed(own)
     result = None
     if pushed:
-        result = ExtractionResult(replace(pushed.content(), conditions=extraction.conditions or []))
+        content = replace(pushed.content(), conditions=extraction.conditions or [])
+        result = ExtractionResult(content, embedding=own.embedding)
     elif own.content:
         content = replace(CONTENT.validate_json(own.content), body=stored.body, thumbnail=stored.thumbnail)
-        result = ExtractionResult(content, extraction.key, extraction.attempts or 0, extraction.retry_at)
+        result = ExtractionResult(content, extraction.key, extraction.attempts or 0, extraction.retry_at, own.embedding)
     text_audience = EffectiveAcl.model_validate_json(own.text_audience) if own.text_audience else None
     return Document(decode_item(own), decode_place(own), result, extraction.status == "pending", pushed, text_audience)
 
@@ -132,6 +128,7 @@ def _sync_fields(document: Document, copy_of: str) -> SyncFields:
         pushed=pushed.model_dump_json() if pushed else None,
         pushed_at=pushed.pushed_at if pushed else None,
         unstored=unstored_fields(content) if content else None,
+        embedding=document.embedding,
         text_length=(content.size() if content else 0) + (len(str(pushed.sent)) if pushed else 0),
     ).with_size()
 

@@ -7,6 +7,7 @@ from typing import Self
 from connectors import Item
 from pipelines.extract.content import Content
 from pipelines.extract.private_keys import without_keys
+from pipelines.index.schema.embedding import Embedding
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
 
@@ -21,6 +22,8 @@ class ExtractionResult:
     attempts: int = 0
     """How many attempts in a row have failed."""
     retry_at: datetime | None = None
+    embedding: Embedding | None = None
+    """The vectors of this text, for search by meaning."""
 
     @property
     def has_lost_body(self) -> bool:
@@ -45,6 +48,10 @@ class Document:
     @property
     def attempts(self) -> int:
         return self.result.attempts if self.result else 0
+
+    @property
+    def embedding(self) -> Embedding | None:
+        return self.result.embedding if self.result else None
 
     @property
     def is_excluded(self) -> bool:
@@ -82,6 +89,19 @@ class Document:
         if earlier.key and before.item.version == item.version and (before.text_audience or not before.pending):
             return cls(item, place, earlier, pending=True, text_audience=trusted)
         return cls(item, place, pending=True)
+
+    def with_embedding(self, embedding: Embedding | None) -> Self:
+        if not self.result or embedding is self.embedding:
+            return self
+        return replace(self, result=replace(self.result, embedding=embedding))
+
+    def keeping_embedding_of(self, before: Self | None) -> Self:
+        """Keep the vectors if the same bytes were read again, or the same text was pushed again."""
+        if self.embedding or not (self.result and self.result.content.body and before and before.result):
+            return self
+        ours, theirs = self.result.content, before.result.content
+        is_same = ours.body == theirs.body if self.pushed else ours.digest and ours.digest == theirs.digest
+        return self.with_embedding(before.embedding) if is_same else self
 
     def without_private_keys(self) -> Self:
         """Cut private keys out of the text. A pushed document stays whole, since the index has the only copy."""

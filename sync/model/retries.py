@@ -1,4 +1,4 @@
-"""Decides when a file that could not be read is tried again."""
+"""Decides when a file that could not be read, or embedded, is tried again."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -9,8 +9,14 @@ SHORT_DELAYS = (timedelta(0), timedelta(minutes=5), timedelta(hours=1))
 LONG_DELAYS = (timedelta(days=1), timedelta(days=7), timedelta(days=30))
 
 
-def schedule_retry(content: Content, earlier_attempts: int, *, lasting: bool = False) -> ExtractionResult:
-    """Record one more failed attempt, and set the time of the next. A `lasting` cause skips the short delays."""
+def retry_time(earlier_attempts: int, *, lasting: bool = False) -> datetime:
+    """Return the time of the next attempt. A `lasting` cause skips the short delays."""
     delays = LONG_DELAYS if lasting else SHORT_DELAYS + LONG_DELAYS
-    delay = delays[min(earlier_attempts, len(delays) - 1)]
-    return ExtractionResult(content, attempts=earlier_attempts + 1, retry_at=datetime.now(UTC) + delay)
+    return datetime.now(UTC) + delays[min(earlier_attempts, len(delays) - 1)]
+
+
+def schedule_retry(content: Content, earlier_attempts: int, *, lasting: bool = False) -> ExtractionResult:
+    """Record one more failed attempt to read a file, and set the time of the next."""
+    return ExtractionResult(
+        content, attempts=earlier_attempts + 1, retry_at=retry_time(earlier_attempts, lasting=lasting)
+    )

@@ -1,4 +1,4 @@
-"""Moves a source's index from an older format to today's, from its stored text, while jobs and searches go on."""
+"""Copies a source's index into today's format, or into one that can hold vectors, while jobs and searches go on."""
 
 import time
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ RETIREMENT_DELAY = 3.0
 
 
 def migrate(catalog: Catalog, source: str, must_find: Sequence[str], progress: Progress) -> bool:
-    """Migrate a source's index if it has an older format, and return whether it had.
+    """Migrate a source's index if it needs that, and return whether it did.
 
     Documents are copied as they are, with no second trip through the ingest pipeline. The cursor and the previous
     index stay, and an interrupted migration goes on where it stopped. Raises `AlreadyRunning` if another is running.
@@ -34,12 +34,15 @@ def migrate(catalog: Catalog, source: str, must_find: Sequence[str], progress: P
         return False
     # A migration that was killed after its switch leaves its lease, and perhaps the old index.
     has_leftovers = was_left_behind(catalog.state, source, "rebuild") and not generations.get("next")
-    if not (index.info.needs_migration or has_leftovers or generations.get("retired")):
+    if not (catalog.needs_migration(index.info) or has_leftovers or generations.get("retired")):
         return False
     with Lease(SourceState(catalog, source), source, "rebuild").held() as lease:
         switch = IndexSwitch(catalog, source, lease, partial(_transfer, lease), progress)
-        if is_needed := switch.serving.info.needs_migration:
-            log.info("Migrating the index to a new format", source=source, old=switch.serving.info.format, new=FORMAT)
+        if is_needed := catalog.needs_migration(old := switch.serving.info):
+            if old.has_old_format:
+                log.info("Migrating the index to a new format", source=source, old=old.format, new=FORMAT)
+            else:
+                log.info("Copying the index into one that can hold vectors", source=source)
             _switch_to_new_format(switch, must_find)
         if generations.get("retired"):
             time.sleep(RETIREMENT_DELAY)
@@ -56,7 +59,7 @@ def _switch_to_new_format(switch: IndexSwitch, must_find: Sequence[str]) -> None
         # A query that no longer finds anything in the old index says nothing against the new one.
         lambda: failed_checks(old, new, [query for query in must_find if finds(old, query)]),
         # The operator may still want to undo their last rebuild, so the index from before that one stays.
-        old_becomes="retired" if switch.generations.get("previous") else "previous",
+        old_becomes="previous" if old.info.has_old_format and not switch.generations.get("previous") else "retired",
     )
 
 

@@ -1,28 +1,20 @@
 """Brings another index level with the serving one, and lets it serve instead, with no write lost in between."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-
-import structlog
 
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.admin.generations import Generations, Role
 from pipelines.index.schema.state_keys import LeaseName
-from sync.errors import AlreadyRunning, SyncError
+from sync.errors import SyncError
 from sync.progress import Progress
 from sync.rebuild.copy import Transfer, copy_index
 from sync.store.cursor import hand_over_cursor, rewind_cursor
 from sync.store.key_purge import purge_keys
-from sync.store.lease import Lease
+from sync.store.lease import WAIT_TIMEOUT, Lease, when_free
 from sync.store.writer import Writer
 
-log = structlog.get_logger()
-
-JOB_TIMEOUT = 600
-"""How many seconds to wait for a running job to finish."""
-POLL_INTERVAL = 0.25
 MAX_PAUSED_COPIES = 500
 """How many documents may be copied while jobs, and so revocations, are paused."""
 MAX_PASSES = 5
@@ -66,7 +58,7 @@ class IndexSwitch:
         """Make the target equal to the serving index, and hold the jobs' leases so that it stays so."""
         for passes_left in reversed(range(MAX_PASSES)):
             copy_index(self.serving, target, self._transfer, self._progress)  # Jobs go on during this long part.
-            with jobs_paused(self._catalog, self._source, JOB_TIMEOUT, self._progress) as job_leases:
+            with jobs_paused(self._catalog, self._source, WAIT_TIMEOUT, self._progress) as job_leases:
                 # If they have changed much meanwhile, they go on again while that is copied.
                 limit = MAX_PAUSED_COPIES if passes_left else math.inf
                 if copy_index(self.serving, target, self._transfer, self._progress, limit):
@@ -83,26 +75,12 @@ class IndexSwitch:
 
 @contextmanager
 def jobs_paused(catalog: Catalog, source: str, timeout: float, progress: Progress) -> Iterator[list[Lease]]:
-    """Hold the leases of both stages of a job, and wait up to `timeout` seconds for each."""
-
-    def when_free(name: LeaseName) -> Lease:
-        deadline, has_waited = time.monotonic() + timeout, False
-        while True:
-            try:
-                return Lease(catalog.state, source, name)
-            except AlreadyRunning:
-                if time.monotonic() >= deadline:
-                    raise
-            if not has_waited:
-                log.info("Waiting for a running job to finish")
-            has_waited = True
-            progress.advance(0)  # This lets a service that is stopping end the wait.
-            time.sleep(POLL_INTERVAL)
-
+    """Hold the leases of every stage of a job, and wait up to `timeout` seconds for each."""
     with ExitStack() as held:
-        # The fill's lease comes first, since waiting for a long fill must not hold up the reconciles that revoke.
-        leases = [held.enter_context(when_free("fill").held()), held.enter_context(when_free("reconcile").held())]
-        if any(lease.taken_over for lease in leases):
+        # The reconcile's lease comes last, since waiting for a long fill must not hold up revocations.
+        stages: list[LeaseName] = ["embed", "fill", "reconcile"]
+        leases = [held.enter_context(when_free(catalog.state, source, one, timeout, progress).held()) for one in stages]
+        if any(lease.taken_over for lease in leases[1:]):
             # A dead job's last write may yet land, and be missed by a copy. Only a full job would then mend that.
             rewind_cursor(catalog.state, source)
         yield leases

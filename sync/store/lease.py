@@ -10,18 +10,26 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 import psutil
+import structlog
 from pydantic import BaseModel
 
 from pipelines.index import ClusterError
 from pipelines.index.schema.state_keys import LeaseName, lease_key
 from pipelines.index.store.state import Conflict, Record, State
 from sync.errors import AlreadyRunning, JobEnded, SyncError
+from sync.progress import Progress
+
+log = structlog.get_logger()
 
 TERM = 60.0
 RENEW_INTERVAL = 15.0
+WAIT_TIMEOUT = 600
+"""How many seconds a command waits for a lease that another process holds."""
+POLL_INTERVAL = 0.25
 ACTIVITIES: dict[LeaseName, str] = {
     "reconcile": "updating names and readers",
     "fill": "reading files",
+    "embed": "embedding text",
     "rebuild": "copying the index",
     "schedule": "running the schedule",
 }
@@ -169,6 +177,22 @@ class BorrowedLease:
                 "The job that sent these files has ended, "
                 "or this worker is configured with a different cluster than the job."
             )
+
+
+def when_free(state: State, source: str, name: LeaseName, timeout: float, progress: Progress) -> Lease:
+    """Take a lease, and wait up to `timeout` seconds for it."""
+    deadline, has_waited = time.monotonic() + timeout, False
+    while True:
+        try:
+            return Lease(state, source, name)
+        except AlreadyRunning:
+            if time.monotonic() >= deadline:
+                raise
+        if not has_waited:
+            log.info(f"Waiting for another process to finish {ACTIVITIES[name]}")
+        has_waited = True
+        progress.advance(0)  # This lets a service that is stopping end the wait.
+        time.sleep(POLL_INTERVAL)
 
 
 def abandon_all() -> list[threading.Thread]:

@@ -84,9 +84,11 @@ class Writer:
 
     def _prepare(self, edit: Edit) -> tuple[Edit, Document | None, Write] | None:
         before = edit.stored.document if edit.stored else None
-        after = (revised := edit.revise(before)) and revised.without_private_keys()
+        after = (revised := edit.revise(before)) and revised.keeping_embedding_of(before).without_private_keys()
         if after is before:
             return None
+        if after and not self._index.info.vector_type:
+            after = after.with_embedding(None)
         if after and edit.refusal:
             after = _without_text(after, edit.refusal, attempts=before.attempts if before else 0)
         write = Write(

@@ -15,6 +15,7 @@ from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
 from docferry.connect import connect
 from docferry.errors import ServiceError, UsageError
+from docferry.semantic import embedder_of
 from docferry.web.auth import oidc
 from docferry.wiring import open_catalog, open_queue, open_tika
 from pipelines.extract.steps import convert
@@ -35,6 +36,7 @@ def run(config_file: Path) -> bool:
         "Search cluster": partial(_cluster, config),
         "Tika": partial(_tika, config),
         "Converters": partial(_converters, config),
+        **({"Search by meaning": partial(_semantic, config)} if config.semantic else {}),
         **({"Kibana": Kibana(config.kibana, config.elasticsearch).check} if config.kibana else {}),
         **({"Workers": partial(_workers, config)} if config.workers else {}),
         **({"Sign-in": partial(oidc.check, config.serve)} if config.serve.oidc else {}),
@@ -72,6 +74,12 @@ def _tika(config: Config) -> Iterator[str]:
         yield (
             f"OCR reads {languages}" if has_ocr else Notice("Scans are not read: install tesseract-ocr where Tika runs")
         )
+
+
+def _semantic(config: Config) -> Iterator[str]:
+    if embedder := embedder_of(config):
+        yield embedder.check()
+        yield open_catalog(config).check_vectors()
 
 
 def _workers(config: Config) -> Iterator[str]:

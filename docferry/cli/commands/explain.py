@@ -45,6 +45,7 @@ def _print(explanation: Explanation) -> None:
     details = {
         "Text": explanation.status and f"{explanation.status}. {explanation.reason}",
         "Next retry": explanation.retry_at and f"with the first job after {local_time(explanation.retry_at)}",
+        "Meaning": explanation.embedding,
         "Held since": explanation.held_at and local_time(explanation.held_at),
         "Readers": ", ".join(explanation.readers),
         "Denied": ", ".join(explanation.denied),

@@ -9,14 +9,15 @@ from pydantic import TypeAdapter, ValidationError
 from docferry.cli.commands import sync as sync_command
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, safe
-from docferry.config import load_config
+from docferry.config import Config, load_config
 from docferry.config.document import ConfigFile
 from docferry.config.secrets import secrets_folder
 from docferry.errors import UsageError
-from docferry.wiring import open_catalog
+from docferry.wiring import Sources, open_catalog
 from pipelines.index import Catalog
 from pipelines.index.settings import IndexName
 from sync.rebuild import run as rebuild
+from sync.report import Report
 from sync.request import JobRequest
 from sync.store.history import history
 
@@ -29,20 +30,21 @@ def run_rebuild(config_file: Path, name: str, *, extract: bool) -> bool:
         rebuild.rebuild(catalog, name, config.sources[name].selection.must_find, progress, extract=extract)
     _print_serving(catalog, name)
     if not extract:
-        return True
+        return _embed(config, name)
     (report,) = sync_command.run_jobs(config, [name], JobRequest())
     out.print()
     sync_command.print_reports([report])
     return report.completed
 
 
-def run_rollback(config_file: Path, name: str) -> None:
+def run_rollback(config_file: Path, name: str) -> bool:
     config = load_config(config_file)
     config.select([name])
     (catalog := open_catalog(config)).prepare()
     with progress_bar(name) as progress:
         rebuild.rollback(catalog, name, progress)
     _print_serving(catalog, name)
+    return _embed(config, name)
 
 
 def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
@@ -70,6 +72,14 @@ def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
     return True
 
 
+def _embed(config: Config, name: str) -> bool:
+    """The files that were copied have brought their vectors along, and these have yet to be indexed."""
+    report = Report(source=name, completed=True)
+    if config.semantic and (index := open_catalog(config).index(name)) and index.info.vector_type:
+        sync_command.embed(Sources(config, [name]), report)
+    return report.completed
+
+
 def _is_confirmed(question: str) -> bool:
     try:
         return bool(sys.stdin) and typer.confirm(question, err=True)
@@ -81,5 +91,5 @@ def _print_serving(catalog: Catalog, name: str) -> None:
     if index := catalog.index(name):
         out.print(f"{name} is now served by {index.info.name}, with {counted(index.statistics.count_files(), 'file')}.")
         out.print(f"`docferry rollback {name}` returns to the index before it.")
-        if index.info.needs_migration:
+        if index.info.has_old_format:
             out.print("This index has an older format, so the next `docferry sync` or `docferry serve` migrates it.")

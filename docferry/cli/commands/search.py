@@ -36,6 +36,8 @@ def find(config: Config, request: SearchRequest, email: str | None = None) -> Re
     warn_about(user, response.access)
     if response.unsynced:
         err.print(f"Not synced yet: {', '.join(response.unsynced)}. Run `docferry sync`.", style="yellow")
+    if response.model_failure:
+        err.print(safe(f"Searched by words alone. {response.model_failure}", "yellow"), end="\n\n")
     if response.results.is_corrected:
         err.print(safe(f"Showing results for: {response.results.suggestion}", "yellow"), end="\n\n", soft_wrap=True)
     return response.results
@@ -59,6 +61,7 @@ def _as_json(hit: Hit) -> dict[str, object]:
         "held": hit.is_held,
         "missing": hit.missing,
         "pinned": hit.is_pinned,
+        "passage": hit.passage,
         "snippets": [*map(vars, hit.snippets), *(vars(one) | {"field": name} for name, one in hit.properties.items())],
     }
 
@@ -75,7 +78,9 @@ def _print_hit(hit: Hit) -> None:
         out.print(Padding.indent(safe(file.extraction.reason, "dim"), 2))
     for name, snippet in hit.properties.items():
         out.print(Padding.indent(Text.assemble(safe(f"{name}: ", "dim"), _highlighted(snippet)), 2))
-    if hit.missing:
+    if hit.passage:
+        out.print("  Found by meaning", style="dim")
+    elif hit.missing:
         out.print(Padding.indent(safe(f"Lacks: {', '.join(hit.missing)}", "dim"), 2))
     out.print()
 

@@ -1,11 +1,13 @@
 """`docferry status`: shows each source's age, totals and problems."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from humanize import naturaldelta
 from rich.text import Text
 
-from docferry.app.status import SourceStatus, status_of
+from docferry.app.embedding_status import FileEmbedding
+from docferry.app.status import FileStatus, SourceStatus, status_of
 from docferry.cli.commands.sync import outcome_of
 from docferry.cli.terminal import counted, local_time, out, print_json, print_prose, print_table, safe
 from docferry.config import load_config
@@ -25,6 +27,9 @@ def run(config_file: Path, *, as_json: bool) -> None:
         print_json([source.model_dump(mode="json") for source in sources])
         return
     print_table(["Source", "Last good job", "Files", "By status"], map(_summary, sources))
+    if embeddings := [[one.source, _counts(one.embedding.statuses)] for one in sources if one.embedding]:
+        out.print()
+        print_table(["Search by meaning", "Files with text, by status"], embeddings)
     if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
         out.print()
         rows = (
@@ -34,8 +39,10 @@ def run(config_file: Path, *, as_json: bool) -> None:
         print_table(["Latest jobs", "Began", "Job", "Changes", "Time"], rows)
     for source in sources:
         _print_notes(source)
-        if source.unread:
-            _print_unread(source)
+        _print_files(f"Text missing or cut in {source.source}", source.unread)
+        _print_files(
+            f"Embedding failed or cut in {source.source}", source.embedding.incomplete if source.embedding else []
+        )
     if (licence := enforcement(catalog.cluster)).is_possible is False:
         _note(f"{catalog.cluster.name}: {licence.explanation}.", "yellow")
 
@@ -43,8 +50,11 @@ def run(config_file: Path, *, as_json: bool) -> None:
 def _summary(source: SourceStatus) -> list[object]:
     age = "never" if source.stale_seconds is None else f"{naturaldelta(source.stale_seconds)} ago"
     is_fine = source.jobs and source.jobs[0].completed and source.stale_seconds is not None and not source.stalled
-    counts = ", ".join(f"{number:,} {status}" for status, number in source.statuses.items())
-    return [source.source, Text(age, "" if is_fine else "red"), source.files, counts]
+    return [source.source, Text(age, "" if is_fine else "red"), source.files, _counts(source.statuses)]
+
+
+def _counts(statuses: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {status}" for status, number in statuses.items())
 
 
 def _print_notes(source: SourceStatus) -> None:
@@ -54,6 +64,8 @@ def _print_notes(source: SourceStatus) -> None:
         _note(f"{source.source}: {source.stalled}", "red")
     if source.jobs and source.jobs[0].error not in (None, source.stalled):
         _note(f"{source.source} stopped: {source.jobs[0].error}", "red")
+    if source.embedding and source.embedding.error:
+        _note(f"{source.source}: embedding has stopped. {source.embedding.error}", "red")
     for warning in source.warnings:
         _note(f"{source.source}: {warning}", "yellow")
     if source.held and not (source.jobs and source.jobs[0].hold):
@@ -69,11 +81,11 @@ def _print_notes(source: SourceStatus) -> None:
         )
 
 
-def _print_unread(source: SourceStatus) -> None:
-    out.print()
-    rows = ([file.path, file.status, file.reason] for file in source.unread)
-    print_table([f"Text missing or cut in {source.source}", "Status", "Reason"], rows)
-    if len(source.unread) == PATHS_SHOWN:
+def _print_files(heading: str, files: Sequence[FileStatus | FileEmbedding]) -> None:
+    if files:
+        out.print()
+        print_table([heading, "Status", "Reason"], ([file.path, file.status, file.reason] for file in files))
+    if len(files) == PATHS_SHOWN:
         out.print(f"These are the first {PATHS_SHOWN}. --json lists up to {PATHS_IN_JSON:,}.", style="dim")
 
 

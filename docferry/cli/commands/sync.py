@@ -1,5 +1,6 @@
 """`docferry sync`: runs or previews one job for each source."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -64,7 +65,7 @@ def run_dry(config_file: Path, names: Sequence[str], request: JobRequest, *, as_
 
 
 def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[Report]:
-    """Run a job on each source in turn. Migrations come after all of them, so that no revocation waits for one."""
+    """Run a job on each source in turn. Migrations and embedding come last, so that no revocation or text waits."""
     reports, sources = [], Sources(config, config.select(names))
     sources.start_up()
     set_up_kibana(config)
@@ -77,6 +78,8 @@ def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[
             print_error(f"{name}: {report.error}")
     for report in reports:
         _migrate(sources, report)
+    for report in reports:
+        embed(sources, report)
     return reports
 
 
@@ -97,7 +100,22 @@ def _migrate(sources: Sources, report: Report) -> None:
         log.info("The migration is left to a later run", source=report.source, cause=str(error))
     except Exception as error:
         if (cause := describe(error)) != report.error:  # An outage that has stopped the job is told only once.
-            problem = f"Its index could not be migrated to the new format, and stays in use as it is. {cause}"
+            problem = f"Its index could not be migrated, and stays in use as it is. {cause}"
+            print_error(f"{report.source}: {problem}")
+            report.completed, report.error = False, report.error or problem
+
+
+def embed(sources: Sources, report: Report) -> None:
+    """Run a source's embedding stage, if search by meaning is on. Its time and any failure go into the report."""
+    began = time.monotonic()
+    try:
+        if stage := sources.embedding_stage(report.source):
+            with bound_contextvars(source=report.source), progress_bar(report.source) as progress:
+                stage.run(report, progress)
+            report.seconds = round(report.seconds + time.monotonic() - began, 2)
+    except Exception as error:
+        if (cause := describe(error)) != report.error:
+            problem = f"Embedding has stopped, so some files are found only by their words. {cause}"
             print_error(f"{report.source}: {problem}")
             report.completed, report.error = False, report.error or problem
 
@@ -129,6 +147,14 @@ def print_reports(reports: list[Report]) -> None:
         out.print(
             f"\nText is missing or cut in {counted(unread.total(), 'file')} ({kinds}). `docferry status` says why."
         )
+    _print_embedded(sum((report.embedded for report in reports), Counter[str]()))
+
+
+def _print_embedded(counts: Counter[str]) -> None:
+    if made := counts["ok"] + counts["truncated"]:
+        out.print(f"\nEmbedded {counted(made, 'file')}, for search by meaning.")
+    if incomplete := counts["failed"] + counts["truncated"]:
+        out.print(f"\nEmbedding failed or was cut short in {counted(incomplete, 'file')}. `docferry status` says why.")
 
 
 def outcome_of(report: Report) -> Text:

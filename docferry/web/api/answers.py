@@ -69,6 +69,8 @@ class SearchHit(File):
     missing: list[str]
     """The query's words that the file lacks."""
     pinned: bool
+    passage: tuple[int, int] | None
+    """If it was found by meaning, the start and end of the nearest passage in its text. Its snippet marks that."""
 
 
 @described
@@ -94,6 +96,8 @@ class SearchAnswer(TypedDict):
     left_out: list[LeftOut]
     groups_unknown: bool
     """A directory is down, so files that the person may open through a group may be missing."""
+    model_down: bool
+    """Search by meaning is set up but cannot be used just now, so the hits go by words alone."""
 
 
 @described
@@ -138,6 +142,7 @@ def search_answer(response: SearchResponse, page: int) -> SearchAnswer:
         corrected=results.is_corrected,
         left_out=[LeftOut(source=name, reason=why) for name, why in access.left_out.items()],
         groups_unknown=bool(access.failures),
+        model_down=bool(response.model_failure),
     )
 
 
@@ -191,4 +196,4 @@ def _hit(hit: Hit) -> SearchHit:
     of_text = [Passage(text=one.text, matches=one.matches) for one in hit.summary]
     of_fields = [Passage(text=one.text, matches=one.matches, field=name) for name, one in hit.properties.items()]
     snippets = sorted([*of_text, *of_fields], key=lambda snippet: not snippet["matches"])
-    return SearchHit(**_file(hit), snippets=snippets, missing=hit.missing, pinned=hit.is_pinned)
+    return SearchHit(**_file(hit), snippets=snippets, missing=hit.missing, pinned=hit.is_pinned, passage=hit.passage)

@@ -27,7 +27,13 @@ def routes(sources: Sources, authenticator: Authenticator, finder: Finder) -> Bl
     @pages.get("/")
     def search() -> ResponseReturnValue:
         response = finder.search(params := SearchParams.parse(request.args))
-        return render_template("search.html", params=params, results=response.results, access=response.access)
+        return render_template(
+            "search.html",
+            params=params,
+            results=response.results,
+            access=response.access,
+            by_words_alone=bool(response.model_failure),
+        )
 
     @pages.get("/help")
     def show_help() -> ResponseReturnValue:

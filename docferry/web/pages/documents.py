@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 from flask import Blueprint, abort, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
@@ -26,6 +27,8 @@ def add_routes(pages: Blueprint, finder: Finder) -> None:
         related = SearchParams.parse(
             MultiDict((key, value) for key, value in request.args.items() if key in ("q", "as"))
         )
+        if view.text and (passage := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", request.args.get("passage", ""))):
+            view = replace(view, text=view.text.with_match(*map(int, passage.groups())))
         return render_template(
             "document.html",
             view=view,

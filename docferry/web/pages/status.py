@@ -41,7 +41,6 @@ def add_routes(pages: Blueprint, sources: Sources, finder: Finder) -> None:
             overall=overall_health(health, sum(one.files for one in statuses)),
             directory_failures=failures,
             config=config,
-            files_shown=FILES_SHOWN,
         )
 
 
@@ -54,6 +53,8 @@ def health_of(source: SourceStatus, *, directory_is_down: bool) -> Health:
         Health(Level.BAD, "Directory down"): directory_is_down,
         Health(Level.BUSY, "Syncing"): source.activity or source.statuses.get("pending"),
         Health(Level.BUSY, "Not synced yet"): source.stale_seconds is None,
+        Health(Level.WARN, "Embedding stopped"): source.embedding and source.embedding.error,
+        Health(Level.BUSY, "Embedding"): source.embedding and source.embedding.statuses.get("pending"),
         Health(Level.WARN, "No files"): not source.files,
         Health(Level.WARN, "Synced, with warnings"): source.warnings,
     }

@@ -9,12 +9,15 @@ from pipelines.index.cluster import Cluster, ClusterError, reason
 from pipelines.index.raw import Json
 from pipelines.index.schema import ingest
 from pipelines.index.schema.formats import FORMAT, OLDEST_FORMAT, STATE_FORMAT, IndexInfo
-from pipelines.index.schema.mapping import STATE_MAPPING, definition
+from pipelines.index.schema.mapping import STATE_MAPPING, VectorSupport, definition
 from pipelines.index.store.documents import SourceIndex
 from pipelines.index.store.identities import ExternalIdentities
 from pipelines.index.store.state import State
 
 log = structlog.get_logger()
+
+NO_ANALYZER_REMEDY = "Set `elasticsearch.analyzer` to an analyzer that the cluster has, such as standard."
+NO_KNN_REMEDY = "Install OpenSearch's k-NN plugin, or leave `semantic` out of the configuration."
 
 
 class Catalog:
@@ -23,8 +26,10 @@ class Catalog:
     A source's alias is `<prefix>-<source>`. Indexes have a dot there, so that `<prefix>-*` finds no document twice.
     """
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, *, with_vectors: bool = False) -> None:
+        """`with_vectors` says that indexes are to hold the vectors for search by meaning."""
         self.cluster = cluster
+        self._with_vectors = with_vectors
         self.prefix = cluster.settings.index_prefix
         self.state = State(cluster, f"{self.prefix}.state")
         self.identities = ExternalIdentities(cluster, f"{self.prefix}.identities")
@@ -61,8 +66,34 @@ class Catalog:
 
     def serving(self, source: str) -> SourceIndex:
         """Return a source's serving index, which is created if it has none."""
-        analyzer = self.cluster.settings.analyzer
-        return self.index(source) or self.create(source, self._alias(source), definition(analyzer))
+        return self.index(source) or self.create(source, self._alias(source), self.definition())
+
+    def definition(self) -> Json:
+        """Return the settings and mappings for a source's new index."""
+        return definition(self.cluster.settings.analyzer, self.vector_support())
+
+    def vector_support(self) -> VectorSupport | None:
+        """Return how this cluster indexes vectors, or None if none are wanted."""
+        if not self._with_vectors:
+            return None
+        with self.cluster.client() as client:
+            version = client.info()["version"]
+        if version.get("distribution") == "opensearch":
+            return VectorSupport("knn_vector", can_omit_source=True)
+        return VectorSupport("dense_vector", can_omit_source=version.get("build_flavor") != "serverless")
+
+    def check_vectors(self) -> str:
+        """Say how the cluster indexes vectors, or raise if it cannot."""
+        if (support := self.vector_support()) and support.field_type == "dense_vector":
+            return "Elasticsearch indexes the vectors as dense_vector"
+        with self.cluster.client() as client:
+            if "opensearch-knn" not in str(client.cat.plugins(h="component", format="json").body):
+                raise ClusterError(f"The cluster cannot index vectors. {NO_KNN_REMEDY}")
+        return "OpenSearch has its k-NN plugin, which indexes the vectors"
+
+    def needs_migration(self, index: IndexInfo) -> bool:
+        """Whether an index has an older format, or cannot hold the vectors that are wanted."""
+        return index.has_old_format or (self._with_vectors and not index.vector_type)
 
     def behind(self, alias: str) -> SourceIndex | None:
         """Return the index that has this alias, if any."""
@@ -109,10 +140,9 @@ class Catalog:
                 client.indices.create(index=name, body=body)
             except BadRequestError as error:
                 if error.error != "resource_already_exists_exception":
-                    raise ClusterError(
-                        f"The cluster refused the index {name}: {reason(error.body['error'])}. "
-                        "Set `elasticsearch.analyzer` to an analyzer that the cluster has, such as standard."
-                    ) from error
+                    cause = reason(error.body["error"])
+                    remedy = NO_KNN_REMEDY if "index.knn" in cause else NO_ANALYZER_REMEDY
+                    raise ClusterError(f"The cluster refused the index {name}: {cause}. {remedy}") from error
 
     def _update_common_alias(self, sources: Collection[str]) -> None:
         serving, actions = set(map(self._alias, sources)), []

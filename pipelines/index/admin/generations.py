@@ -4,8 +4,6 @@ from typing import Literal
 
 from pipelines.index.admin.catalog import Catalog
 from pipelines.index.raw import Json
-from pipelines.index.schema.formats import FORMAT
-from pipelines.index.schema.mapping import definition
 from pipelines.index.schema.migrations import migrated_definition
 from pipelines.index.store.documents import SourceIndex
 
@@ -25,14 +23,15 @@ class Generations:
 
     def candidate_for_rebuild(self) -> SourceIndex:
         """Create an empty index with today's settings, in place of any that was left half-built."""
-        return self._new_candidate(definition(self._catalog.cluster.settings.analyzer))
+        return self._new_candidate(self._catalog.definition())
 
     def candidate_for_migration(self, serving: SourceIndex) -> SourceIndex:
         """Return the index that an interrupted migration of this one left, or else create it."""
         left = self.get("next")
-        if left and (left.info.format, left.info.id) == (FORMAT, serving.info.id):
+        if left and left.info.id == serving.info.id and not self._catalog.needs_migration(left.info):
             return left
-        return self._new_candidate(migrated_definition(serving.info, self._catalog.settings_of(serving.info)))
+        settings, vectors = self._catalog.settings_of(serving.info), self._catalog.vector_support()
+        return self._new_candidate(migrated_definition(serving.info, settings, vectors))
 
     def switch(self, old: SourceIndex, new: SourceIndex, old_becomes: Role = "previous") -> None:
         """Move the serving index's aliases to the new one. Any index that had the old one's new role is deleted."""

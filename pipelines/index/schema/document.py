@@ -3,23 +3,16 @@
 import dataclasses
 import hashlib
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, PlainSerializer
+from pydantic import BaseModel
 
 from pipelines.index.raw import Json
+from pipelines.index.schema.embedding import Embedding
 from pipelines.index.schema.fields import Field
+from pipelines.index.schema.timestamps import Timestamp
 
 MAX_ID_BYTES = 512  # The cluster's limit for `_id`.
-
-
-def timestamp(moment: datetime | None) -> str | None:
-    """Format a time as it is stored."""
-    return moment.isoformat(timespec="milliseconds") if moment else None
-
-
-Timestamp = Annotated[datetime, PlainSerializer(timestamp)]
 
 
 def document_id(item_id: str) -> str:
@@ -62,6 +55,7 @@ class SyncFields(BaseModel, frozen=True):
     pushed_at: Timestamp | None = None
     unstored: dict[str, str | list[str]] | None = None
     """The values of mapped fields that are searchable, but are not to appear in `fields`."""
+    embedding: Embedding | None = None
     text_length: int = 0
     size: int | None = None
     """Roughly the bytes of this field, by which scrolls size their pages. Format 3 may lack it."""
@@ -78,7 +72,7 @@ class SyncFields(BaseModel, frozen=True):
     @property
     def document_size(self) -> int:
         """Roughly how many bytes the whole document has."""
-        return self.text_length + self.metadata_size
+        return self.text_length + self.metadata_size + (self.embedding.size if self.embedding else 0)
 
 
 def metadata_size(item: str, place: str) -> int:
@@ -145,6 +139,11 @@ class IndexedDocument:
         """Read a document that is to be shown. Its texts are texts, even if an ingest processor made them lists."""
         stored = hit["_source"]
         return cls.from_json(stored | {name: _as_text(stored[name]) for name in _TEXTS if stored.get(name) is not None})
+
+    @property
+    def text(self) -> str:
+        """The body as one text, as a hit shows it."""
+        return "" if self.body is None else _as_text(self.body)
 
     def to_json(self) -> Json:
         values = vars(self) | {

@@ -60,6 +60,19 @@ class Field(StrEnum):
     PUSHED = "sync.pushed"
     PUSHED_AT = "sync.pushed_at"
     SYNC_SIZE = "sync.size"
+    TEXT_LENGTH = "sync.text_length"
+
+    EMBEDDING = "sync.embedding"
+    EMBEDDING_MODEL = "sync.embedding.model"
+    EMBEDDING_KEY = "sync.embedding.key"
+    EMBEDDING_STATUS = "sync.embedding.status"
+    EMBEDDING_RETRY_AT = "sync.embedding.retry_at"
+    EMBEDDING_DIMENSIONS = "sync.embedding.dimensions"
+    EMBEDDING_SPANS = "sync.embedding.spans"
+    EMBEDDING_VECTORS = "sync.embedding.vectors"
+    INDEXED_VECTORS = "sync.vectors"
+    INDEXED_MODEL = "sync.vectors.model"
+    PASSAGES = "sync.vectors.passages"
 
     @property
     def keyword(self) -> str:

@@ -5,6 +5,7 @@ from typing import Self
 
 from pipelines.index.cluster import ClusterError
 from pipelines.index.raw import Json
+from pipelines.index.schema.embedding import VectorType
 from pipelines.index.schema.fields import Field
 
 FORMAT = 4
@@ -29,6 +30,8 @@ class IndexInfo:
     analyzer: str | None
     properties: Json
     """The mapping of each top-level field."""
+    vector_type: VectorType | None = None
+    """None if it was made without `semantic`, and so can hold no vectors."""
 
     @property
     def fields(self) -> frozenset[str]:
@@ -36,7 +39,7 @@ class IndexInfo:
         return frozenset(self.properties.get(Field.MAPPED, {}).get("properties", {}))
 
     @property
-    def needs_migration(self) -> bool:
+    def has_old_format(self) -> bool:
         return self.format < FORMAT
 
     @classmethod
@@ -56,4 +59,5 @@ class IndexInfo:
                 f"The index {name} has format {version}, which no release of docferry has written. "
                 "Choose another `elasticsearch.index_prefix`, and sync again."
             )
-        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), mappings.get("properties", {}))
+        properties = mappings.get("properties", {})
+        return cls(name, version, meta.get("id", ""), meta.get("analyzer"), properties, meta.get("vector_type"))

@@ -2,10 +2,13 @@
 
 from collections.abc import Collection
 from functools import partial
+from typing import NamedTuple
 from uuid import uuid4
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.analysis import ANALYSIS
+from pipelines.index.schema.embedding import VectorType
+from pipelines.index.schema.fields import Field
 from pipelines.index.schema.formats import FORMAT, STATE_FORMAT
 
 KEYWORD = {"type": "keyword", "ignore_above": 8191}  # As many characters as are sure to fit in one term.
@@ -25,6 +28,14 @@ TRASH_MAPPING = STATE_MAPPING | {
         "document": {"type": "object", "enabled": False},
     }
 }
+
+
+class VectorSupport(NamedTuple):
+    """How a cluster indexes vectors."""
+
+    field_type: VectorType
+    can_omit_source: bool
+    """Whether they can be left out of `_source`, where they would take thrice the space. Serverless forbids that."""
 
 
 def _text(analyzer: str | None, ours: str) -> Json:
@@ -60,7 +71,7 @@ def searchable_fields(names: Collection[str], analyzer: str | None) -> Json:
     }
 
 
-def definition(analyzer: str | None) -> Json:
+def definition(analyzer: str | None, vectors: VectorSupport | None = None) -> Json:
     """Return the settings and mappings for a source's new index, with the given analyzer or else our own."""
     text, forms = partial(_text, analyzer), _other_forms(analyzer)
     # Copied, so that a query needs only one clause for all properties.
@@ -100,7 +111,7 @@ def definition(analyzer: str | None) -> Json:
             }
         },
     }
-    return {
+    index = {
         "settings": {"query.default_field": SEARCHED_BY_DEFAULT} | ({} if analyzer else {"analysis": ANALYSIS}),
         "mappings": {
             "dynamic": False,
@@ -108,3 +119,21 @@ def definition(analyzer: str | None) -> Json:
             "properties": properties,
         },
     }
+    if vectors:
+        _add_vectors(index, vectors)
+    return index
+
+
+def _add_vectors(index: Json, vectors: VectorSupport) -> None:
+    """The field for the vectors themselves is added with the first of them, since only then is their size known."""
+    embedding = dict.fromkeys(("model", "key", "status"), KEYWORD) | {"retry_at": DATE, "dimensions": {"type": "short"}}
+    mappings = index["mappings"]
+    mappings["_meta"]["vector_type"] = vectors.field_type
+    mappings["properties"]["sync"]["properties"] |= {
+        "embedding": {"properties": embedding},
+        "vectors": {"properties": {"model": KEYWORD, "passages": {"type": "nested"}}},
+    }
+    if vectors.can_omit_source:
+        mappings["_source"] = {"excludes": [Field.INDEXED_VECTORS]}
+    if vectors.field_type == "knn_vector":
+        index["settings"]["knn"] = True

@@ -6,7 +6,7 @@ from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.formats import IndexInfo
-from pipelines.index.schema.mapping import definition, searchable_fields
+from pipelines.index.schema.mapping import VectorSupport, definition, searchable_fields
 
 # An operator may have set these by hand. The rest of an index's settings are ours, or the cluster's own.
 KEPT_SETTINGS = (
@@ -15,12 +15,12 @@ KEPT_SETTINGS = (
 )
 
 
-def migrated_definition(old: IndexInfo, old_settings: Json) -> Json:
+def migrated_definition(old: IndexInfo, old_settings: Json, vectors: VectorSupport | None) -> Json:
     """Return today's definition, with the old index's id, its analyzer, and all that an operator has added to it.
 
     With the same id, the source's cursor belongs to the new index from the very moment of the switch.
     """
-    new = definition(old.analyzer)
+    new = definition(old.analyzer, vectors)
     settings, mappings = new["settings"], new["mappings"]
     settings |= {name: old_settings[name] for name in KEPT_SETTINGS if name in old_settings}
     for kind, parts in old_settings.get("analysis", {}).items():  # The operator's fields may need any of them.

@@ -4,7 +4,7 @@ import hashlib
 from enum import StrEnum
 from typing import Literal, get_args
 
-LeaseName = Literal["reconcile", "fill", "rebuild", "schedule"]
+LeaseName = Literal["reconcile", "fill", "embed", "rebuild", "schedule"]
 ALL_SOURCES = "*"
 """Stands for the source in the key of the `schedule` lease, which covers a whole configuration."""
 TOKENS_PREFIX = "tokens:"
@@ -18,6 +18,7 @@ class SourceRecord(StrEnum):
     RULES = "rules"
     OUTAGE = "outage"
     DELETIONS = "deletions"
+    EMBEDDING = "embedding"
 
     def key(self, source: str) -> str:
         return f"{self}:{source}"

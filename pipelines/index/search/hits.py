@@ -36,6 +36,8 @@ class Hit:
     missing: list[str] = field(default_factory=list)
     """The query's words that it lacks, apart from function words."""
     is_pinned: bool = False
+    passage: tuple[int, int] | None = None
+    """If it was found by meaning, the start and end in its text of the passage that is its snippet's match."""
 
     @property
     def is_held(self) -> bool:

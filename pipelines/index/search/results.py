@@ -1,6 +1,7 @@
 """Runs a search."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
@@ -9,12 +10,17 @@ from pipelines.index.search.facets import DISTINCT_FILES, Facet, FilterQuery
 from pipelines.index.search.highlights import Highlighter
 from pipelines.index.search.hits import HIT_FIELDS, Hit, to_hit
 from pipelines.index.search.locations import LOCATION_FIELDS, locator, true_location
+from pipelines.index.search.meaning.neighbours import FileId
+from pipelines.index.search.meaning.passages import nearest_passages
 from pipelines.index.search.query.pins import PINNED
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.selection import Selection, selections, suggestion
 from pipelines.index.search.syntax.parse import parse_query
 from pipelines.index.search.syntax.terms import Query
+
+if TYPE_CHECKING:
+    from pipelines.embed.embedder import Embedder
 
 MAX_OTHER_LOCATIONS = 5
 
@@ -30,14 +36,16 @@ class Results:
     """The hits are those of the suggestion."""
 
 
-def search(scope: Scope, request: SearchRequest) -> Results:
+def search(scope: Scope, request: SearchRequest, embedder: "Embedder | None" = None) -> Results:
+    """With an embedder it searches by meaning too, and raises `ModelError` if that cannot be used."""
     if request.query is not None:
         parse_query(request.query)  # An empty query is refused even where there is nothing to search.
     results = Results()
     if scope.is_empty:
         return results
     filters = FilterQuery(scope, request.filters)
-    for selection in selections(scope, request, filters.to_json()):
+    has_vectors = any(info.vector_type for info in scope.infos.values())
+    for selection in selections(scope, request, filters, embedder if has_vectors else None):
         results = _run(scope, request, selection, filters)
         if results.total:
             return replace(results, suggestion=selection.correction, is_corrected=selection.correction is not None)
@@ -95,7 +103,19 @@ def _hits(
         elif selection.ranked:
             hit = replace(hit, missing=selection.ranked.missing(matched))
         hits.append(hit)
-    return hits
+    return _with_passages(scope, selection, dict(zip(map(FileId.of, found), hits, strict=True)))
+
+
+def _with_passages(scope: Scope, selection: Selection, hits: dict[FileId, Hit]) -> list[Hit]:
+    """Where a file lacks words and is near in meaning, its nearest passage shows best why it was found."""
+    wanted = [file for file, hit in hits.items() if hit.missing and file in selection.by_meaning]
+    passages = nearest_passages(scope, selection.vector, wanted) if selection.vector else {}
+    return [
+        replace(hit, snippets=[passage.snippet], passage=(passage.start, passage.end))
+        if (passage := passages.get(file))
+        else hit
+        for file, hit in hits.items()
+    ]
 
 
 def _copies(hit: Json) -> Json:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import EXCLUDED, FILES
+from pipelines.index.schema.embedding import has_vector_mapping, nearest_neighbours
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.readers import Viewer
 from pipelines.index.search.tuning import NO_TUNING, Tuning
@@ -37,7 +38,7 @@ class Scope:
         """The one in which the viewer's days begin and end."""
         self.infos = {source: index.info for source, index in indexes.items()}
         self.is_empty = not indexes
-        self.unmigrated = [info.name for info in self.infos.values() if info.needs_migration]
+        self.unmigrated = [info.name for info in self.infos.values() if info.has_old_format]
         self.has_own_analyzer = any(info.analyzer for info in self.infos.values())
         """Whether any of the indexes was made with `elasticsearch.analyzer`, and so lacks our analyzers."""
 
@@ -53,8 +54,21 @@ class Scope:
         """Run a query on the files, or else the folders, that the viewer may read. The scope must not be empty."""
         if unsafe := (options.keys() - SAFE_OPTIONS) | _unsafe_aggregations(options):
             raise ValueError(f"These options could bypass the reader filter: {', '.join(sorted(unsafe))}")
-        readable = {"bool": {"filter": [among, self.viewer.filter()], "must": query, "must_not": EXCLUDED}}
-        return self.__indexes[0].cluster.search([index.alias for index in self.__indexes], query=readable, **options)
+        aliases = [index.alias for index in self.__indexes]
+        return self.__indexes[0].cluster.search(aliases, query=self._readable(query, among), **options)
+
+    def nearest(self, vector: bytes, count: int, query: Json) -> list[Json]:
+        """Return the hits with the nearest vectors, of the files that match a query and that the viewer may read."""
+        indexes = [index for index in self.__indexes if has_vector_mapping(index.info.properties, len(vector))]
+        if not (indexes and (vector_type := indexes[0].info.vector_type)):
+            return []
+        request = nearest_neighbours(vector_type, vector, count, self._readable(query, FILES))
+        answer = indexes[0].cluster.search([index.alias for index in indexes], source=False, **request)
+        hits: list[Json] = answer["hits"]["hits"]
+        return hits
+
+    def _readable(self, query: Json, among: Json) -> Json:
+        return {"bool": {"filter": [among, self.viewer.filter()], "must": query, "must_not": EXCLUDED}}
 
 
 def _unsafe_aggregations(parent: Json) -> set[str]:

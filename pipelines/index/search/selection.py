@@ -1,10 +1,26 @@
-"""Decides what a query shows: a pasted path's file, full matches, those of a corrected query, or partial ones."""
+"""Decides what a query shows: a pasted path's file, full matches, those of a corrected query, or partial ones.
+
+With a model, each of those is joined by the files that are near in meaning, and these alone are the last resort.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from pipelines.index.raw import Json
+from pipelines.index.search.facets import FilterQuery
+from pipelines.index.search.meaning.fusion import best_by_words, by_meaning_alone, fused
+from pipelines.index.search.meaning.neighbours import (
+    MIN_SIMILARITY,
+    MIN_SIMILARITY_OF_UNKNOWN_WORDS,
+    FileId,
+    Neighbours,
+    neighbours,
+    share_in_dictionary,
+)
 from pipelines.index.search.query.limits import limited
 from pipelines.index.search.query.pasted import pasted_files
 from pipelines.index.search.query.pins import with_pins
@@ -18,6 +34,10 @@ from pipelines.index.search.syntax.paths import parse_path
 from pipelines.index.search.syntax.synonyms import with_synonyms
 from pipelines.index.search.syntax.terms import Query
 
+if TYPE_CHECKING:
+    from pipelines.embed.embedder import Embedder
+    from pipelines.embed.query import QueryVector
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -27,13 +47,15 @@ class Selection:
     ranked: RankedQuery | None = None
     """None if it has no words."""
     correction: str | None = None
+    vector: "QueryVector | None" = None
+    by_meaning: set[FileId] = field(default_factory=set)
+    """The files that have a passage near that vector."""
 
 
-def selections(scope: Scope, request: SearchRequest, filters: Json) -> Iterator[Selection]:
-    """Yield the ways to read a request, best first. The caller stops at the first that matches any file.
-
-    `filters` is the query for the request's filters, to which corrections must keep.
-    """
+def selections(
+    scope: Scope, request: SearchRequest, filters: FilterQuery, embedder: "Embedder | None"
+) -> Iterator[Selection]:
+    """Yield the ways to read a request, best first. The caller stops at the first that matches any file."""
     if (text := request.query) is None:
         yield Selection({"match_all": {}})
         return
@@ -41,10 +63,13 @@ def selections(scope: Scope, request: SearchRequest, filters: Json) -> Iterator[
     if pasted and (files := pasted_files(scope, pasted)):
         yield Selection(files)
     if not pasted or pasted.link or not pasted.is_absolute:
-        yield from _with_pins(scope, text, request, _by_words(scope, text, request, filters))
+        choices = _by_words(scope, text, request, filters.to_json())
+        if embedder and not (request.strict or (pasted and pasted.link)):
+            choices = _with_meaning(scope, embedder, request, filters, choices)
+        yield from _with_pins(scope, text, request, choices)
     # The file may have moved, or the path be a folder's.
     if pasted and not pasted.link and (names := re.sub(r'[-"*:]', " ", " ".join(pasted.names)).strip()):
-        yield from _by_words(scope, names, request, filters)
+        yield from _by_words(scope, names, request, filters.to_json())
 
 
 def _with_pins(scope: Scope, text: str, request: SearchRequest, choices: Iterator[Selection]) -> Iterator[Selection]:
@@ -63,6 +88,31 @@ def _with_pins(scope: Scope, text: str, request: SearchRequest, choices: Iterato
         yield with_them if with_them and scope.has_match(selection.query) else selection
     if first and (only_pins := pinned(first)):
         yield only_pins
+
+
+def _with_meaning(
+    scope: Scope, embedder: "Embedder", request: SearchRequest, filters: FilterQuery, choices: Iterator[Selection]
+) -> Iterator[Selection]:
+    """By date the weakest matches could come first, so meaning then counts only if the words find nothing."""
+    first = next(choices)
+    if not (typed := first.ranked) or not typed.query.text_clauses:
+        yield first
+        yield from choices
+        return
+    near = cache(lambda ranked: neighbours(scope, embedder, ranked, filters.to_json() if filters else None))
+    known = share_in_dictionary(typed.query)
+    for choice in chain([first], choices):
+        if choice.correction and known == 1 and near(typed).matches(MIN_SIMILARITY):
+            continue  # A real word that no file has is no typo, if some file says the same in other words.
+        if request.sort == "date" or not choice.ranked:
+            yield choice
+        elif best := best_by_words(scope, choice.query, choice.ranked):
+            found: Neighbours = near(choice.ranked)
+            matches = found.matches(MIN_SIMILARITY)
+            query = fused(scope, choice.query, choice.ranked, best, found, matches)
+            yield replace(choice, query=query, vector=found.vector, by_meaning=matches)
+    matches = near(typed).matches(MIN_SIMILARITY if known > 0.5 else MIN_SIMILARITY_OF_UNKNOWN_WORDS)
+    yield Selection(by_meaning_alone(scope, near(typed), matches), typed, vector=near(typed).vector, by_meaning=matches)
 
 
 def _by_words(scope: Scope, text: str, request: SearchRequest, filters: Json) -> Iterator[Selection]:

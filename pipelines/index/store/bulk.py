@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from pipelines.index.cluster import Cluster, ClusterBusy, ClusterError, Revision, reason
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, document_id
+from pipelines.index.schema.fields import Field
 
 MISSING_PIPELINE = re.compile(r"pipeline with id \[.*\] does not exist")
 
@@ -25,6 +26,8 @@ class Write:
     revision: Revision | None
     """The version that the write replaces, or None if the document must not exist yet."""
     through_pipeline: bool = True
+    index_vectors: bool = False
+    """Put the vectors of the document's embedding into the vector index."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,10 @@ def _lines(write: Write, pipeline: str) -> bytes:
     action = {
         "index" if write.revision else "create": target | {"pipeline": pipeline if write.through_pipeline else "_none"}
     }
-    return b"\n".join((to_json(action), to_json(write.document.to_json())))
+    stored = write.document.to_json()
+    if write.index_vectors and (embedding := write.document.sync.embedding):
+        stored[Field.SYNC]["vectors"] = embedding.to_indexed()
+    return b"\n".join((to_json(action), to_json(stored)))
 
 
 def _outcome(item: Json) -> Outcome:

@@ -8,13 +8,14 @@ from pipelines.index.cluster import Cluster, ClusterError, Revision, reason
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import DEEP, FILES, HELD
 from pipelines.index.schema.document import IndexedDocument, SyncFields, document_id
+from pipelines.index.schema.embedding import has_vector_mapping, vector_mapping
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.formats import IndexInfo
 from pipelines.index.schema.mapping import searchable_fields
 from pipelines.index.store import bulk
 from pipelines.index.store.conditions import Condition, SortKey
 from pipelines.index.store.queue import FillQueue
-from pipelines.index.store.scroll import scroll, scroll_metadata
+from pipelines.index.store.scroll import VECTORS, scroll, scroll_metadata
 from pipelines.index.store.statistics import Statistics
 
 BULKY_FIELDS = [Field.BODY, Field.THUMBNAIL, Field.READERS, Field.DENIED]
@@ -39,6 +40,7 @@ class SourceIndex:
         self.queue = FillQueue(cluster, alias)
         self.statistics = Statistics(cluster, alias)
         self._searchable_fields = info.fields
+        self._mapped_dimensions: set[int] = set()
 
     def make_searchable(self, names: Set[str]) -> None:
         """Add these names under `fields` to the mapping, unless it has them already."""
@@ -46,6 +48,16 @@ class SourceIndex:
             with self.cluster.client() as client:
                 client.indices.put_mapping(index=self.alias, properties=searchable_fields(new, self.info.analyzer))
             self._searchable_fields |= new
+
+    def map_vectors(self, dimensions: int) -> None:
+        """Add the field for vectors of this size to the mapping, unless it has it already."""
+        assert self.info.vector_type
+        if dimensions not in self._mapped_dimensions and not has_vector_mapping(self.info.properties, dimensions):
+            with self.cluster.client() as client:
+                client.indices.put_mapping(
+                    index=self.alias, properties=vector_mapping(self.info.vector_type, dimensions)
+                )
+            self._mapped_dimensions.add(dimensions)
 
     def refresh(self) -> None:
         """Make every acknowledged write visible to searches."""
@@ -64,7 +76,7 @@ class SourceIndex:
             hits = client.mget(
                 index=self.alias,
                 ids=[document_id(item_id) for item_id in item_ids],
-                source_excludes=None if with_body else BULKY_FIELDS,
+                source_excludes=[Field.INDEXED_VECTORS, *([] if with_body else BULKY_FIELDS)],
             )["docs"]
         if error := next((hit["error"] for hit in hits if "error" in hit), None):
             raise ClusterError(f"Elasticsearch could not read from {self.alias}: {reason(error)}.")
@@ -100,7 +112,7 @@ class SourceIndex:
 
     def scan_for_comparison(self) -> Iterator[IndexedDocument]:
         """Yield every document with just the fields that tell whether two indexes agree about its file."""
-        fields = {"includes": [Field.SYNC, Field.EXTRACTION], "excludes": [Field.PUSHED]}
+        fields = {"includes": [Field.SYNC, Field.EXTRACTION], "excludes": [Field.PUSHED, *VECTORS]}
         return map(IndexedDocument.from_json, scroll(self.cluster, self.alias, {"match_all": {}}, fields))
 
     def page_of_pushed(

@@ -15,7 +15,8 @@ MAX_PAGE_BYTES = 12_000_000
 ASSUMED_SIZE = 200_000
 ASSUMED_DEEP_SIZE = 5_000_000
 
-METADATA = {"includes": [Field.SYNC], "excludes": [Field.CONTENT, Field.UNSTORED, Field.PUSHED]}
+VECTORS = [Field.EMBEDDING_SPANS, Field.EMBEDDING_VECTORS, Field.INDEXED_VECTORS]
+METADATA = {"includes": [Field.SYNC], "excludes": [Field.CONTENT, Field.UNSTORED, Field.PUSHED, *VECTORS]}
 
 
 def scroll_metadata(cluster: Cluster, alias: str, query: Json) -> Iterator[SyncFields]:

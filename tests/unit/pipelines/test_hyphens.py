@@ -3,7 +3,7 @@
 import pytest
 
 from pipelines.extract.hyphens import rejoined
-from pipelines.extract.word_lists import is_listed
+from pipelines.word_lists import is_listed
 
 
 @pytest.mark.parametrize(

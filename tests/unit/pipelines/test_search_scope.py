@@ -15,7 +15,7 @@ VIEWER = Viewer(frozenset({"user:ann@example.com"}), unconfirmed=frozenset({ANY_
 def scope():
     """Its searches return their own request."""
     cluster = SimpleNamespace(search=lambda aliases, **request: request)
-    info = SimpleNamespace(analyzer=None, needs_migration=False)
+    info = SimpleNamespace(analyzer=None, has_old_format=False)
     return Scope({"files": SimpleNamespace(cluster=cluster, alias="files", info=info)}, VIEWER)
 
 

@@ -71,7 +71,7 @@ class RankedQuery:
         required = {
             Match.ALL: self.query.text_clauses,
             Match.CONTENT: self._content,
-            Match.EXACT_TERMS: [one for one in self._content if not any(isinstance(t, Word) for t in one.terms)],
+            Match.EXACT_TERMS: [one for one in self._content if _is_exact(one)],
             Match.ANY: [],
         }[match]
         optional = [query for clause in self._content if clause not in required for query in self._evidence(clause)]
@@ -84,6 +84,16 @@ class RankedQuery:
         }
         return {"bool": selection}
 
+    def conditions(self) -> Json:
+        """Match the files that meet all that meaning cannot stand in for.
+
+        That is the operators, exclusions, phrases and prefixes and, among keywords, any that has a digit.
+        """
+        is_loose = is_question(self.query)
+        strict = [one for one in self.query.clauses if _is_exact(one) or not (is_loose or _lacks_digits(one))]
+        must_not = [self._excluded(term) for term in self.query.excluded]
+        return {"bool": {"filter": list(map(self.clause, strict)), "must_not": must_not}}
+
     def clause(self, clause: Clause) -> Json:
         """Match the files that have this clause. A hit's `matched_queries` then names it."""
         alternatives = [self._term(term) for term in clause.alternatives]
@@ -93,6 +103,10 @@ class RankedQuery:
         """Return the words, apart from function words, that a hit with these `matched_queries` lacks."""
         lacking = (clause for clause in self._content if str(clause) not in matched)
         return [one for clause in lacking for one in _missing_parts(clause, matched)]
+
+    def share_matched(self, matched: Collection[str]) -> float:
+        """Return what share of the words, apart from function words, a hit with these `matched_queries` has."""
+        return sum(str(clause) in matched for clause in self._content) / (len(self._content) or 1)
 
     def _term(self, term: Term) -> Json:
         if isinstance(term, Operator):
@@ -131,6 +145,14 @@ class RankedQuery:
         if isinstance(term, Word):
             return self._matcher.inflected(term.text)
         return self._operators[term] if isinstance(term, Operator) else self._matcher.match(term)
+
+
+def _is_exact(clause: Clause) -> bool:
+    return not any(isinstance(term, Word) for term in clause.terms)
+
+
+def _lacks_digits(clause: Clause) -> bool:
+    return not re.search(r"\d", str(clause))
 
 
 def _missing_parts(clause: Clause, matched: Collection[str]) -> list[str]:

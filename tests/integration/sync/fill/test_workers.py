@@ -34,7 +34,7 @@ TEXTS = {f"/{number}.txt": f"confidential {number}" for number in range(120)}
 
 @pytest.fixture
 def redis(rig, dropbox, monkeypatch):
-    monkeypatch.setattr("sync.fill.dispatch.BATCH_FILES", 10)
+    monkeypatch.setattr("sync.fill.run.BATCH_FILES", 10)
     dropbox.page_size = 100
     for path, text in TEXTS.items():
         dropbox.write(path, text.encode())
@@ -144,7 +144,7 @@ def test_a_batch_is_read_only_under_the_lease_that_it_names(rig, redis):
 def test_a_worker_that_is_stopped_gives_back_what_it_has_not_written(rig, dropbox, worker, set_limit, monkeypatch):
     set_limit("sync.fill.pool.BATCH_TIMEOUT", 0.05)
     monkeypatch.setattr("sync.workers.BATCH_TIMEOUT", 600)
-    monkeypatch.setattr("sync.fill.dispatch.MAX_LOSSES", 1)
+    monkeypatch.setattr("sync.dispatch.MAX_LOSSES", 1)
     first = worker()
 
     def stop_it_once_the_rest_is_written(request, answer):

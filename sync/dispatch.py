@@ -1,23 +1,20 @@
-"""Shares a fill among workers."""
+"""Shares the work of a fill, or of the embedding stage, among workers."""
 
 import time
 import uuid
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import structlog
 
 from sync import workers as protocol
-from sync.batching import batched
 from sync.errors import SyncError
-from sync.fill.backlog import Backlog
-from sync.fill.stall import IdleTimer
 from sync.progress import Progress
 from sync.report import Report
 from sync.workers import Batch, BatchStatus, Workers
 
 log = structlog.get_logger()
 
-BATCH_FILES = 100
 QUEUED_BATCHES = 4  # So that no worker has to wait. More are sent as these are taken.
 MAX_LOSSES = 3
 POLL_INTERVAL = 0.05
@@ -33,23 +30,29 @@ class _SentBatch:
 
 
 class Dispatcher:
-    """Sends out the backlog in batches, and sends a batch again if its worker goes silent.
+    """Sends out batches of files, and sends a batch again if its worker goes silent.
 
     The queue's own redelivery would take an hour.
     """
 
     def __init__(
-        self, workers: Workers, template: Batch, due: Backlog, report: Report, progress: Progress, idle: IdleTimer
+        self,
+        workers: Workers,
+        template: Batch,
+        report: Report,
+        progress: Progress,
+        still_due: Callable[[list[str]], list[str]] = lambda ids: ids,
+        on_status: Callable[[], None] = lambda: None,
     ) -> None:
-        self._workers, self._template, self._due = workers, template, due
-        self._report, self._progress, self._idle = report, progress, idle
+        """`still_due` picks the files of a lost batch that are to be sent again."""
+        self._workers, self._template, self._report, self._progress = workers, template, report, progress
+        self._still_due, self._on_status = still_due, on_status
         self._sent: dict[str, _SentBatch] = {}
         self._have_left_files: set[str] = set()
 
-    def run(self) -> None:
-        """Return once a worker has been through every file of the backlog."""
+    def run(self, unsent: Iterator[list[str]]) -> None:
+        """Return once a worker has been through each of these batches of ids."""
         self._workers.ping()
-        unsent = batched(self._due.take_ids(), BATCH_FILES)
         while True:
             while sum(not sent.status for sent in self._sent.values()) < QUEUED_BATCHES and (ids := next(unsent, None)):
                 self._send(ids, losses=0)
@@ -58,7 +61,7 @@ class Dispatcher:
             time.sleep(POLL_INTERVAL)
             self._progress.advance(0)
             if any(statuses := self._workers.statuses(tickets)):
-                self._idle.reset()  # Any status is progress, since a worker gives up a batch that has stalled.
+                self._on_status()
             for ticket, status in zip(tickets, statuses, strict=True):
                 self._update(ticket, status)
 
@@ -79,6 +82,7 @@ class Dispatcher:
     def _finish(self, ids: list[str], status: BatchStatus) -> None:
         self._report.downloaded += status.downloaded
         self._report.read += status.read
+        self._report.embedded += status.embedded
         self._progress.advance(len(ids))
         if status.error:
             raise SyncError(f"The worker {status.worker} stopped: {status.error}")
@@ -92,10 +96,10 @@ class Dispatcher:
             sent.losses += 1
         if sent.losses == MAX_LOSSES:
             raise SyncError(
-                f"Workers died {sent.losses} times while reading the same files. Check their logs, "
+                f"Workers died {sent.losses} times on the same files. Check their logs, "
                 "and whether they ran out of memory."
             )
         self._workers.ping()
-        ids = self._due.still_due(sent.ids) if sent.status else sent.ids
+        ids = self._still_due(sent.ids) if sent.status else sent.ids
         self._progress.advance(len(sent.ids) - len(ids))
         self._send(ids, sent.losses)

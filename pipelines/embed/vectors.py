@@ -1,0 +1,22 @@
+"""Arithmetic on vectors, which are the rows of a matrix."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+
+def normalized(vectors: Vectors) -> Vectors:
+    """Scale each vector to the length 1, so that the product of two is their cosine similarity."""
+    lengths: Vectors = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return (vectors / lengths).astype(np.float32)
+
+
+def to_bytes(vectors: Vectors) -> bytes:
+    """Round each number to one signed byte. That takes a quarter of the space, and hardly changes a similarity."""
+    largest = np.abs(vectors).max(axis=-1, keepdims=True)
+    return bytes(np.rint(vectors * (127 / largest)).astype(np.int8))
+
+
+def from_bytes(data: bytes, dimensions: int) -> Vectors:
+    return normalized(np.frombuffer(data, np.int8).reshape(-1, dimensions).astype(np.float32))

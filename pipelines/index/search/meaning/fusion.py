@@ -1,0 +1,76 @@
+"""Adds the neighbours of a query to the cluster's query for its words, so that counts, pages and copies cover both."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.fields import Field
+from pipelines.index.search.meaning.neighbours import FileId, Neighbours, any_of_files
+from pipelines.index.search.query.ranking import RankedQuery
+from pipelines.index.search.query.words import any_of
+from pipelines.index.search.scope import Scope
+from pipelines.index.search.syntax.intent import is_question
+
+WEIGHT = 2.0
+WEIGHT_BESIDE_A_FULL_MATCH = 0.5
+"""Where the best file has every word, as it has for an exact name or number, meaning decides only close calls."""
+MIN_SHARE_MATCHED = 1 / 3
+
+
+@dataclass(frozen=True)
+class BestByWords:
+    """The first result of the words alone, against which meaning is weighed."""
+
+    score: float
+    share_matched: float
+
+    @property
+    def weight_of_meaning(self) -> float:
+        """The fewer of the words even the best file has, the less its score says."""
+        if self.share_matched == 1:
+            return WEIGHT_BESIDE_A_FULL_MATCH
+        return WEIGHT / max(self.share_matched, MIN_SHARE_MATCHED)
+
+
+def best_by_words(scope: Scope, query: Json, ranked: RankedQuery) -> BestByWords | None:
+    hits = scope.search(query, size=1, source=False, track_total_hits=False, search_type="dfs_query_then_fetch")
+    for hit in hits["hits"]["hits"]:
+        return BestByWords(hit["_score"] or 1, ranked.share_matched(hit.get("matched_queries", ())))
+    return None
+
+
+def fused(
+    scope: Scope, by_words: Json, ranked: RankedQuery, best: BestByWords, near: Neighbours, matches: Collection[FileId]
+) -> Json:
+    """Match what the words match, and the `matches` too. Each neighbour's gain is added to its score."""
+    # A file with no vectors must not lose for that, so its meaning is taken to be as near as its words are.
+    most = best.weight_of_meaning * near.gain(near.best)
+    has_vectors = [
+        {"term": {Field.INDEXED_MODEL: near.vector.model}},
+        {"range": {Field.EMBEDDING_DIMENSIONS: {"gt": 0}}},
+    ]
+    without_vectors = {"filter": {"bool": {"must_not": {"bool": {"filter": has_vectors}}}}, "weight": 1 + most}
+    by_words = {"function_score": {"query": by_words, "functions": [without_vectors]}}
+    if best.share_matched == 1 and not is_question(ranked.query):  # All of these have every keyword, and go first.
+        by_words = {"bool": {"must": by_words, "should": {"match_all": {"boost": best.score}}}}
+    return _with_gains(scope, any_of([by_words, _unscored(matches)]), near, best.weight_of_meaning * best.score)
+
+
+def by_meaning_alone(scope: Scope, near: Neighbours, matches: Collection[FileId]) -> Json:
+    return _with_gains(scope, _unscored(matches), near, 1)
+
+
+def _with_gains(scope: Scope, query: Json, near: Neighbours, weight: float) -> Json:
+    weights = {info.name: weight * scope.tuning.weights.get(source, 1) for source, info in scope.infos.items()}
+    gains = [
+        {"filter": any_of_files([file]), "weight": gain * weights.get(file.index, weight)}
+        for file, similarity in near.similarities.items()
+        if (gain := near.gain(similarity))
+    ]
+    # Functions do not count towards the cluster's limit of clauses. A file that none applies to would gain 1.
+    functions = [*gains, {"weight": 0}]
+    return {"function_score": {"query": query, "functions": functions, "score_mode": "max", "boost_mode": "sum"}}
+
+
+def _unscored(files: Collection[FileId]) -> Json:
+    return {"bool": {"filter": any_of_files(files)}}
