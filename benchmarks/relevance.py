@@ -45,7 +45,7 @@ def relevance(bench):
         {name: _score(bench, {name: one}, **more)[name] for name, one in collections.items()} for more in ({}, SEMANTIC)
     )
     mixed, mixed_by_meaning = _score(bench, collections), _score(bench, collections, **SEMANTIC)
-    yield "| Collection | BM25 | docferry | Ratio | In one share with the others | With `semantic` | Ratio | In one share |"
+    yield "| Collection | BM25 | docferry | Ratio | In one share | With `semantic` | Ratio | In one share |"
     yield "|---|---|---|---|---|---|---|---|"
     for name, collection in collections.items():
         baseline = _baseline(bench, name, collection)

@@ -18,6 +18,8 @@ SETTINGS = SemanticSettings(**SEMANTIC["semantic"])
 PDFS = 40
 QUERIES = 100
 BARE_BATCH = 32
+RETENTION_SECONDS = 35
+"""For so long the node keeps a copy of each write for replicas, which a merge would not drop."""
 
 
 def semantic(bench):
@@ -55,7 +57,9 @@ def _costs(bench, folder, questions):
 
 
 def _megabytes(bench):
-    for step in ("_refresh", "_forcemerge?max_num_segments=1", "_refresh", "_flush"):
+    bench.ask("POST", "/{}/_flush")
+    time.sleep(RETENTION_SECONDS)
+    for step in ("_flush", "_refresh", "_forcemerge?max_num_segments=1", "_refresh", "_flush"):
         bench.ask("POST", f"/{{}}/{step}")
     (index,) = bench.ask("GET", "/{}/_segments")["indices"].values()
     return sum(segment["size_in_bytes"] for segment in index["shards"]["0"][0]["segments"].values()) / 1e6

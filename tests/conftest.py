@@ -23,6 +23,7 @@ from pipelines.extract.tika.pool import Tika
 from tests.support import fork_server
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
+from tests.support.embeddings_server import EmbeddingsServer
 from tests.support.local_folder import LocalFolder
 from tests.support.oidc_server import OidcServer
 from tests.support.rig import Rig
@@ -36,6 +37,7 @@ SHORT_WAITS = {
     "connectors.folder.watching.REPORT_INTERVAL_MS": 100,
     "connectors.http.MIN_PAUSE": 0,
     "docferry.config.watcher.POLL_INTERVAL": 0.1,
+    "docferry.embedding_loop.POLL_INTERVAL": 0.1,
     "docferry.migrator.POLL_INTERVAL": 0.1,
     "docferry.scheduler.MIN_BACKOFF": 0.1,
     "docferry.scheduler.STANDBY_POLL": 0.1,
@@ -150,6 +152,12 @@ def dropbox():
 @pytest.fixture
 def drive(tmp_path):
     with closing(DriveServer(tmp_path)) as server:
+        yield server
+
+
+@pytest.fixture
+def model():
+    with closing(EmbeddingsServer()) as server:
         yield server
 
 

@@ -14,6 +14,15 @@ from sync.model.codec import decode
 from sync.model.document import Document
 
 MAX_TITLE_OFFSET = 20_000  # A title that is taken from the text stands on its first page.
+# Staff see these in place of the stored reason, which can name programs and settings.
+WHY_NO_TEXT = {
+    "pending": "Waiting to be read",
+    "truncated": "Only part of it is searched",
+    "encrypted": "Needs a password, so only its name is searched",
+    "too_large": "Too large to read, so only its name is searched",
+    **dict.fromkeys(("unsupported", "restricted", "failed"), "Could not be read, so only its name is searched"),
+}
+NO_SUCH_FILE = "There is no such file, or it is not open to you. It may have been moved or deleted."
 
 
 @dataclass(frozen=True)

@@ -242,6 +242,18 @@ def role(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     outcome.run(lambda: role_command.run(config, email))
 
 
+@app.command()
+def mcp(
+    email: Annotated[str, typer.Option("--as", metavar="EMAIL", help="The person whose permissions apply.")],
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Let an assistant search and read files, by MCP over standard input and output."""
+    from docferry.cli import outcome
+    from docferry.cli.commands import mcp as mcp_command
+
+    outcome.run(lambda: mcp_command.run(config, email))
+
+
 token = typer.Typer(help="Make, list and revoke bearer tokens that act as one person.", no_args_is_help=True)
 app.add_typer(token, name="token")
 

@@ -58,3 +58,8 @@ class ServeSettings(Settings, frozen=True):
     @property
     def url(self) -> str:
         return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
+    @property
+    def base_url(self) -> str:
+        """The address at which people reach the service, with no slash at its end."""
+        return str(self.public_url or self.url).rstrip("/")

@@ -7,7 +7,7 @@ from flask import Flask, Response, abort, jsonify, request
 from flask.typing import ResponseReturnValue
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 
-from docferry.web import api, custom_api, pages
+from docferry.web import api, custom_api, mcp, pages
 from docferry.web.auth import sign_in
 from docferry.web.auth.authenticator import Authenticator, bearer_token
 from docferry.web.auth.sessions import SESSION_LIFETIME
@@ -44,6 +44,7 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
     finder = Finder(sources)
     app.register_blueprint(pages.routes(sources, authenticator, finder))
     app.register_blueprint(api.routes(authenticator, finder))
+    app.register_blueprint(mcp.routes(settings, authenticator, finder.service))
     app.register_blueprint(sign_in.routes(settings, authenticator))
     custom_api.register(app, sources)
     app.before_request(_refuse_cross_site_forms)

@@ -1,4 +1,4 @@
-"""Turns any error into a page, or into JSON for the routes under /api/."""
+"""Turns any error into a page, or into JSON for the routes that programs call."""
 
 from contextlib import suppress
 from itertools import islice
@@ -39,7 +39,7 @@ def error_response(authenticator: Authenticator, error: Exception) -> ResponseRe
         status, message = 500, "docferry had an internal error. Its log has the cause."
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    if request.path.startswith("/api/"):
+    if request.path.startswith(("/api/", "/mcp")):
         return jsonify(errors=[message]), status, headers
     if cause and request.endpoint == "pages.status":
         return render_template("status_down.html", cause=cause), status, headers

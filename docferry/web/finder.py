@@ -3,7 +3,7 @@
 import structlog
 from flask import abort, g, request
 
-from docferry.app.documents import DocumentView
+from docferry.app.documents import NO_SUCH_FILE, DocumentView
 from docferry.app.downloads import Downloads
 from docferry.app.search import SearchResponse, SearchService
 from docferry.app.users import User
@@ -13,8 +13,6 @@ from docferry.wiring import Sources
 from pipelines.index.schema.document import IndexedDocument
 
 log = structlog.get_logger()
-
-NO_SUCH_FILE = "There is no such file, or it is not open to you. It may have been moved or deleted."
 
 
 class Finder:

@@ -9,7 +9,7 @@ from flask import abort, url_for
 from werkzeug.datastructures import MultiDict
 
 from docferry.web.time_zones import time_zone, zone_named
-from pipelines.index.search.facets import FACETS, MAX_FIELD_FACETS, PERIODS, Filters
+from pipelines.index.search.facets import FACETS, FIELD_NAME, MAX_FIELD_FACETS, PERIODS, Filters
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.syntax.parse import parse_day, parse_query
 from pipelines.index.search.syntax.terms import Operator
@@ -17,7 +17,7 @@ from pipelines.index.search.syntax.terms import Operator
 PAGE_SIZE = 10
 MAX_PAGE_SIZE = 100
 MAX_RESULTS = 1000
-FIELD_FACET = re.compile(r"fields\.[\w-]{1,64}")
+FIELD_FACET = re.compile(rf"fields\.{FIELD_NAME}")
 
 
 @dataclass(frozen=True)

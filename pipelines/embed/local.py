@@ -66,8 +66,7 @@ class LocalModel:
         finally:
             self._loading.release()
         try:
-            # One at a time, since a quantized model's vector for a text depends on the others in its batch.
-            return np.array([next(iter(session.embed([text]))) for text in texts], np.float32)
+            return np.array(list(session.embed(texts)), np.float32)
         except Exception as error:  # The runtime's errors have no base class of their own.
             raise ModelError(f"{self.name} failed ({root_cause(error)[:200]}).") from error
 

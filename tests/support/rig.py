@@ -21,6 +21,7 @@ from pipelines.index import Catalog, Cluster
 from pipelines.index.search.request import SearchRequest
 from sync.job import run_job
 from sync.progress import Progress
+from sync.report import Report
 from sync.request import JobRequest
 from tests.support import fork_server
 from tests.support.server import Proxy
@@ -94,6 +95,12 @@ class Rig:
         assert report.completed, report.error
         return report
 
+    def embed(self, name="files"):
+        """Run the embedding stage, and return its counts."""
+        report = Report(source=name)
+        Sources(load_config(self.config_file), [name]).embedding_stage(name).run(report, Progress())
+        return report.embedded
+
     def run(self, *arguments, **options):
         return docferry(*arguments, "-c", self.config_file, **options)
 
@@ -104,6 +111,10 @@ class Rig:
     def search(self, query, email=None):
         """The paths of the files that have every word."""
         return [hit.file.path for hit in self.find(query, email, strict=True).hits]
+
+    def ranking(self, query, email=None, **options):
+        """The paths of all results, best first."""
+        return [hit.file.path for hit in self.find(query, email, **options).hits]
 
     def browser(self, email=None, token="the-token"):
         """On the service's routes, with no socket and no schedule behind them."""

@@ -8,6 +8,7 @@ import humanize
 from markupsafe import Markup, escape
 
 from connectors.naming import name_in_path
+from docferry.app.documents import WHY_NO_TEXT
 from docferry.web.time_zones import time_zone
 from pipelines.index.search.facets import Facet
 
@@ -27,14 +28,6 @@ LABELS = {
     "week": "Past week",
     "month": "Past month",
     "year": "Past year",
-}
-# Staff see these in place of the stored reason, which can name programs and settings.
-WHY_NO_TEXT = {
-    "pending": "Waiting to be read",
-    "truncated": "Only part of it is searched",
-    "encrypted": "Needs a password, so only its name is searched",
-    "too_large": "Too large to read, so only its name is searched",
-    **dict.fromkeys(("unsupported", "restricted", "failed"), "Could not be read, so only its name is searched"),
 }
 # These characters reverse text, and could make a program's name read as a PDF's.
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")

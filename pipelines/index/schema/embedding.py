@@ -58,7 +58,7 @@ def vector_mapping(vector_type: VectorType, dimensions: int) -> Json:
         field |= {"dims": dimensions, "element_type": "byte", "index": True, "similarity": "cosine"}
     else:  # The other engines need native libraries, without which the first write ends the node.
         method = {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"}
-        field |= {"dimension": dimensions, "data_type": "byte", "method": method}
+        field |= {"dimension": dimensions, "data_type": "byte", "method": method, "doc_values": False}
     passages = {"type": "nested", "properties": {_field(dimensions): field}}
     return {Field.SYNC: {"properties": {"vectors": {"properties": {"passages": passages}}}}}
 

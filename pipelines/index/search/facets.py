@@ -12,6 +12,7 @@ from pipelines.index.search.scope import Scope
 
 FACETS = {"source": Field.SOURCE, "type": Field.KIND, "owner": Field.OWNER}
 """Each mapped or pushed field is a facet too, under its full name, such as `fields.department`."""
+FIELD_NAME = r"[\w-]{1,64}"
 PERIODS = {"day": "now-1d", "week": "now-7d", "month": "now-1M", "year": "now-1y"}
 MAX_CHOICES = 100
 MAX_FIELD_CHOICES = 25

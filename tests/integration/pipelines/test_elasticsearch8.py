@@ -6,7 +6,10 @@ import pytest
 import requests
 
 from docferry.cli.commands.demo import SAMPLES
+from pipelines.index.search.facets import Filters
+from tests.support.crowd import check_that_each_person_finds_their_own_best_passage
 from tests.support.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode
+from tests.support.embeddings_server import HOLIDAY, MILEAGE, MODEL, VACATION
 from tests.support.rig import Rig
 from tests.support.service import eventually
 
@@ -186,3 +189,28 @@ def test_below_platinum_there_is_no_role(rig, folder):
     for output in (refused.stderr, rig.run("check").stdout, rig.run("status").stdout):
         assert "basic licence has no document-level security" in output
         assert "for operators only" in output
+
+
+def test_search_by_meaning(rig, folder, model, set_limit):
+    set_limit("sync.rebuild.migration.RETIREMENT_DELAY", 0)
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": []})
+    rig.config["elasticsearch"]["username"] = "syncer"
+    rig.add(folder).write("/HR/handbook.txt", f"{MILEAGE}\n\n{VACATION}".encode())
+    rig.sync()
+    rig.config["semantic"] = model.settings(model="short")
+    assert "dense_vector" in rig.run("check").stdout
+    assert rig.run("sync").returncode == 0
+    rig.config["semantic"] = {"model": MODEL}
+    assert rig.embed() == {"ok": 1}
+    folder.move("/HR", "/People")
+    rig.sync()
+    assert rig.embed() == {"reused": 1}
+
+    rig.config["elasticsearch"]["username"] = "searcher"
+    (hit,) = rig.find(f"{HOLIDAY} in:People", filters=Filters({"type": "text"})).hits
+    assert (hit.file.path, hit.snippets[0].marked_texts()) == ("/People/handbook.txt", [VACATION])
+    assert rig.ranking(f"{HOLIDAY} -pence") == rig.ranking("xqzvbn") == []
+    assert rig.ranking("paid holiday for staff") == ["/People/handbook.txt"]
+
+    rig.config["elasticsearch"]["username"] = "syncer"
+    check_that_each_person_finds_their_own_best_passage(rig)

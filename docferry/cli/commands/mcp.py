@@ -1,0 +1,41 @@
+"""`docferry mcp`: serves one assistant over standard input and output."""
+
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+
+from docferry.app.search import SearchService
+from docferry.app.users import User
+from docferry.config import Config
+from docferry.config.watcher import ConfigWatcher
+from docferry.errors import missing_extra
+from docferry.semantic import embedder_of
+from docferry.wiring import open_catalog
+
+
+class _CurrentService:
+    """An assistant keeps its server for days, in which `identities` and `sources` can change."""
+
+    def __init__(self, config_file: Path) -> None:
+        self._watcher, self._lock = ConfigWatcher(config_file), threading.Lock()
+        self._watcher.load(self._use)
+
+    def __call__(self) -> SearchService:
+        with self._lock:
+            if self._watcher.has_changed() or self._watcher.problem:
+                self._watcher.load(self._use)
+            return self._service
+
+    def _use(self, config: Config) -> None:
+        embedder_of(config)  # It raises if the extra is missing.
+        self.base_url = config.serve.base_url
+        self._service = SearchService(config, lambda: open_catalog(config, is_interactive=True))
+
+
+def run(config_file: Path, email: str) -> None:
+    if not find_spec("mcp"):
+        raise missing_extra("`docferry mcp`", "mcp")
+    from docferry.mcp.server import mcp_server
+
+    user, service = User.parse(email), _CurrentService(config_file)
+    mcp_server(service, user, service.base_url).run("stdio")
