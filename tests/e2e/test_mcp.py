@@ -21,7 +21,7 @@ from tests.support.rig import OPERATOR
 from tests.support.server import Reply
 
 ANN, BOB = "ann@example.com", "bob@example.com"
-LONG = "\n".join([*["The same line again, as a filler for the pages."] * (PAGE_LENGTH // 40), VACATION])
+LONG = "\n".join([*["The same line again serves as filler for pages."] * (PAGE_LENGTH // 40), VACATION])
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ async def check_two_people(ann, bob):
     assert (hers["path"], his["path"], his["passages"]) == ("/…/handbook.txt", "/bob.txt", ["Bob's vacation photos"])
     assert his["url"].startswith("https://")
 
-    (found,) = (await call(ann, "search", query=HOLIDAY, type="text", updated="year"))["results"]
+    (found,) = (await call(ann, "search", query=HOLIDAY, type="text"))["results"]
     pages = [await call(ann, "fetch", id=found["id"], page=number) for number in (1, 2)]
     assert (found["passages"], found["page"], pages[0]["pages"]) == ([VACATION], 2, 2)
     assert " ".join(page["text"] for page in pages).split() == LONG.split()

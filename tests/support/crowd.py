@@ -18,7 +18,6 @@ def check_that_each_person_finds_their_own_best_passage(rig):
         return {"id": number, "title": f"Rule {number}", "body": body, "_allow_permissions": [f"user:{ANN}"]}
 
     rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token"}
-    rig.config["identities"] = {email: [f"wiki:user:{email}"] for email in (ANN, BOB)}
     for start in range(0, FILES, 100):
         push(*map(closed, range(start, min(start + 100, FILES))))
     push(own := {"id": "own", "title": "Handbook", "body": VACATION, "_allow_permissions": [f"user:{BOB}"]})

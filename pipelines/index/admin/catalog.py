@@ -77,7 +77,8 @@ class Catalog:
         if not self._with_vectors:
             return None
         with self.cluster.client() as client:
-            version = client.info()["version"]
+            # Elasticsearch's smallest distribution has no such route.
+            version = client.options(ignore_status=405).info().body.get("version", {})
         if version.get("distribution") == "opensearch":
             return VectorSupport("knn_vector", can_omit_source=True)
         return VectorSupport("dense_vector", can_omit_source=version.get("build_flavor") != "serverless")

@@ -213,4 +213,5 @@ def test_search_by_meaning(rig, folder, model, set_limit):
     assert rig.ranking("paid holiday for staff") == ["/People/handbook.txt"]
 
     rig.config["elasticsearch"]["username"] = "syncer"
+    del rig.config["sources"]["files"]
     check_that_each_person_finds_their_own_best_passage(rig)

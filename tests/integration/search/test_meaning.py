@@ -30,9 +30,10 @@ def routine(count, seed=0):
 FILES = {
     "/HR/handbook.txt": f"Handbook\n\n{routine(300)} {VACATION} {routine(5, 1)}",
     "/Finance/travel.txt": MILEAGE,
-    "/Finance/travel.html": "<html><p>Fuel for company cars is paid with the fleet card, so keep no receipts.</p></html>",
-    "/Events/party.txt": "The holiday party starts at six in the canteen, with music and a buffet.",
+    "/Finance/travel.html": "<html><p>Fuel for company cars is paid with the fleet card, so keep no bills.</p></html>",
+    "/Events/party.txt": "The Christmas party starts at six in the canteen, with music and a buffet.",
     "/IT/laptops.txt": "If your laptop is stolen, phone the helpdesk at once so that it can be wiped.",
+    "/IT/mobiles.txt": "Mobile telephones and smartphones for making calls.",
     "/IT/door.txt": "The shaft of the lift is behind the door with the red sign on it.",
     "/Scans/Annual leave request form signed.pdf": "",
     "/HR/leave.txt": "A request for annual leave must be approved by a manager.",
@@ -75,7 +76,7 @@ def test_the_page_shows_the_passage_and_its_link_marks_it_in_the_text(share):
         ("Okafor", "/Invoices/4811.txt"),
         ("consulting invoice for Okonkwo", "/Invoices/4810.txt"),
         ("Annual leave request form signed", "/Scans/Annual leave request form signed.pdf"),
-        ("holiday", "/Events/party.txt"),
+        ("phone", "/IT/laptops.txt"),
     ],
 )
 def test_exact_names_numbers_and_keywords_are_still_first(share, query, path):

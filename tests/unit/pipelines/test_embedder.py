@@ -67,7 +67,8 @@ def test_a_folders_model_is_known_by_its_bytes(tmp_path):
 
     os.truncate(tmp_path / "b/onnx/model_quantized.onnx", 5000)
 
-    assert first.fingerprint != (damaged := embedder(model=str(tmp_path / "b"))).fingerprint
+    damaged = embedder(model=str(tmp_path / "b"))
+    assert first.fingerprint != damaged.fingerprint
     with pytest.raises(ModelError, match="cannot be loaded"):
         damaged.check()
 

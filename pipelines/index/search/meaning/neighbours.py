@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pipelines.embed.query import QueryVector
 
 NEIGHBOURS = 100
-MIN_SIMILARITY = 0.25
+MIN_SIMILARITY = 0.28
 MIN_SIMILARITY_OF_UNKNOWN_WORDS = 0.5
 """A model makes something of any word, so a query that may be nonsense must come much nearer."""
 MIN_SHARE_OF_BEST = 0.7

@@ -137,6 +137,9 @@ class RankedQuery:
             yield from (query for word in words for query in matcher.similar(word))
             for pair in pairwise(words):
                 yield matcher.stems(" ".join(pair), slop=NEIGHBOUR_SLOP, boost=NEIGHBOUR_BOOST)
+            if is_question(self.query):  # So many words may also be a file's whole name.
+                typed = " ".join(clause.word for clause in self.query.clauses if clause.word)
+                yield {"match_phrase": {Field.NAME: {"query": typed, "boost": KEYWORD_WEIGHTS[Field.NAME]}}}
         if others := [str(clause) for clause in self.query.text_clauses if clause not in self._content]:
             yield {"match": {Field.BODY.exact: {"query": " ".join(others), "boost": FUNCTION_WORD_BOOST}}}
 

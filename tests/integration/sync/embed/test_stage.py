@@ -11,18 +11,19 @@ from sync.progress import Progress
 from sync.rebuild.run import rebuild
 from sync.store.lease import is_held
 from tests.support.crowd import check_that_each_person_finds_their_own_best_passage
-from tests.support.embeddings_server import HOLIDAY, MILEAGE, MODEL, PETROL, VACATION
+from tests.support.embeddings_server import HOLIDAY, MODEL, VACATION
 from tests.support.server import Reply, hang_up
 from tests.support.service import eventually
 
 ANN, BOB = "ann@example.com", "bob@example.com"
+LAPTOPS = "If your laptop is stolen, phone the helpdesk on extension 45."
 
 
 @pytest.fixture
 def share(rig, folder, model):
     rig.config["semantic"] = model.settings()
     rig.add(folder).write("/HR/handbook.txt", VACATION.encode())
-    folder.write("/HR/travel.txt", MILEAGE.encode())
+    folder.write("/HR/laptops.txt", LAPTOPS.encode())
     return folder
 
 
@@ -96,8 +97,8 @@ def test_the_text_is_embedded_as_the_pipeline_leaves_it_and_the_pipeline_runs_on
 
     rig.embed()
 
-    assert sorted(model.embedded) == [VACATION, MILEAGE.replace("45", "XX")]
-    assert rig.files()["/HR/travel.txt"]["trips"] == ["one"]
+    assert set(model.embedded) == {VACATION, LAPTOPS.replace("45", "XX")}
+    assert rig.files()["/HR/laptops.txt"]["trips"] == ["one"]
 
 
 @pytest.mark.parametrize("processor", [{"set": {"value": "Redacted"}}, {"remove": {"ignore_missing": True}}])
@@ -217,7 +218,7 @@ def test_a_file_that_the_model_refuses_fails_alone_and_is_tried_again(rig, share
     synced = rig.run("sync")
 
     assert (synced.returncode, "failed or was cut short in 1 file" in synced.stdout) == (0, True)
-    assert rig.ranking(PETROL) == ["/HR/travel.txt"]
+    assert rig.ranking("theft") == ["/HR/laptops.txt"]
     (failed,) = status(rig)["embedding"]["incomplete"]
     assert (failed["path"], "The input is not allowed" in failed["reason"]) == ("/HR/handbook.txt", True)
     assert json.loads(rig.run("explain", "handbook.txt", "--json").stdout)[0]["embedding"].startswith("failed.")
