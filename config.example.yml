@@ -36,6 +36,10 @@ sources:
   #   token: ${WIKI_TOKEN}
   #   readers: ["domain:example.com"]
 
+# Finds files by their meaning too. It needs the extra: pipx install --force '.[semantic]'
+# semantic:
+#   model: Xenova/all-MiniLM-L6-v2
+
 # Lets people sign in to the page of `docferry serve`.
 # serve:
 #   public_url: https://search.example.com

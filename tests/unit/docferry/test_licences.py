@@ -26,7 +26,7 @@ def test_exactly_the_required_packages_are_listed():
 def test_exactly_the_packages_of_the_extras_are_listed():
     extras = PROJECT["optional-dependencies"].values()
 
-    assert listed_under("Extras") == set().union(*map(names_in, extras))
+    assert listed_under("Extras") == set().union(*map(names_in, extras)) - {"docferry"}
 
 
 def test_every_converter_is_listed():
