@@ -25,6 +25,7 @@ JAVA_OPTIONS = [
     "-Xmx1g",
     "-XX:+UseG1GC",
     "-XX:G1HeapRegionSize=4m",  # With smaller regions, every long text would set off a collection of the whole heap.
+    "--add-modules=jdk.incubator.vector",  # From Java 21 on, Lucene then compares vectors several times as fast.
     "-Djava.security.manager=allow",
     "-Djava.locale.providers=SPI,COMPAT",
     "-Djava.util.concurrent.ForkJoinPool.common.threadFactory="

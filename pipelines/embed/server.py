@@ -17,6 +17,7 @@ from pipelines.settings import LOOPBACK
 
 TIMEOUT = 120
 MAX_PAUSE = 60
+TOO_MUCH = (400, 413, 422)
 BUSY = (408, 429, 502, 503, 504)
 
 
@@ -69,6 +70,9 @@ class ServerModel:
             raise ModelBusy(
                 f"{self.name} does not answer ({root_cause(error)}). Start it, or correct `semantic.url`."
             ) from error
+        if answer.status_code in TOO_MUCH and len(texts) > 1:  # Some servers take fewer texts at once.
+            halves = texts[: len(texts) // 2], texts[len(texts) // 2 :]
+            return np.concatenate([self._request(half, timeout) for half in halves])
         if answer.status_code != 200:
             raise self._refusal(answer)
         with suppress(ValueError):

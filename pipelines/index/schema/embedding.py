@@ -18,6 +18,9 @@ from pipelines.index.schema.timestamps import Timestamp
 VectorType = Literal["dense_vector", "knn_vector"]
 """The type of field in which Elasticsearch, and OpenSearch, index a vector."""
 
+VECTOR_LENGTH = 127
+"""Every vector has this length, so the cluster can compare them by their product, at half the cost of a cosine."""
+GRAPH = {"ef_construction": 64}  # The default of 100 takes half as long again, and finds no more.
 EXPLORED_PER_NEIGHBOUR = 2
 
 
@@ -55,9 +58,9 @@ def vector_mapping(vector_type: VectorType, dimensions: int) -> Json:
     """Return the properties that let an index take vectors of this size."""
     field: Json = {"type": vector_type}
     if vector_type == "dense_vector":
-        field |= {"dims": dimensions, "element_type": "byte", "index": True, "similarity": "cosine"}
+        field |= {"dims": dimensions, "element_type": "byte", "index": True, "similarity": "max_inner_product"}
     else:  # The other engines need native libraries, without which the first write ends the node.
-        method = {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"}
+        method = {"name": "hnsw", "engine": "lucene", "space_type": "innerproduct", "parameters": GRAPH}
         field |= {"dimension": dimensions, "data_type": "byte", "method": method, "doc_values": False}
     passages = {"type": "nested", "properties": {_field(dimensions): field}}
     return {Field.SYNC: {"properties": {"vectors": {"properties": {"passages": passages}}}}}
@@ -81,8 +84,8 @@ def nearest_neighbours(vector_type: VectorType, vector: bytes, count: int, among
 
 
 def cosine_of(score: float) -> float:
-    """Both kinds of cluster score a vector as half of one plus its cosine similarity."""
-    return 2 * score - 1
+    """Both kinds of cluster turn the product of two vectors into a score that is never negative."""
+    return (score - 1 if score >= 1 else 1 - 1 / score) / VECTOR_LENGTH**2
 
 
 def _field(dimensions: int) -> str:

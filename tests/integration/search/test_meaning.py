@@ -30,7 +30,7 @@ def routine(count, seed=0):
 FILES = {
     "/HR/handbook.txt": f"Handbook\n\n{routine(300)} {VACATION} {routine(5, 1)}",
     "/Finance/travel.txt": MILEAGE,
-    "/Finance/travel.html": "<html><p>Fuel for company cars is paid with the fleet card, so keep no bills.</p></html>",
+    "/Finance/travel.html": "<html><p>Fuel for company cars is paid with the fleet card.</p></html>",
     "/Events/party.txt": "The Christmas party starts at six in the canteen, with music and a buffet.",
     "/IT/laptops.txt": "If your laptop is stolen, phone the helpdesk at once so that it can be wiped.",
     "/IT/mobiles.txt": "Mobile telephones and smartphones for making calls.",

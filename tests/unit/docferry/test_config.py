@@ -233,3 +233,28 @@ def test_a_pin_is_for_its_own_queries_alone(load):
 
     assert all(map(pin.is_for, ("c++?", "it", "किताब", '"wi fi guide"')))
     assert not any(map(pin.is_for, ("c#", "c", "its", "कुतुब", "wi fi -guides")))
+
+
+def test_a_model_is_a_folder_if_it_looks_like_one_or_is_one(load, tmp_path):
+    (tmp_path / "models/mini").mkdir(parents=True)
+
+    def model(settings):
+        return load(f"{FOLDER}semantic: {{{settings}}}").semantic.model
+
+    assert (model("model: models/mini"), model("model: ./absent")) == (f"{tmp_path}/models/mini", f"{tmp_path}/absent")
+    assert model("model: Xenova/all-MiniLM-L6-v2") == "Xenova/all-MiniLM-L6-v2"
+    assert model("model: models/mini, url: 'http://a.invalid'") == "models/mini"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("url: 'http://a.invalid'", "semantic.model is missing"),
+        ("model: a, api_key: b", "has an `api_key` but no `url`"),
+        ("model: 'https://a.invalid/b'", "put the address in `url`"),
+        ("model: a, url: 'http://b:c@a.invalid'", "put the key in `api_key`"),
+    ],
+)
+def test_a_mistake_in_semantic_is_named(load, settings, message):
+    with pytest.raises(UsageError, match=message):
+        load(f"{FOLDER}semantic: {{{settings}}}")

@@ -1,5 +1,6 @@
 """The embedder, on the real model: run on this machine, and behind a server."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -141,3 +142,11 @@ def test_files_wait_for_a_busy_server_and_people_do_not(model, set_limit):
 
     assert len(model.requests) == 1
     assert embed(one, VACATION)[0].vectors
+
+
+def test_a_server_that_takes_few_texts_at_once_gets_fewer(model):
+    model.fail(lambda request: len(json.loads(request.body)["input"]) > 3, Reply(413))
+    sentences = [f"This is sentence number {number} of a short file." for number in range(10)]
+
+    assert len(embed(embedder(**model.settings()), " ".join(sentences))[0].spans) == 10
+    assert sorted(model.embedded) == sentences

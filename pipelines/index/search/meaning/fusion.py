@@ -11,10 +11,10 @@ from pipelines.index.search.query.words import any_of
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.intent import is_question
 
-WEIGHT = 2.0
+WEIGHT = 3.0
+"""What a gain of 1 is worth, where the best score by words is worth 1."""
 WEIGHT_BESIDE_A_FULL_MATCH = 0.5
 """Where the best file has every word, as it has for an exact name or number, meaning decides only close calls."""
-MIN_SHARE_MATCHED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,17 @@ class BestByWords:
     """The first result of the words alone, against which meaning is weighed."""
 
     score: float
-    share_matched: float
+    has_every_word: bool
 
     @property
     def weight_of_meaning(self) -> float:
-        """The fewer of the words even the best file has, the less its score says."""
-        if self.share_matched == 1:
-            return WEIGHT_BESIDE_A_FULL_MATCH
-        return WEIGHT / max(self.share_matched, MIN_SHARE_MATCHED)
+        return WEIGHT_BESIDE_A_FULL_MATCH if self.has_every_word else WEIGHT
 
 
 def best_by_words(scope: Scope, query: Json, ranked: RankedQuery) -> BestByWords | None:
     hits = scope.search(query, size=1, source=False, track_total_hits=False, search_type="dfs_query_then_fetch")
     for hit in hits["hits"]["hits"]:
-        return BestByWords(hit["_score"] or 1, ranked.share_matched(hit.get("matched_queries", ())))
+        return BestByWords(hit["_score"] or 1, not ranked.missing(hit.get("matched_queries", ())))
     return None
 
 
@@ -51,7 +48,7 @@ def fused(
     ]
     without_vectors = {"filter": {"bool": {"must_not": {"bool": {"filter": has_vectors}}}}, "weight": 1 + most}
     by_words = {"function_score": {"query": by_words, "functions": [without_vectors]}}
-    if best.share_matched == 1 and not is_question(ranked.query):  # All of these have every keyword, and go first.
+    if best.has_every_word and not is_question(ranked.query):  # All of these have every keyword, and go first.
         by_words = {"bool": {"must": by_words, "should": {"match_all": {"boost": best.score}}}}
     return _with_gains(scope, any_of([by_words, _unscored(matches)]), near, best.weight_of_meaning * best.score)
 

@@ -104,10 +104,6 @@ class RankedQuery:
         lacking = (clause for clause in self._content if str(clause) not in matched)
         return [one for clause in lacking for one in _missing_parts(clause, matched)]
 
-    def share_matched(self, matched: Collection[str]) -> float:
-        """Return what share of the words, apart from function words, a hit with these `matched_queries` has."""
-        return sum(str(clause) in matched for clause in self._content) / (len(self._content) or 1)
-
     def _term(self, term: Term) -> Json:
         if isinstance(term, Operator):
             return self._operators[term]
