@@ -7,7 +7,3 @@ class UsageError(Exception):
 
 class ServiceError(Exception):
     """A local service cannot be installed, started or stopped, or the sign-in provider cannot be used."""
-
-
-def missing_extra(feature: str, extra: str) -> UsageError:
-    return UsageError(f"{feature} needs docferry[{extra}]. Install docferry with that extra: pipx install '.[{extra}]'")

@@ -1,11 +1,10 @@
 """Opens the embedding model that a configuration names."""
 
 from functools import lru_cache
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from docferry.config import Config
-from docferry.errors import missing_extra
+from docferry.extras import require_extra
 from pipelines.embed.settings import SemanticSettings
 
 if TYPE_CHECKING:
@@ -19,8 +18,7 @@ def embedder_of(config: Config) -> "Embedder | None":
 
 @lru_cache(1)
 def _embedder(settings: SemanticSettings) -> "Embedder":
-    if not find_spec("fastembed"):
-        raise missing_extra("`semantic`", "semantic")
+    require_extra("semantic", "`semantic`")
     from pipelines.embed.embedder import Embedder
 
     return Embedder(settings)

@@ -11,7 +11,8 @@ from pydantic import HttpUrl, SecretStr
 
 from docferry.config import Config
 from docferry.connect import connect
-from docferry.errors import UsageError, missing_extra
+from docferry.errors import UsageError
+from docferry.extras import require_extra
 from docferry.local.manager import LocalServices
 from docferry.semantic import embedder_of
 from pipelines.extract.extractor import Extractor
@@ -70,10 +71,9 @@ def open_tika(config: Config) -> Tika:
 def open_queue(config: Config) -> "Queue | None":
     if not config.workers:
         return None
-    try:
-        from docferry.workers.queue import Queue
-    except ImportError as error:
-        raise missing_extra("`workers`", "workers") from error
+    require_extra("workers", "`workers`")
+    from docferry.workers.queue import Queue
+
     return Queue(config.workers, config.elasticsearch.index_prefix)
 
 

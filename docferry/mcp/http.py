@@ -34,4 +34,4 @@ async def _answer(scope: Any, receive: Any, send: Any) -> None:
         await app(scope, receive, send)
 
 
-_bridge = cast(WSGIApplication, ASGIMiddleware(_answer))  # Its one thread serves every configuration in turn.
+_bridge = cast(WSGIApplication, ASGIMiddleware(_answer))  # There is only one, since each has a thread that never ends.

@@ -19,6 +19,7 @@ from sync.errors import JOB_ERRORS
 
 log = structlog.get_logger()
 
+JSON_RPC_SERVER_ERROR = -32000
 WHAT_IS_DOWN = {ClusterError: "The search cluster", SourceError: "The file's source"}
 
 
@@ -39,7 +40,13 @@ def error_response(authenticator: Authenticator, error: Exception) -> ResponseRe
         status, message = 500, "docferry had an internal error. Its log has the cause."
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    if request.path.startswith(("/api/", "/mcp")):
+    if request.path.startswith("/mcp"):  # An MCP client shows only a JSON-RPC error's message.
+        return (
+            jsonify(jsonrpc="2.0", id=None, error={"code": JSON_RPC_SERVER_ERROR, "message": message}),
+            status,
+            headers,
+        )
+    if request.path.startswith("/api/"):
         return jsonify(errors=[message]), status, headers
     if cause and request.endpoint == "pages.status":
         return render_template("status_down.html", cause=cause), status, headers

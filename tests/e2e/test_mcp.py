@@ -10,7 +10,7 @@ import httpx2
 import pikepdf
 import pytest
 import requests
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from docferry.app.documents import NO_SUCH_FILE
@@ -68,9 +68,10 @@ async def check_two_people(ann, bob):
 
     (found,) = (await call(ann, "search", query=HOLIDAY, type="text"))["results"]
     pages = [await call(ann, "fetch", id=found["id"], page=number) for number in (1, 2)]
-    assert (found["passages"], found["page"], pages[0]["pages"]) == ([VACATION], 2, 2)
+    assert (found["passages"], found["fetch_page"], pages[0]["pages"]) == ([VACATION], 2, 2)
     assert " ".join(page["text"] for page in pages).split() == LONG.split()
     assert pages[1]["text"].endswith(f"pages.\n{VACATION}")
+    assert (await call(ann, "fetch", id=found["id"], query="vacation")) == pages[1] | {"matching_pages": [2]}
     assert "Secret" not in str([found, pages])
 
     closed, missing = await call(bob, "fetch", id=hers["id"]), await call(bob, "fetch", id="files:nothing")
@@ -105,7 +106,16 @@ def test_two_people_over_http_with_the_new_protocol_and_the_old(rig, serve):
 
     rig.run("token", "revoke", hers)
     assert [status(headers) for headers in ({}, {"Authorization": f"Bearer {hers}"}, OPERATOR)] == [401, 401, 403]
-    assert status({"Authorization": f"Bearer {his}", "Origin": "https://elsewhere.invalid"}) == 403
+    origins = ("https://elsewhere.invalid", "http://[", "http://127.0.0.1")
+    assert {status({"Authorization": f"Bearer {his}", "Origin": origin}) for origin in origins} == {403}
+
+    async def with_a_revoked_token():
+        async with over_http(url, hers, "legacy"):
+            pass
+
+    with pytest.raises(ExceptionGroup) as raised:
+        asyncio.run(with_a_revoked_token())
+    assert raised.group_contains(MCPError, match="Send a person's token")
 
 
 def test_filters_links_and_errors(rig, folder, push, serve):
@@ -126,10 +136,15 @@ def test_filters_links_and_errors(rig, folder, push, serve):
             assert everything["filters"]["fields.team"] == {"red": 1, "blue": 1}
             assert await titles(fields={"team": "red"}) == ["red"]
             assert await titles(source="files", folder="/HR", since="2001-01-01") == ["kayak rules"]
-            assert await titles(until="2001-01-01") == []
+            assert await titles(until="2001-01-01T10:00:00Z") == []
+            assert await titles(source="Wiki", fields={"fields.team": "red"}, size=100) == ["red"]
+            assert len(await titles(**dict.fromkeys(("page", "size", "sort", "strict")), since="", fields="")) == 3
+            assert "No file fits" in (await call(ann, "search", query=2024, type="xlsx"))["notes"][0]
+            assert "no argument team" in await call(ann, "search", query="kayak", team="red")
             fetched = await call(ann, "fetch", id="wiki:a:red")
             assert fetched == await call(ann, "fetch", source="wiki", id="a:red")
             assert fetched["url"] == "https://search.example.com/files/document?source=wiki&id=a%3Ared"
+            assert fetched["properties"]["team"] == "red"
             locked = await call(ann, "fetch", id="files:HR/locked.pdf")
             assert (locked["text"], "forbids copying" in locked["note"]) == (None, True)
             assert "last page is 1" in await call(ann, "fetch", id="wiki:a:red", page=2)

@@ -1,20 +1,25 @@
 """`docferry mcp`: serves one assistant over standard input and output."""
 
+import signal
+import sys
 import threading
-from importlib.util import find_spec
 from pathlib import Path
 
 from docferry.app.search import SearchService
 from docferry.app.users import User
+from docferry.cli.terminal import err
 from docferry.config import Config
 from docferry.config.watcher import ConfigWatcher
-from docferry.errors import missing_extra
+from docferry.extras import require_extra
 from docferry.semantic import embedder_of
 from docferry.wiring import open_catalog
 
 
 class _CurrentService:
-    """An assistant keeps its server for days, in which `identities` and `sources` can change."""
+    """An assistant keeps its server for days, in which `identities` and `sources` can change.
+
+    While the changed configuration has a mistake, calls fail, since the change may have been meant to shut someone out.
+    """
 
     def __init__(self, config_file: Path) -> None:
         self._watcher, self._lock = ConfigWatcher(config_file), threading.Lock()
@@ -33,9 +38,11 @@ class _CurrentService:
 
 
 def run(config_file: Path, email: str) -> None:
-    if not find_spec("mcp"):
-        raise missing_extra("`docferry mcp`", "mcp")
+    require_extra("mcp", "`docferry mcp`")
     from docferry.mcp.server import mcp_server
 
     user, service = User.parse(email), _CurrentService(config_file)
-    mcp_server(service, user, service.base_url).run("stdio")
+    if sys.stdin.isatty():
+        err.print("Waiting for an assistant on standard input. It is meant to start this command itself.")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The SDK would wait for the next line of input.
+    mcp_server(service, user, lambda: service.base_url).run("stdio")

@@ -17,7 +17,7 @@ from pipelines.index.search.syntax.terms import Operator, Phrase, Prefix, Query,
 
 MARKS = {"pre_tags": [MATCH_START], "post_tags": [MATCH_END]}
 WHOLE: Json = {"number_of_fragments": 0}
-PASSAGES: Json = {"fragment_size": 160, "number_of_fragments": 2, "no_match_size": 160, "order": "score"}
+BEST_TWO: Json = {"number_of_fragments": 2, "order": "score"}
 # A query matches all properties through one field that they are copied to, so their own names play no part.
 OF_A_PROPERTY: Json = {"fragment_size": 160, "number_of_fragments": 1, "require_field_match": False}
 NAMED_PROPERTIES = (Field.AUTHOR, Field.SUBJECT, Field.KEYWORDS)
@@ -30,11 +30,13 @@ MIN_NAME_PART_LENGTH = 3
 class Highlighter:
     """Marks one query's terms and their synonyms: in the title, the name, the properties, and the body."""
 
-    def __init__(self, scope: Scope, query: Query, *, whole_body: bool = False) -> None:
+    def __init__(self, scope: Scope, query: Query, snippet_length: int | None) -> None:
+        """With no `snippet_length`, the whole body is marked."""
+        lengths = {"fragment_size": snippet_length, "no_match_size": snippet_length}
         self._scope = scope
         self._terms = _terms(query)
         self._texts: Mapping[Field, Json] = {
-            Field.BODY: WHOLE if whole_body else PASSAGES,
+            Field.BODY: BEST_TWO | lengths if snippet_length else WHOLE,
             **dict.fromkeys((Field.TITLE, Field.NAME), WHOLE),
         }
         # In format 3 mapped fields have no offsets, and a very long value would fail the search.

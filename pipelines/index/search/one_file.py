@@ -35,7 +35,7 @@ def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) 
     """Return a file, with a query's words marked and its copies in the scope. None if it is missing or closed."""
     if source not in scope.infos:
         return None
-    marks = Highlighter(scope, prepared(scope, parse_query(query)) if query else Query(), whole_body=True)
+    marks = Highlighter(scope, prepared(scope, parse_query(query)) if query else Query(), snippet_length=None)
     if not (found := scope.search(_by_id(scope, source, item_id), highlight=marks.options(), size=1)["hits"]["hits"]):
         return None
     marks.mark_parts_of_words(found)

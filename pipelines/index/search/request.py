@@ -30,6 +30,7 @@ class SearchRequest:
     with_facets: bool = False
     whole_facet: str | None = None
     """A facet of which to count every choice, and not only the commonest."""
+    snippet_length: int = 160
     with_thumbnails: bool = False
     with_suggestion: bool = False
     """If a strict search finds nothing, look for a query that may have been meant."""

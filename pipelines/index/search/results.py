@@ -67,7 +67,7 @@ def _run(scope: Scope, request: SearchRequest, selection: Selection, filters: Fi
         copies = {"name": "copies", "size": MAX_OTHER_LOCATIONS + 1, "_source": LOCATION_FIELDS, "sort": order}
         collapse = {"field": Field.COPY_OF, "inner_hits": copies}
         aggregations["total"] = {"filter": filters.to_json(), "aggs": DISTINCT_FILES}
-    marks = Highlighter(scope, query)
+    marks = Highlighter(scope, query, request.snippet_length)
     answer = scope.search(
         selection.query,
         post_filter=filters.to_json(),
