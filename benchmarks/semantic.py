@@ -11,7 +11,6 @@ from benchmarks import inputs
 from benchmarks.bench import PREFIX
 from benchmarks.relevance import SEMANTIC, read_collections
 from pipelines.embed.local import ONNX_FILES, LocalModel
-from pipelines.embed.passages import split
 from pipelines.embed.settings import SemanticSettings
 
 SETTINGS = SemanticSettings(**SEMANTIC["semantic"])
@@ -76,10 +75,9 @@ def _milliseconds(search, questions):
 
 
 def _passages(bench):
-    hits = bench.ask("GET", f"/{PREFIX}_files/_search?size=10000&_source=body")["hits"]["hits"]
-    texts = {hit["_source"].get("body", "") for hit in hits}
-    limits = SETTINGS.min_passage_length, SETTINGS.max_passages
-    return [text[start:end] for text in texts for start, end in split(text, *limits).spans]
+    hits = bench.ask("GET", f"/{PREFIX}_files/_search?size=10000&_source=body,sync.embedding.spans")["hits"]["hits"]
+    spans = {one["body"]: one["sync"]["embedding"]["spans"] for hit in hits if "body" in (one := hit["_source"])}
+    return [text[start:end] for text in spans for start, end in spans[text]]
 
 
 def _bare_rates(passages):

@@ -16,7 +16,7 @@ from sync.store.lease import is_held
 
 log = structlog.get_logger()
 
-POLL_INTERVAL = 2.0
+POLL_INTERVAL = 3.0
 MAX_BACKOFF = 60.0
 
 
@@ -38,7 +38,7 @@ class EmbeddingLoop:
 
     def _try(self, name: str) -> int:
         """Return how many files were done."""
-        if time.monotonic() < self._next_tries[name] or self._stop.is_set():
+        if self._stop.is_set():
             return 0
         report = Report(source=name)
         try:
@@ -56,10 +56,12 @@ class EmbeddingLoop:
         return report.embedded.total()
 
     def _embed(self, report: Report) -> None:
-        stage = self._sources.embedding_stage(report.source)
+        if not ((stage := self._sources.embedding_stage(name := report.source)) and stage.has_work()):
+            return
+        stage.restore(report, progress := StoppableProgress(self._stop))
         # Reading comes first, and should have the processors to itself.
-        if stage and stage.count_due() and not is_held(stage.catalog.state, report.source, "fill"):
-            stage.run(report, StoppableProgress(self._stop), max_rounds=1, wait=False)
+        if time.monotonic() >= self._next_tries[name] and not is_held(stage.catalog.state, name, "fill"):
+            stage.run(report, progress, max_rounds=1, wait=False)
 
 
 def load_model(sources: Sources) -> None:

@@ -5,10 +5,11 @@ from pydantic import BaseModel
 from docferry.config import Config
 from docferry.semantic import embedder_of
 from pipelines.embed.errors import ModelError
-from pipelines.index import Catalog
+from pipelines.index import Catalog, SourceIndex
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.store.embeddings import EmbeddingQueue
 from sync.embed.last_error import last_error
+from sync.model.codec import decode_item
 
 HAS_TEXT = ("ok", "truncated")
 
@@ -53,15 +54,15 @@ def embedding_status(config: Config, catalog: Catalog, source: str, limit: int) 
     )
 
 
-def describe_embedding(config: Config, document: IndexedDocument) -> str | None:
+def describe_embedding(config: Config, index: SourceIndex, document: IndexedDocument) -> str | None:
     """Say whether one file is found by its meaning. None if that is off, or the file has no text."""
     if not ((embedder := embedder_of(config)) and document.extraction.status in HAS_TEXT):
         return None
     try:
-        model = embedder.fingerprint
+        is_done = EmbeddingQueue(index, embedder.fingerprint).is_done(decode_item(document.sync).id)
     except ModelError as error:
         return f"unknown. {error}"
-    if not (embedding := document.sync.embedding) or embedding.model != model:
-        return "pending. Its text is waiting to be embedded."
+    if not (is_done and (embedding := document.sync.embedding)):
+        return "pending. It is found only by its words until the embedding stage reaches it."
     passages = "It is found by its meaning too." if embedding.dimensions else "It has too few words to have a meaning."
     return f"{embedding.status}. {embedding.reason or passages}"

@@ -58,7 +58,7 @@ class Explainer:
         for name, path in self._candidates(target):
             index = self._catalog.index(name)
             documents = self._documents(index, path) if index else []
-            found += [self._present(name, document) for document in documents]
+            found += [self._present(name, index, document) for document in documents if index]
             if not documents:
                 missing.append(self._absent(name, index, path))
         return found or missing
@@ -81,7 +81,7 @@ class Explainer:
         find = locate.by_link if _is_link(path) else locate.by_path
         return find(index, path)
 
-    def _present(self, name: str, document: IndexedDocument) -> Explanation:
+    def _present(self, name: str, index: SourceIndex, document: IndexedDocument) -> Explanation:
         return Explanation(
             source=name,
             path=document.path,
@@ -91,7 +91,7 @@ class Explainer:
             status=document.extraction.status,
             reason=document.extraction.reason,
             retry_at=document.extraction.retry_at,
-            embedding=describe_embedding(self._config, document),
+            embedding=describe_embedding(self._config, index, document),
             held_at=document.sync.held_at,
             readers=document.readers or [NOBODY],
             denied=document.denied or [],

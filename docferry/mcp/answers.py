@@ -44,7 +44,7 @@ class Result(File):
     passages: list[str]
     """The parts of the file that match best."""
     missing: Annotated[list[str], omit_if_empty] = []
-    """The query's words that the file lacks, unless it was found by its meaning."""
+    """The query's words that the file lacks. If it was found by its meaning, only numbers and the like are listed."""
     fetch_page: Annotated[int | None, omit_if_empty] = None
     """If it was found by its meaning, the `page` of `fetch` that has the passage."""
 
@@ -119,7 +119,7 @@ def _result(hit: Hit, base_url: str) -> Result:
     return Result(
         **dict(_file(hit, base_url)),
         passages=[*(snippet.text for snippet in hit.summary), *properties],
-        missing=[] if hit.passage else hit.missing,
+        missing=hit.notably_missing,
         fetch_page=page_of(hit.passage[0]) if hit.passage else None,
     )
 

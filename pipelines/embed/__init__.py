@@ -1,1 +1,1 @@
-"""Turns texts into vectors, for search by meaning. Only `settings` and `errors` work without `docferry[semantic]`."""
+"""Turns texts into vectors, for search by meaning. What uses a model or NumPy needs `docferry[semantic]`."""

@@ -13,13 +13,15 @@ import numpy as np
 
 from pipelines.embed.errors import ModelError
 from pipelines.embed.local import LocalModel
-from pipelines.embed.passages import Passages, Span, sections, split
+from pipelines.embed.passages import Passages, Span, Text, sections, split
 from pipelines.embed.query import UNRELATED_PASSAGES, UNRELATED_QUERIES, QueryVector, decoys_for
 from pipelines.embed.server import ServerModel
 from pipelines.embed.settings import SemanticSettings
 from pipelines.embed.vectors import Vectors, normalized, to_bytes
 
 MAX_DIMENSIONS = 4096  # Elasticsearch's limit.
+MIN_COHERENCE = 0.65
+"""The mean of passages with no common subject is shorter than this. It stays short, and so is less near any query."""
 MAX_QUERY_LENGTH = 400
 QUERY_TIMEOUT = 3.0
 BACKOFF_FACTOR = 10
@@ -71,10 +73,10 @@ class Embedder:
         (vector,) = self._embed(passages=UNRELATED_PASSAGES[:1])
         return f"{self._model.name} works, and gives vectors of {len(vector):,} numbers"
 
-    def embed_texts(self, texts: Sequence[str], on_progress: Callable[[], None]) -> list[EmbeddedText]:
+    def embed_texts(self, texts: Sequence[Text], on_progress: Callable[[], None]) -> list[EmbeddedText]:
         """`on_progress` is called after each of the model's answers, and can stop the work by raising."""
         splits = [split(text, self._settings.min_passage_length, self._settings.max_passages) for text in texts]
-        passages = [text[start:end] for text, one in zip(texts, splits, strict=True) for start, end in one.spans]
+        passages = [text.body[start:end] for text, one in zip(texts, splits, strict=True) for start, end in one.spans]
         vectors = self._embed_passages(passages, on_progress)
         ends = list(accumulate(len(one.spans) for one in splits))
         return [_with_sections(one, own) for one, own in zip(splits, np.split(vectors, ends), strict=False)]
@@ -130,5 +132,6 @@ def _with_sections(passages: Passages, vectors: Vectors) -> EmbeddedText:
     if not passages.spans:
         return EmbeddedText(*passages)
     lengths = np.array([end - start for start, end in passages.spans], np.float32)
-    means = [lengths[numbers] @ vectors[numbers] for numbers in sections(passages.spans)]
-    return EmbeddedText(*passages, to_bytes(np.vstack([vectors, *means])), vectors.shape[1])
+    means = (np.average(vectors[numbers], 0, lengths[numbers]) for numbers in sections(passages.spans))
+    of_sections = [mean / max(float(np.linalg.norm(mean)), MIN_COHERENCE) for mean in means]
+    return EmbeddedText(*passages, to_bytes(np.vstack([vectors, *of_sections])), vectors.shape[1])

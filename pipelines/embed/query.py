@@ -26,8 +26,8 @@ SYLLABLE = re.compile("[\u3040-\u9fff\uac00-\ud7a3]")
 
 @dataclass(frozen=True)
 class QueryVector:
-    model: str
-    """The fingerprint of the model, which the passages must share."""
+    fingerprint: str
+    """That of the model, which the passages must share."""
     vector: Vectors
     unrelated: float
     """The model's cosine similarity for unrelated texts."""

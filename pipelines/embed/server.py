@@ -36,6 +36,13 @@ class _Paused(ModelBusy):
     seconds: float
 
 
+class _InternalError(ModelError):
+    """It may pass in a moment, or be some servers' way to refuse a text."""
+
+
+RETRIED = (ModelBusy, _InternalError)
+
+
 class ServerModel:
     batch_size = 32  # The most that Hugging Face's server takes by default.
     concurrency = 4
@@ -53,7 +60,7 @@ class ServerModel:
         return self._request(texts, timeout) if timeout else self._request_patiently(texts)
 
     @stamina.retry(
-        on=lambda error: error.seconds if isinstance(error, _Paused) else isinstance(error, ModelBusy),
+        on=lambda error: error.seconds if isinstance(error, _Paused) else isinstance(error, RETRIED),
         attempts=6,
         timeout=TIMEOUT,
         wait_initial=0.25,
@@ -85,6 +92,8 @@ class ServerModel:
         status = answer.status_code
         if status in (401, 403):
             return ModelError(f"{self.name} rejected our credentials. Check `semantic.api_key`.")
+        if status == 500:
+            return _InternalError(f"{self.name} keeps answering HTTP 500{self._detail(answer)}.")
         if status not in BUSY:
             remedy = " Check `semantic.url` and `semantic.model`." if status in (404, 405) or answer.is_redirect else ""
             return ModelError(f"{self.name} answered HTTP {status}{self._detail(answer)}.{remedy}")

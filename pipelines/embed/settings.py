@@ -6,6 +6,8 @@ from pydantic import Field, HttpUrl, StringConstraints, field_validator, model_v
 
 from pipelines.settings import Settings, Token
 
+VECTOR_LENGTH = 127
+"""What a vector of the length 1 is scaled to when it is stored, so that its numbers fit in signed bytes."""
 MAX_PASSAGE_LENGTH = 1000
 """In characters. Most models read no more than 256 or 512 tokens."""
 

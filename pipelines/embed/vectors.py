@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.embed.settings import VECTOR_LENGTH
+
 Vectors = NDArray[np.float32]
 
 
@@ -13,8 +15,8 @@ def normalized(vectors: Vectors) -> Vectors:
 
 
 def to_bytes(vectors: Vectors) -> bytes:
-    """Scale each vector to the length 127, and round it to signed bytes. A similarity changes by about 0.003."""
-    return bytes(np.rint(127 * normalized(vectors)).astype(np.int8))
+    """Round vectors of a length up to 1 to signed bytes, which changes a similarity by about 0.003."""
+    return bytes(np.rint(VECTOR_LENGTH * vectors).astype(np.int8))
 
 
 def from_bytes(data: bytes, dimensions: int) -> Vectors:

@@ -1,6 +1,5 @@
 """Embeds batches of files, and writes their vectors to the index."""
 
-import hashlib
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable
@@ -13,12 +12,15 @@ import structlog
 from cachetools import LRUCache
 
 from pipelines.embed.errors import ModelBusy, ModelError
+from pipelines.embed.passages import Text
+from pipelines.extract.layout import lines_of
 from pipelines.index import ClusterError, SourceIndex
 from pipelines.index.cluster import Revision
 from pipelines.index.schema.document import IndexedDocument
-from pipelines.index.schema.embedding import Embedding
+from pipelines.index.schema.embedding import Embedding, embedding_key
 from pipelines.index.store.bulk import Write
 from pipelines.index.store.embeddings import EmbeddingQueue
+from sync.model.codec import decode
 from sync.model.retries import retry_time
 from sync.progress import Progress
 from sync.store.lease import BorrowedLease, Lease
@@ -45,6 +47,10 @@ class _File:
     @property
     def embedding(self) -> Embedding | None:
         return self.document.sync.embedding
+
+    def text(self) -> Text:
+        body, result = self.document.text, decode(self.document).result
+        return Text(body, [cells[0][0] for cells in lines_of(body, result.content.layout if result else "") if cells])
 
     def write(self, embedding: Embedding | None) -> Write:
         """The document has been through the pipeline, and a second trip could change the text under the vectors."""
@@ -87,7 +93,7 @@ class BatchEmbedder:
 
     def _load(self, ids: list[str]) -> list[_File]:
         return [
-            _File(id_, document, revision, hashlib.sha256(f"{self._queue.model}{document.text}".encode()).hexdigest())
+            _File(id_, document, revision, embedding_key(self._queue.fingerprint, document.text))
             for id_, document, revision in self._index.get(ids, with_body=True)
         ]
 
@@ -105,16 +111,14 @@ class BatchEmbedder:
         return [known.get(file.key, kept) for file, kept in zip(files, own, strict=True)], {file.id for file in new}
 
     def _needs_vectors(self, file: _File) -> bool:
-        if not file.embedding or file.embedding.model != self._queue.model:
+        if not file.embedding or file.embedding.model != self._queue.fingerprint:
             return True
         return file.embedding.retry_at is not None and file.embedding.retry_at < datetime.now(UTC)
 
     def _embed(self, files: list[_File]) -> list[Embedding]:
         """A file fails only if it does so alone, while the model works."""
         try:
-            texts = self._embedder.embed_texts(
-                [file.document.text for file in files], lambda: self._progress.advance(0)
-            )
+            texts = self._embedder.embed_texts([file.text() for file in files], lambda: self._progress.advance(0))
         except ModelBusy:
             raise
         except ModelError as error:
@@ -127,7 +131,7 @@ class BatchEmbedder:
     def _success(self, file: _File, text: "EmbeddedText") -> Embedding:
         vectors = b64encode(text.vectors).decode()
         return Embedding(
-            model=self._queue.model,
+            model=self._queue.fingerprint,
             key=file.key,
             status="truncated" if text.is_truncated else "ok",
             reason=TRUNCATED if text.is_truncated else None,
@@ -140,7 +144,7 @@ class BatchEmbedder:
     def _failure(self, file: _File, reason: str) -> Embedding:
         attempts = file.embedding.attempts if file.embedding and file.embedding.key == file.key else 0
         return Embedding(
-            model=self._queue.model,
+            model=self._queue.fingerprint,
             key=file.key,
             status="failed",
             reason=reason,

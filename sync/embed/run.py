@@ -45,52 +45,64 @@ class EmbeddingStage:
     embedder: "Embedder"
     workers: Workers | None = None
 
-    def count_due(self) -> int:
+    def has_work(self) -> bool:
+        """Whether any file is due, as of the index's last refresh. It is cheap enough to ask often."""
         index = self.catalog.index(self.source)
-        return self._queue(index).count_due(datetime.now(UTC)) if index and index.info.vector_type else 0
+        return bool(index and EmbeddingQueue(index, self.embedder.fingerprint).count_due(datetime.now(UTC)))
+
+    def restore(self, report: Report, progress: Progress) -> None:
+        """Index the vectors that renamed and shared files have kept. That is quick, and needs no model.
+
+        If another process is at work on this source, it does so itself.
+        """
+        index = self.catalog.index(self.source)
+        if index and index.info.vector_type and self._refreshed_queue(index).has_restorable(datetime.now(UTC)):
+            with suppress(AlreadyRunning):
+                self._run(report, progress, max_rounds=0, timeout=0)
 
     def run(self, report: Report, progress: Progress, *, max_rounds: float = math.inf, wait: bool = True) -> None:
-        """Raises `AlreadyRunning` if another process goes on embedding, or is copying the index."""
+        """Restore and embed. Raises `AlreadyRunning` if another process goes on embedding, or is copying the index."""
         state = SourceState(self.catalog, self.source)
         try:
-            with when_free(state, self.source, "embed", WAIT_TIMEOUT if wait else 0, progress).held() as lease:
-                self._run(lease, report, _YieldingToRebuild(self, progress), max_rounds)
+            if (index := self.catalog.index(self.source)) and self._refreshed_queue(index).count_due(datetime.now(UTC)):
+                self._run(report, progress, max_rounds, WAIT_TIMEOUT if wait else 0)
+                record_error(state, self.source, None)
         except AlreadyRunning:
             raise
         except Exception as error:
             with suppress(ClusterError, SourceRemoved):
                 record_error(state, self.source, describe(error))
             raise
-        record_error(state, self.source, None)
 
-    def _run(self, lease: Lease, report: Report, progress: Progress, max_rounds: float) -> None:
-        # Only under the lease is this sure to stay the serving index.
-        if not (index := self.catalog.index(self.source)):
-            raise SourceRemoved
-        if not index.info.vector_type:
-            raise SyncError("The index cannot hold vectors until it has been migrated.")
-        here = BatchEmbedder(index, self.embedder, lease, report.embedded, progress)
-        for number, (files, needs_model) in enumerate(self._rounds(index, progress), 1):
-            if not (needs_model and self._dispatch(files, lease, report, progress)):
-                here.run(_batches(files))
-            if number >= max_rounds:
-                index.refresh()
-                return
+    def _run(self, report: Report, progress: Progress, max_rounds: float, timeout: float) -> None:
+        state, progress = SourceState(self.catalog, self.source), _YieldingToRebuild(self, progress)
+        with when_free(state, self.source, "embed", timeout, progress).held() as lease:
+            # Only under the lease is this sure to stay the serving index.
+            if not (index := self.catalog.index(self.source)):
+                raise SourceRemoved
+            if not index.info.vector_type:
+                raise AlreadyRunning("The index cannot hold vectors until it has been migrated.")
+            here = BatchEmbedder(index, self.embedder, lease, report.embedded, progress)
+            for files, needs_model in self._rounds(index, progress, max_rounds):
+                if not (needs_model and self._dispatch(files, lease, report, progress)):
+                    here.run(_batches(files))
 
-    def _rounds(self, index: SourceIndex, progress: Progress) -> Iterator[tuple[list[DueFile], bool]]:
-        """Yield pages of due files, and whether they need the model. Those that do not are quick, and come first."""
-        queue, began = self._queue(index), datetime.now(UTC)  # A retry that this run sets is for a later one.
+    def _rounds(
+        self, index: SourceIndex, progress: Progress, max_rounds: float
+    ) -> Iterator[tuple[list[DueFile], bool]]:
+        """Yield pages of due files, and whether they need the model. Only those that do count as rounds."""
+        began = datetime.now(UTC)  # A retry that this run sets is for a later one.
         last, repeats = None, 0
         while True:
-            index.refresh()
-            to_restore = queue.to_restore(began)
-            if not (files := to_restore or queue.to_embed(began)):
+            restorable = (queue := self._refreshed_queue(index)).restorable(began)
+            if not (files := restorable or (queue.embeddable(began) if max_rounds else [])):
                 return
             last, repeats = files, repeats + 1 if files == last else 0
             if repeats > MAX_IDLE_ROUNDS:
                 raise ClusterError(f"Another program keeps changing the documents in {index.alias}. Stop that program.")
+            max_rounds -= not restorable
             progress.begin("embedding", queue.count_due(began))
-            yield files, not to_restore
+            yield files, not restorable
 
     def _dispatch(self, files: list[DueFile], lease: Lease, report: Report, progress: Progress) -> bool:
         """Give these files to the workers, and return whether there were any."""
@@ -104,7 +116,8 @@ class EmbeddingStage:
             return False
         return True
 
-    def _queue(self, index: SourceIndex) -> EmbeddingQueue:
+    def _refreshed_queue(self, index: SourceIndex) -> EmbeddingQueue:
+        index.refresh()
         return EmbeddingQueue(index, self.embedder.fingerprint)
 
 

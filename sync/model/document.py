@@ -7,7 +7,8 @@ from typing import Self
 from connectors import Item
 from pipelines.extract.content import Content
 from pipelines.extract.private_keys import without_keys
-from pipelines.index.schema.embedding import Embedding
+from pipelines.index.schema.embedding import Embedding, embedding_key
+from pipelines.index.schema.ingest import preview
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
 
@@ -96,12 +97,13 @@ class Document:
         return replace(self, result=replace(self.result, embedding=embedding))
 
     def keeping_embedding_of(self, before: Self | None) -> Self:
-        """Keep the vectors if the same bytes were read again, or the same text was pushed again."""
-        if self.embedding or not (self.result and self.result.content.body and before and before.result):
+        """Keep the vectors if the text is the same. Equal input counts too, since the pipeline may redact it."""
+        if self.embedding or not (self.result and before and before.result and (earlier := before.embedding)):
             return self
         ours, theirs = self.result.content, before.result.content
-        is_same = ours.body == theirs.body if self.pushed else ours.digest and ours.digest == theirs.digest
-        return self.with_embedding(before.embedding) if is_same else self
+        is_same_input = ours.body == theirs.body if self.pushed else ours.digest and ours.digest == theirs.digest
+        is_same = ours.body and (is_same_input or earlier.key == embedding_key(earlier.model, preview(ours.body)))
+        return self.with_embedding(earlier) if is_same else self
 
     def without_private_keys(self) -> Self:
         """Cut private keys out of the text. A pushed document stays whole, since the index has the only copy."""

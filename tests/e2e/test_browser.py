@@ -319,3 +319,14 @@ class TestWithAProviderThatRemembers:
 
         expect(self.sign_in(first, ANN).locator(".hit h2")).to_have_text(["Notes on lifeboats"])
         expect(self.sign_in(second, ANN).locator(".hit h2")).to_have_text(["Safety inspection"])
+
+
+def test_a_link_to_a_passage_opens_at_it(rig, drive, visit):
+    filler, passage = "A line of no interest.\n" * 300, "This is the passage."
+    node = drive.write("/Fleet/long.txt", f"{filler}{passage}".encode())
+    eventually(lambda: rig.try_sync().completed and rig.search("passage"))
+
+    page = sign_in(visit(f"/document?source=files&id={node.id}&passage={len(filler)}-99999"), "ann")
+
+    expect(page.locator("mark")).to_have_text(passage)
+    expect(page.locator("mark")).to_be_in_viewport()

@@ -16,6 +16,7 @@ from docferry.errors import UsageError
 from docferry.wiring import Sources, open_catalog
 from pipelines.index import Catalog
 from pipelines.index.settings import IndexName
+from sync.embed.run import EmbeddingStage
 from sync.rebuild import run as rebuild
 from sync.report import Report
 from sync.request import JobRequest
@@ -30,7 +31,7 @@ def run_rebuild(config_file: Path, name: str, *, extract: bool) -> bool:
         rebuild.rebuild(catalog, name, config.sources[name].selection.must_find, progress, extract=extract)
     _print_serving(catalog, name)
     if not extract:
-        return _embed(config, name)
+        return _restore_vectors(config, name)
     (report,) = sync_command.run_jobs(config, [name], JobRequest())
     out.print()
     sync_command.print_reports([report])
@@ -44,7 +45,7 @@ def run_rollback(config_file: Path, name: str) -> bool:
     with progress_bar(name) as progress:
         rebuild.rollback(catalog, name, progress)
     _print_serving(catalog, name)
-    return _embed(config, name)
+    return _restore_vectors(config, name)
 
 
 def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
@@ -72,11 +73,11 @@ def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
     return True
 
 
-def _embed(config: Config, name: str) -> bool:
+def _restore_vectors(config: Config, name: str) -> bool:
     """The files that were copied have brought their vectors along, and these have yet to be indexed."""
     report = Report(source=name, completed=True)
-    if config.semantic and (index := open_catalog(config).index(name)) and index.info.vector_type:
-        sync_command.embed(Sources(config, [name]), report)
+    if config.semantic:
+        sync_command.embed(Sources(config, [name]), report, EmbeddingStage.restore)
     return report.completed
 
 

@@ -80,8 +80,8 @@ def _print_hit(hit: Hit) -> None:
         out.print(Padding.indent(Text.assemble(safe(f"{name}: ", "dim"), _highlighted(snippet)), 2))
     if hit.passage:
         out.print("  Found by meaning", style="dim")
-    elif hit.missing:
-        out.print(Padding.indent(safe(f"Lacks: {', '.join(hit.missing)}", "dim"), 2))
+    if hit.notably_missing:
+        out.print(Padding.indent(safe(f"Lacks: {', '.join(hit.notably_missing)}", "dim"), 2))
     out.print()
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from docferry.cli.terminal import counted, out, print_error, print_json, print_t
 from docferry.config import Config, load_config
 from docferry.connect import connect
 from docferry.wiring import Sources, open_catalog, set_up_kibana
+from sync.embed.run import EmbeddingStage
 from sync.errors import AlreadyRunning, describe
 from sync.job import run_job
 from sync.progress import Progress
@@ -78,8 +79,9 @@ def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[
             print_error(f"{name}: {report.error}")
     for report in reports:
         _migrate(sources, report)
-    for report in reports:
-        embed(sources, report)
+    for step in (EmbeddingStage.restore, EmbeddingStage.run):  # No renamed file waits for another source's backlog.
+        for report in reports:
+            embed(sources, report, step)
     return reports
 
 
@@ -105,17 +107,17 @@ def _migrate(sources: Sources, report: Report) -> None:
             report.completed, report.error = False, report.error or problem
 
 
-def embed(sources: Sources, report: Report) -> None:
-    """Run a source's embedding stage, if search by meaning is on. Its time and any failure go into the report."""
+def embed(sources: Sources, report: Report, step: Callable[[EmbeddingStage, Report, Progress], None]) -> None:
+    """Run a step of a source's embedding stage, if it has one. Its time and any failure go into the report."""
     began = time.monotonic()
     try:
         if stage := sources.embedding_stage(report.source):
             with bound_contextvars(source=report.source), progress_bar(report.source) as progress:
-                stage.run(report, progress)
+                step(stage, report, progress)
             report.seconds = round(report.seconds + time.monotonic() - began, 2)
     except Exception as error:
-        if (cause := describe(error)) != report.error:
-            problem = f"Embedding has stopped, so some files are found only by their words. {cause}"
+        if (cause := describe(error)) not in (report.error or ""):
+            problem = f"Embedding is not finished, so some files are found only by their words. {cause}"
             print_error(f"{report.source}: {problem}")
             report.completed, report.error = False, report.error or problem
 

@@ -28,7 +28,8 @@ def add_routes(pages: Blueprint, finder: Finder) -> None:
             MultiDict((key, value) for key, value in request.args.items() if key in ("q", "as"))
         )
         if view.text and (passage := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", request.args.get("passage", ""))):
-            view = replace(view, text=view.text.with_match(*map(int, passage.groups())))
+            start, end = int(passage[1]), min(int(passage[2]), len(view.text.text))
+            view = replace(view, text=replace(view.text, matches=[(start, end)] if start < end else []))
         return render_template(
             "document.html",
             view=view,

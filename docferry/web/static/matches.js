@@ -21,4 +21,5 @@ if (bar) {
     const step = { n: 1, p: -1 }[event.key];
     if (step && !(event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey)) go(step);
   });
+  if (new URLSearchParams(location.search).has("passage")) go(1);
 }

@@ -5,12 +5,14 @@ puts them into the cluster's vector index, and only the embedding stage writes i
 out of the search by meaning, until that stage has seen that the ingest pipeline has left its text as it was.
 """
 
+import hashlib
 from array import array
 from base64 import b64decode
 from typing import Literal
 
 from pydantic import BaseModel
 
+from pipelines.embed.settings import VECTOR_LENGTH
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.timestamps import Timestamp
@@ -18,9 +20,8 @@ from pipelines.index.schema.timestamps import Timestamp
 VectorType = Literal["dense_vector", "knn_vector"]
 """The type of field in which Elasticsearch, and OpenSearch, index a vector."""
 
-VECTOR_LENGTH = 127
-"""Every vector has this length, so the cluster can compare them by their product, at half the cost of a cosine."""
-GRAPH = {"ef_construction": 64}  # The default of 100 takes half as long again, and finds no more.
+# OpenSearch's default of 100 takes half as long again, and finds no more. Elasticsearch has faster code for this.
+OPENSEARCH_GRAPH = {"ef_construction": 64}
 EXPLORED_PER_NEIGHBOUR = 2
 
 
@@ -54,13 +55,17 @@ class Embedding(BaseModel, frozen=True):
         return {"model": self.model, "passages": [{_field(size): vector} for vector in vectors]}
 
 
+def embedding_key(fingerprint: str, text: str) -> str:
+    return hashlib.sha256(f"{fingerprint}{text}".encode()).hexdigest()
+
+
 def vector_mapping(vector_type: VectorType, dimensions: int) -> Json:
-    """Return the properties that let an index take vectors of this size."""
+    """Return the properties that let an index take vectors of this size. Products cost half as much as cosines."""
     field: Json = {"type": vector_type}
     if vector_type == "dense_vector":
         field |= {"dims": dimensions, "element_type": "byte", "index": True, "similarity": "max_inner_product"}
     else:  # The other engines need native libraries, without which the first write ends the node.
-        method = {"name": "hnsw", "engine": "lucene", "space_type": "innerproduct", "parameters": GRAPH}
+        method = {"name": "hnsw", "engine": "lucene", "space_type": "innerproduct", "parameters": OPENSEARCH_GRAPH}
         field |= {"dimension": dimensions, "data_type": "byte", "method": method, "doc_values": False}
     passages = {"type": "nested", "properties": {_field(dimensions): field}}
     return {Field.SYNC: {"properties": {"vectors": {"properties": {"passages": passages}}}}}

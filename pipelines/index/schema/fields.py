@@ -67,7 +67,6 @@ class Field(StrEnum):
     EMBEDDING_KEY = "sync.embedding.key"
     EMBEDDING_STATUS = "sync.embedding.status"
     EMBEDDING_RETRY_AT = "sync.embedding.retry_at"
-    EMBEDDING_DIMENSIONS = "sync.embedding.dimensions"
     EMBEDDING_SPANS = "sync.embedding.spans"
     EMBEDDING_VECTORS = "sync.embedding.vectors"
     INDEXED_VECTORS = "sync.vectors"

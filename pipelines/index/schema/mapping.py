@@ -126,7 +126,7 @@ def definition(analyzer: str | None, vectors: VectorSupport | None = None) -> Js
 
 def _add_vectors(index: Json, vectors: VectorSupport) -> None:
     """The field for the vectors themselves is added with the first of them, since only then is their size known."""
-    embedding = dict.fromkeys(("model", "key", "status"), KEYWORD) | {"retry_at": DATE, "dimensions": {"type": "short"}}
+    embedding = dict.fromkeys(("model", "key", "status"), KEYWORD) | {"retry_at": DATE}
     mappings = index["mappings"]
     mappings["_meta"]["vector_type"] = vectors.field_type
     mappings["properties"]["sync"]["properties"] |= {

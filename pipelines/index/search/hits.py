@@ -9,6 +9,7 @@ from pipelines.index.schema.fields import Field
 from pipelines.index.search.highlights import Highlighter, snippets
 from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation
 from pipelines.index.search.snippet import Snippet
+from pipelines.index.search.syntax.intent import is_identifier
 
 HIT_FIELDS = [
     *LOCATION_FIELDS,
@@ -42,6 +43,11 @@ class Hit:
     @property
     def is_held(self) -> bool:
         return self.file.sync.held_at is not None
+
+    @property
+    def notably_missing(self) -> list[str]:
+        """The missing words to tell people of. A file that was found by meaning is expected to lack ordinary ones."""
+        return list(filter(is_identifier, self.missing)) if self.passage else self.missing
 
     @property
     def summary(self) -> list[Snippet]:

@@ -63,7 +63,9 @@ class Scope:
         if not (indexes and (vector_type := indexes[0].info.vector_type)):
             return []
         request = nearest_neighbours(vector_type, vector, count, self._readable(query, FILES))
-        answer = indexes[0].cluster.search([index.alias for index in indexes], source=False, **request)
+        answer = indexes[0].cluster.search(
+            [index.alias for index in indexes], source=False, docvalue_fields=[Field.COPY_HASH], **request
+        )
         hits: list[Json] = answer["hits"]["hits"]
         return hits
 

@@ -13,14 +13,7 @@ from typing import TYPE_CHECKING
 from pipelines.index.raw import Json
 from pipelines.index.search.facets import FilterQuery
 from pipelines.index.search.meaning.fusion import best_by_words, by_meaning_alone, fused
-from pipelines.index.search.meaning.neighbours import (
-    MIN_SIMILARITY,
-    MIN_SIMILARITY_OF_UNKNOWN_WORDS,
-    FileId,
-    Neighbours,
-    neighbours,
-    share_in_dictionary,
-)
+from pipelines.index.search.meaning.neighbours import FileId, Neighbours, are_in_dictionary, neighbours
 from pipelines.index.search.query.limits import limited
 from pipelines.index.search.query.pasted import pasted_files
 from pipelines.index.search.query.pins import with_pins
@@ -100,18 +93,17 @@ def _with_meaning(
         yield from choices
         return
     near = cache(lambda ranked: neighbours(scope, embedder, ranked, filters.to_json() if filters else None))
-    known = share_in_dictionary(typed.query)
     for choice in chain([first], choices):
-        if choice.correction and known == 1 and near(typed).matches(MIN_SIMILARITY):
+        if choice.correction and all(are_in_dictionary(typed.query)) and near(typed).matches(words_were_found=False):
             continue  # A real word that no file has is no typo, if some file says the same in other words.
         if request.sort == "date" or not choice.ranked:
             yield choice
         elif best := best_by_words(scope, choice.query, choice.ranked):
             found: Neighbours = near(choice.ranked)
-            matches = found.matches(MIN_SIMILARITY)
+            matches = found.matches(words_were_found=True)
             query = fused(scope, choice.query, choice.ranked, best, found, matches)
             yield replace(choice, query=query, vector=found.vector, by_meaning=matches)
-    matches = near(typed).matches(MIN_SIMILARITY if known > 0.5 else MIN_SIMILARITY_OF_UNKNOWN_WORDS)
+    matches = near(typed).matches(words_were_found=False)
     yield Selection(by_meaning_alone(scope, near(typed), matches), typed, vector=near(typed).vector, by_meaning=matches)
 
 

@@ -41,13 +41,6 @@ class Snippet:
     def marked_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.matches]
 
-    def with_match(self, start: int, end: int) -> Self:
-        """Mark one more part, in place of the matches that it overlaps."""
-        if not 0 <= start < end <= len(self.text):
-            return self
-        apart = [match for match in self.matches if match[1] <= start or match[0] >= end]
-        return replace(self, matches=sorted([*apart, (start, end)]))
-
     def between(self, start: int, end: int) -> Self:
         """Return the part between two offsets."""
         first = bisect_right(self.matches, start, key=lambda match: match[1])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.clauses import FILES, HELD
-from pipelines.index.schema.document import IndexedDocument
+from pipelines.index.schema.document import IndexedDocument, document_id
 from pipelines.index.schema.embedding import Embedding
 from pipelines.index.schema.fields import Field
 from pipelines.index.store.documents import SourceIndex
@@ -27,20 +27,26 @@ class EmbeddingQueue:
     """One index's files, as far as one model has got with them."""
 
     index: SourceIndex
-    model: str
-    """The model's fingerprint."""
+    fingerprint: str
 
-    def to_restore(self, now: datetime) -> list[DueFile]:
+    def restorable(self, now: datetime) -> list[DueFile]:
         """Return a page of the files that have their vectors, but have been written since those were indexed."""
         return self._page(self._restorable(now))
 
-    def to_embed(self, now: datetime) -> list[DueFile]:
+    def embeddable(self, now: datetime) -> list[DueFile]:
         """Return a page of the files that have text but no vectors, or whose retry has come. The newest are first."""
         return self._page(self._embeddable(now))
 
     def count_due(self, now: datetime) -> int:
         query = {"bool": {"should": [self._restorable(now), self._embeddable(now)]}}
         return int(self._search(query, size=0, track_total_hits=True)["hits"]["total"]["value"])
+
+    def has_restorable(self, now: datetime) -> bool:
+        return self._has(self._restorable(now))
+
+    def is_done(self, item_id: str) -> bool:
+        """Whether this file's embedding is in the vector index, or has failed."""
+        return self._has({"bool": {"filter": [self._is_done, {"ids": {"values": [document_id(item_id)]}}]}})
 
     def count_by_status(self) -> dict[str, int]:
         """Count the files that have text. One is `pending` until it can be found by meaning, or has failed."""
@@ -72,11 +78,11 @@ class EmbeddingQueue:
 
     @property
     def _is_done(self) -> Json:
-        return {"term": {Field.INDEXED_MODEL: self.model}}
+        return {"term": {Field.INDEXED_MODEL: self.fingerprint}}
 
     @property
     def _has_embedding(self) -> Json:
-        return {"term": {Field.EMBEDDING_MODEL: self.model}}
+        return {"term": {Field.EMBEDDING_MODEL: self.fingerprint}}
 
     def _restorable(self, now: datetime) -> Json:
         return {"bool": {"filter": self._has_embedding, "must_not": [self._is_done, _retry_has_come(now), HELD]}}
@@ -91,6 +97,9 @@ class EmbeddingQueue:
         order = [{Field.UPDATED_AT: "desc"}]
         hits = self._search(query, size=PAGE_SIZE, sort=order, source=[Field.TEXT_LENGTH])["hits"]["hits"]
         return [DueFile(hit["_id"], IndexedDocument.from_json(hit["_source"]).sync.text_length) for hit in hits]
+
+    def _has(self, query: Json) -> bool:
+        return bool(self._search(query, size=0, track_total_hits=1)["hits"]["total"]["value"])
 
     def _search(self, query: Json, **options: object) -> Json:
         return self.index.cluster.search(self.index.alias, query=query, **options)

@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.relevance import COLLECTIONS, ndcg
 from pipelines.index.search.facets import Filters
+from pipelines.index.search.meaning.neighbours import NEIGHBOURS
 from tests.support.embeddings_server import HOLIDAY, MILEAGE, MODEL, PETROL, VACATION
 from tests.support.rig import OPERATOR
 
@@ -34,6 +35,8 @@ FILES = {
     "/Events/party.txt": "The Christmas party starts at six in the canteen, with music and a buffet.",
     "/IT/laptops.txt": "If your laptop is stolen, phone the helpdesk at once so that it can be wiped.",
     "/IT/mobiles.txt": "Mobile telephones and smartphones for making calls.",
+    "/HR/benefits.txt": "\n".join([*(one.format("two")[:-1] for one in ROUTINE), "Private dental cover"]),
+    "/Photos/holiday snaps.png": "",
     "/IT/door.txt": "The shaft of the lift is behind the door with the red sign on it.",
     "/Scans/Annual leave request form signed.pdf": "",
     "/HR/leave.txt": "A request for annual leave must be approved by a manager.",
@@ -47,14 +50,30 @@ CONFIG = {"semantic": {"model": MODEL}}
 
 @pytest.fixture(scope="module", autouse=True)
 def embedded(share):
-    assert share.embed() == {"ok": len(FILES) - 1}
+    assert share.embed() == {"ok": len(FILES) - 2}
 
 
 def test_a_question_finds_its_answer_deep_in_a_long_file_and_shows_that_passage(share):
-    first, *_ = share.find(HOLIDAY).hits
+    first, *_ = share.find(HOLIDAY).hits  # It outranks even the picture that has "holiday" in its name.
 
     assert (first.file.path, first.snippets[0].marked_texts()) == ("/HR/handbook.txt", [VACATION])
     assert share.texts()["/HR/handbook.txt"][slice(*first.passage)] == VACATION
+
+
+def test_an_item_of_a_list_is_found(share):
+    assert share.find("dentist").hits[0].snippets[0].marked_texts() == ["Private dental cover"]
+
+
+def test_the_copies_of_a_file_that_echoes_the_question_do_not_hide_the_answer(rig, folder):
+    rig.config |= CONFIG
+    rig.add(folder).write("/handbook.html", f"<html><p>{VACATION}</p></html>".encode())
+    for number in range(NEIGHBOURS + 1):
+        folder.write(f"/{number}.txt", b"Your holiday entitlement is set out in the staff handbook.")
+    rig.sync()
+    rig.embed()
+
+    for filters in (Filters(), Filters({"type": "web"})):
+        assert rig.ranking(HOLIDAY, filters=filters)[-1] == "/handbook.html"
 
 
 def test_the_page_shows_the_passage_and_its_link_marks_it_in_the_text(share):
@@ -92,6 +111,8 @@ def test_nonsense_still_finds_nothing(share, query):
 
 def test_a_number_that_no_file_has_is_not_like_other_numbers(share):
     assert share.ranking("4899") == share.ranking("INV-4899") == []
+    hits = share.find("who has to pay the consultants for 4899").hits
+    assert {tuple(hit.notably_missing) for hit in hits if hit.passage} == {("4899",)}
 
 
 def test_a_real_word_is_not_corrected_if_a_file_says_the_same_and_a_typo_is(share):

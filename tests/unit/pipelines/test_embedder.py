@@ -1,16 +1,20 @@
 """The embedder, on the real model: run on this machine, and behind a server."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
+from array import array
 
 import pytest
 from pydantic import HttpUrl
 
 from pipelines.embed.embedder import Embedder
 from pipelines.embed.errors import ModelBusy, ModelError
+from pipelines.embed.passages import Text
+from pipelines.embed.query import UNRELATED_PASSAGES
 from pipelines.embed.server import endpoint
 from pipelines.embed.settings import SemanticSettings
 from pipelines.embed.vectors import from_bytes
@@ -23,7 +27,7 @@ def embedder(**settings):
 
 
 def embed(one, *texts):
-    return one.embed_texts(texts, lambda: None)
+    return one.embed_texts(list(map(Text, texts)), lambda: None)
 
 
 @pytest.fixture(scope="module")
@@ -141,6 +145,7 @@ def test_files_wait_for_a_busy_server_and_people_do_not(model, set_limit):
             one.embed_query(HOLIDAY)
 
     assert len(model.requests) == 1
+    model.fail("/v1/embeddings", Reply(500), times=2)
     assert embed(one, VACATION)[0].vectors
 
 
@@ -150,3 +155,14 @@ def test_a_server_that_takes_few_texts_at_once_gets_fewer(model):
 
     assert len(embed(embedder(**model.settings()), " ".join(sentences))[0].spans) == 10
     assert sorted(model.embedded) == sentences
+
+
+def test_a_section_counts_for_less_if_its_passages_have_no_common_subject(local):
+    def length_of_its_section(sentences):
+        (text,) = embed(local, " ".join(sentences))
+        return math.hypot(*array("b", text.vectors[-384:]))
+
+    on_leave = [VACATION, "Vacation days that are not taken expire in March."]
+    mixed = [VACATION, MILEAGE, *UNRELATED_PASSAGES]
+
+    assert length_of_its_section(mixed) < 110 < 125 < length_of_its_section(on_leave) < 129

@@ -40,14 +40,10 @@ def fused(
     scope: Scope, by_words: Json, ranked: RankedQuery, best: BestByWords, near: Neighbours, matches: Collection[FileId]
 ) -> Json:
     """Match what the words match, and the `matches` too. Each neighbour's gain is added to its score."""
-    # A file with no vectors must not lose for that, so its meaning is taken to be as near as its words are.
+    # A file that has no vectors must not lose for that, so its meaning is taken to be as near as its words are.
     most = best.weight_of_meaning * near.gain(near.best)
-    has_vectors = [
-        {"term": {Field.INDEXED_MODEL: near.vector.model}},
-        {"range": {Field.EMBEDDING_DIMENSIONS: {"gt": 0}}},
-    ]
-    without_vectors = {"filter": {"bool": {"must_not": {"bool": {"filter": has_vectors}}}}, "weight": 1 + most}
-    by_words = {"function_score": {"query": by_words, "functions": [without_vectors]}}
+    unknown = {"filter": _of_unknown_meaning(near, with_textless=best.has_every_word), "weight": 1 + most}
+    by_words = {"function_score": {"query": by_words, "functions": [unknown]}}
     if best.has_every_word and not is_question(ranked.query):  # All of these have every keyword, and go first.
         by_words = {"bool": {"must": by_words, "should": {"match_all": {"boost": best.score}}}}
     return _with_gains(scope, any_of([by_words, _unscored(matches)]), near, best.weight_of_meaning * best.score)
@@ -57,12 +53,18 @@ def by_meaning_alone(scope: Scope, near: Neighbours, matches: Collection[FileId]
     return _with_gains(scope, _unscored(matches), near, 1)
 
 
+def _of_unknown_meaning(near: Neighbours, *, with_textless: bool) -> Json:
+    """Match the files that wait to be embedded, and perhaps those with no text, which only their name can find."""
+    is_embedded = {"term": {Field.INDEXED_MODEL: near.vector.fingerprint}}
+    return {"bool": {"must_not": is_embedded, "filter": [] if with_textless else {"exists": {"field": Field.BODY}}}}
+
+
 def _with_gains(scope: Scope, query: Json, near: Neighbours, weight: float) -> Json:
     weights = {info.name: weight * scope.tuning.weights.get(source, 1) for source, info in scope.infos.items()}
     gains = [
         {"filter": any_of_files([file]), "weight": gain * weights.get(file.index, weight)}
-        for file, similarity in near.similarities.items()
-        if (gain := near.gain(similarity))
+        for file, one in near.files.items()
+        if (gain := near.gain(one.similarity))
     ]
     # Functions do not count towards the cluster's limit of clauses. A file that none applies to would gain 1.
     functions = [*gains, {"weight": 0}]

@@ -28,7 +28,10 @@ def nearest_passages(scope: Scope, vector: "QueryVector", files: Sequence[FileId
     passages = {}
     for first in range(0, len(files), FILES_AT_ONCE):
         # A file that has been written since the search may have another text.
-        same_text = [any_of_files(files[first : first + FILES_AT_ONCE]), {"term": {Field.INDEXED_MODEL: vector.model}}]
+        same_text = [
+            any_of_files(files[first : first + FILES_AT_ONCE]),
+            {"term": {Field.INDEXED_MODEL: vector.fingerprint}},
+        ]
         answer = scope.search({"bool": {"filter": same_text}}, source=[Field.BODY, Field.EMBEDDING], size=FILES_AT_ONCE)
         for hit in answer["hits"]["hits"]:
             document = IndexedDocument.from_hit(hit)

@@ -14,7 +14,7 @@ from pipelines.index.search.query.operators import operator_filter
 from pipelines.index.search.query.words import FOLDER_BOOST, WordMatcher, any_of, cjk_coverage
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.function_words import is_english
-from pipelines.index.search.syntax.intent import content_clauses, is_question
+from pipelines.index.search.syntax.intent import content_clauses, is_identifier, is_question
 from pipelines.index.search.syntax.scripts import has_thai, is_cjk
 from pipelines.index.search.syntax.terms import Clause, Operator, Query, Term, Word
 
@@ -87,10 +87,10 @@ class RankedQuery:
     def conditions(self) -> Json:
         """Match the files that meet all that meaning cannot stand in for.
 
-        That is the operators, exclusions, phrases and prefixes and, among keywords, any that has a digit.
+        That is the operators, exclusions, phrases and prefixes and, among keywords, any number, file name or address.
         """
         is_loose = is_question(self.query)
-        strict = [one for one in self.query.clauses if _is_exact(one) or not (is_loose or _lacks_digits(one))]
+        strict = [one for one in self.query.clauses if _is_exact(one) or (not is_loose and is_identifier(str(one)))]
         must_not = [self._excluded(term) for term in self.query.excluded]
         return {"bool": {"filter": list(map(self.clause, strict)), "must_not": must_not}}
 
@@ -148,10 +148,6 @@ class RankedQuery:
 
 def _is_exact(clause: Clause) -> bool:
     return not any(isinstance(term, Word) for term in clause.terms)
-
-
-def _lacks_digits(clause: Clause) -> bool:
-    return not re.search(r"\d", str(clause))
 
 
 def _missing_parts(clause: Clause, matched: Collection[str]) -> list[str]:

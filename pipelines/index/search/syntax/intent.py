@@ -1,5 +1,7 @@
 """Tells a few keywords, which should all match, from a question, whose answer will lack some of its words."""
 
+import re
+
 from pipelines.index.search.syntax.function_words import function_words, has_question_word
 from pipelines.index.search.syntax.scripts import estimated_words
 from pipelines.index.search.syntax.terms import Clause, Query
@@ -22,6 +24,11 @@ def is_question(query: Query) -> bool:
         return True
     words = [clause.word for clause in clauses if clause.word]
     return len(clauses) > 1 and (query.has_question_mark or has_question_word(words))
+
+
+def is_identifier(word: str) -> bool:
+    """Whether a word is a number, a file's name or an address, for which nothing similar will do."""
+    return bool(re.search(r"\d|\w[@.]\w\w", word))
 
 
 def _length(clauses: list[Clause]) -> float:

@@ -5,7 +5,6 @@ import threading
 
 import pytest
 
-from pipelines.embed.errors import ModelError
 from sync.errors import AlreadyRunning
 from sync.progress import Progress
 from sync.rebuild.run import rebuild
@@ -190,7 +189,7 @@ def test_while_the_model_is_down_text_is_found_by_its_words_and_no_file_is_blame
     synced, searched, down = rig.run("sync"), rig.run("search", "vacation"), status(rig)
 
     assert (synced.returncode, searched.returncode) == (1, 0)
-    assert "Embedding has stopped" in synced.stderr
+    assert "Embedding is not finished" in synced.stderr
     assert ("handbook.txt" in searched.stdout, "Searched by words alone" in searched.stderr) == (True, True)
     assert (down["statuses"], down["embedding"]["statuses"]) == ({"ok": 2}, {"pending": 2})
     assert (down["jobs"][0]["completed"], "The embeddings server" in down["embedding"]["error"]) == (True, True)
@@ -198,18 +197,35 @@ def test_while_the_model_is_down_text_is_found_by_its_words_and_no_file_is_blame
     assert (rig.embed(), status(rig)["embedding"]["error"]) == ({"ok": 2}, None)
 
 
-def test_a_renamed_file_needs_no_model_and_does_not_wait_for_files_that_do(rig, share, model):
+def test_a_renamed_file_waits_neither_for_the_model_nor_for_another_source(rig, share, dropbox, model):
+    def explained():
+        return json.loads(rig.run("explain", "files:/People/handbook.txt", "--json").stdout)[0]["embedding"]
+
+    def note_what_is_found(request, answer):
+        found.append(rig.ranking(HOLIDAY))
+        return answer()
+
     rig.sync()
     rig.embed()
     share.move("/HR", "/People")
-    share.write("/new.txt", b"This file is newer than the others.")
     rig.sync()
-    model.fail("newer", hang_up)
+    assert explained().startswith("pending.")
+    rig.add(dropbox, "box").write("/new.txt", b"This source comes first.")
+    found = []
+    model.fail("comes first", note_what_is_found)
 
-    with pytest.raises(ModelError):
-        rig.embed()
+    rig.run("sync", "box", "files")
 
-    assert rig.ranking(HOLIDAY) == ["/People/handbook.txt"]
+    assert (found, explained()[:3]) == ([["/People/handbook.txt"]], "ok.")
+
+
+def test_new_bytes_with_the_same_text_are_not_embedded_again(rig, share, model):
+    rig.sync()
+    rig.embed()
+    share.write("/HR/handbook.txt", VACATION.replace(" ", "  ").encode())
+    rig.sync()
+
+    assert (rig.embed(), model.embedded.count(VACATION)) == ({"reused": 1}, 1)
 
 
 def test_a_file_that_the_model_refuses_fails_alone_and_is_tried_again(rig, share, model):
