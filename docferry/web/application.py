@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from flask import Flask, Response, abort, jsonify, request
+from flask import Flask, Response, abort, request
 from flask.typing import ResponseReturnValue
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 
-from docferry.web import api, custom_api, mcp, pages
+from docferry.web import api, custom_api, health, mcp, pages
 from docferry.web.auth import sign_in
 from docferry.web.auth.authenticator import Authenticator, bearer_token
 from docferry.web.auth.sessions import SESSION_LIFETIME
@@ -46,6 +46,7 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
     app.register_blueprint(api.routes(authenticator, finder))
     app.register_blueprint(mcp.routes(settings, authenticator, finder.service))
     app.register_blueprint(sign_in.routes(settings, authenticator))
+    app.register_blueprint(health.routes(sources, is_alive))
     custom_api.register(app, sources)
     app.before_request(_refuse_cross_site_forms)
     app.after_request(_with_headers)
@@ -54,11 +55,6 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
     registry = CollectorRegistry()
     registry.register(SourceMetrics(sources.interactive_catalog, sources.config))
     ProcessCollector(registry=registry)
-
-    @app.get("/healthz")
-    def healthz() -> ResponseReturnValue:
-        """Report on this process alone, since restarting it would mend no source and no cluster."""
-        return jsonify(service="docferry", ok=is_alive()), 200 if is_alive() else 503
 
     @app.get("/metrics")
     def scrape() -> ResponseReturnValue:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from tests.conftest import CHECKOUT
 from tests.support.rig import docferry
 from tests.support.server import Reply

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from tests.support.apart import environment_with
 from tests.support.server import Reply
 from tests.support.service import eventually

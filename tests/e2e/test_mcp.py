@@ -14,7 +14,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from docferry.app.documents import NO_SUCH_FILE
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from docferry.mcp.pages import PAGE_LENGTH
 from tests.support.embeddings_server import HOLIDAY, VACATION
 from tests.support.rig import OPERATOR

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import requests
 
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from docferry.local.daemon import free_port
 from docferry.local.manager import LocalServices
 from tests.support.drive_server import DriveServer

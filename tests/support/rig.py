@@ -11,7 +11,7 @@ import yaml
 from pydantic import HttpUrl
 
 from connectors import Context, registry
-from docferry.cli.commands.search import find
+from docferry.cli.commands.files.search import find
 from docferry.config import load_config
 from docferry.web.application import create_app
 from docferry.web.auth.sessions import Sessions

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from connectors.google_drive.content import MEDIA_TYPES
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from tests.support.drive_server import NATIVE
 from tests.support.google_accounts import drive_error
 from tests.support.server import Reply

@@ -5,7 +5,7 @@ import pytest
 from docferry.app.access import AccessResolver
 from docferry.app.explain import Explainer
 from docferry.app.users import User
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from tests.support.google_accounts import drive_error

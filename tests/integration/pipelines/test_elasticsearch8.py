@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 import requests
 
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from pipelines.index.search.facets import Filters
 from tests.support.crowd import check_that_each_person_finds_their_own_best_passage
 from tests.support.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode

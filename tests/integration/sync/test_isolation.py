@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from connectors.folder.connector import FolderConnector
-from docferry.cli.commands import check as check_command
-from docferry.cli.commands import sync as sync_command
+from docferry.cli.commands.jobs import sync as sync_command
+from docferry.cli.commands.setup import check as check_command
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.extract.extractor import Extractor

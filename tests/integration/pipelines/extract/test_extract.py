@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from docferry.cli.commands.demo import SAMPLES
+from docferry.cli.commands.setup.demo import SAMPLES
 from tests.support.files import zipped
 
 PDF = (SAMPLES / "fleet/inspection.pdf").read_bytes()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from docferry.app.status import NEEDS_MIGRATION, status_of
-from docferry.cli.commands.sync import run_jobs
+from docferry.cli.commands.jobs.sync import run_jobs
 from docferry.config import load_config
 from docferry.migrator import Migrator
 from docferry.wiring import Sources, open_catalog

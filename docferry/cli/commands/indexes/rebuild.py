@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 from pydantic import TypeAdapter, ValidationError
 
-from docferry.cli.commands import sync as sync_command
+from docferry.cli.commands.jobs import sync as sync_command
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, safe
 from docferry.config import Config, load_config

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from docferry.app.embedding_status import FileEmbedding
 from docferry.app.status import FileStatus, SourceStatus, status_of
-from docferry.cli.commands.sync import outcome_of
+from docferry.cli.commands.jobs.sync import outcome_of
 from docferry.cli.terminal import counted, local_time, out, print_json, print_prose, print_table, safe
 from docferry.config import load_config
 from docferry.wiring import open_catalog

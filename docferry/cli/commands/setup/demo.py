@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from docferry.cli.commands import search as search_command
-from docferry.cli.commands import sync as sync_command
+from docferry.cli.commands.files import search as search_command
+from docferry.cli.commands.jobs import sync as sync_command
 from docferry.cli.terminal import out, safe
 from docferry.config import Config, load_config
 from docferry.config.serve import ServeSettings
@@ -21,7 +21,7 @@ from docferry.wiring import open_catalog
 from pipelines.index.search.request import SearchRequest
 from sync.request import JobRequest
 
-SAMPLES = Path(__file__).parents[2] / "samples"
+SAMPLES = Path(__file__).parents[3] / "samples"
 SAMPLE_QUERY = "repairing"
 PREFIX = "docferry_demo"  # Not docferry-demo, which is the alias of a source named demo.
 
