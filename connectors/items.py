@@ -79,6 +79,8 @@ class Item(BaseModel, frozen=True):
     """A real hash of the bytes, prefixed with its algorithm, so that a copy needs no download."""
     stamp: str = ""
     """A text that changes whenever the bytes may have changed, for sources whose `version` can miss an edit."""
+    identity: str = ""
+    """A text that stays through renames and edits, such as an inode. Set it only if `id` does not stay."""
     exported: bool = False
     """Whether it has no bytes of its own, so that `read` gives an export, which `size` and `name` do not describe."""
     barrier: Barrier | None = None

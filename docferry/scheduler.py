@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -11,12 +12,14 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from connectors import Connector, Watching
+from docferry.app.audit import Audit
 from docferry.config.watcher import ConfigWatcher
 from docferry.embedding_loop import EmbeddingLoop, load_model
 from docferry.migrator import Migrator
 from docferry.wiring import Sources, set_up_kibana
 from pipelines.index import ClusterError
 from pipelines.index.schema.state_keys import ALL_SOURCES
+from sync.control.pausing import controls_of
 from sync.errors import SyncError, describe
 from sync.progress import Stopping
 from sync.request import JobRequest
@@ -34,6 +37,8 @@ MIN_BACKOFF = 2.0
 MAX_BACKOFF = 60.0
 CHEAP_ATTEMPT = 0.01  # A watch that fails within this many seconds has made no request, and needs no backoff.
 MAX_CLOCK_DRIFT = 5.0
+CONTROLS_POLL = 3.0
+AUDIT_EXPIRY_INTERVAL = 600.0
 
 
 class _Trigger(BaseTrigger):  # type: ignore[misc]
@@ -72,6 +77,8 @@ class Scheduler:
                 )
         for name, source in self._watched.items():
             threading.Thread(target=self._watch, args=(name, source), daemon=True).start()
+        for loop in (self._follow_controls, self._expire_audit):
+            threading.Thread(target=loop, daemon=True).start()
         threading.Thread(target=load_model, args=(self._sources,), daemon=True).start()
         self._timer.start()
         for thread in self.threads:
@@ -170,6 +177,28 @@ class Scheduler:
             self._timer.modify_job(f"{name}:{full}", next_run_time=due if due > now else schedule.next_after(now))
             if due <= now or ((has_new_settings or name in self._watched) and not full):
                 self._submit(name, JobRequest(full))
+
+    def _follow_controls(self) -> None:
+        """Start a job when an operator asks for one, and when a pause or the quiet hours end."""
+        seen: dict[str, object] = {}
+        while not self._stop.wait(CONTROLS_POLL):
+            with suppress(ClusterError):
+                for name, controls in controls_of(self._sources.catalog().state, list(self._runners)).items():
+                    must_wait = controls.reason_to_wait(name, self._config.sources[name].selection.schedule)
+                    if (
+                        seen.get(name, (None, None)) != (now := (must_wait, controls.job_requested_at))
+                        and not must_wait
+                    ):
+                        self._submit(name, JobRequest())
+                    seen[name] = now
+
+    def _expire_audit(self) -> None:
+        while not self._stop.is_set():
+            try:
+                Audit(self._config, self._sources.catalog).expire()
+            except Exception as error:
+                log.debug("Old audit records could not be deleted just now", cause=describe(error))
+            self._stop.wait(AUDIT_EXPIRY_INTERVAL)
 
     def _set_up_kibana(self) -> None:
         """Keep trying, since Kibana is often slower to start than we are."""

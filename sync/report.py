@@ -74,5 +74,7 @@ class Report(BaseModel):
     read: Counter[str] = Field(default_factory=Counter)
     """How many files the fill read, by their new status."""
     downloaded: int = 0
+    paused: str | None = None
+    """Why the fill has left files unread, if downloads are paused or it is a quiet hour."""
     embedded: Counter[str] = Field(default_factory=Counter)
     """How many files the embedding stage finished, by their new status. Those that needed no model are `reused`."""

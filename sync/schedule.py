@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, PlainValidator, TypeAdapter, ValidationError
 
-from pipelines.settings import Duration, Settings
+from pipelines.settings import Duration, Settings, one_or_many
+from sync.quiet_hours import QuietHours
 
 CRON_ALIASES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 DEFAULT_INTERVAL = timedelta(minutes=5)
@@ -46,6 +47,10 @@ class ScheduleSettings(Settings, frozen=True):
     full: When = "0 3 * * *"
     watch: bool = True
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    quiet_hours: Annotated[tuple[Annotated[QuietHours, PlainValidator(QuietHours.parse)], ...], one_or_many] = ()
+
+    def quiet_hours_at(self, moment: datetime) -> QuietHours | None:
+        return next((one for one in self.quiet_hours if one.include(moment.astimezone(ZoneInfo(self.timezone)))), None)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Protocol
 from connectors import Notice
 from pipelines.index import SourceIndex
 from pipelines.index.store.state import State
+from sync.control.hiding import settle
 from sync.custom.connector import CustomConnector
 from sync.custom.store import CustomStore, with_outdated_readers
 from sync.fill.run import fill
@@ -72,6 +73,7 @@ class _Pushed:
     """Documents arrive whole through the API, so all that is left for a job is to apply a change of `readers`."""
 
     def reconcile(self, source: Source, request: JobRequest, report: Report, progress: Progress) -> None:
+        settle(source.state, source.name, source.index)
         source.index.refresh()
         if any(source.index.scan(with_outdated_readers(source.settings))):  # Most jobs then hold up no push.
             store = CustomStore(source.name, lambda: source.catalog, source.settings, source.extractor)

@@ -39,6 +39,7 @@ SHORT_WAITS = {
     "docferry.config.watcher.POLL_INTERVAL": 0.1,
     "docferry.embedding_loop.POLL_INTERVAL": 0.1,
     "docferry.migrator.POLL_INTERVAL": 0.1,
+    "docferry.scheduler.CONTROLS_POLL": 0.3,
     "docferry.scheduler.MIN_BACKOFF": 0.1,
     "docferry.scheduler.STANDBY_POLL": 0.1,
     "docferry.web.listener.PORT_POLL_INTERVAL": 0.1,

@@ -261,6 +261,7 @@ class FolderConnector:
             version="" if is_folder else f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}",
             # Copying tools set the modification time back, and inodes are used again. The change time only grows.
             stamp="" if is_folder else str(info.st_ctime_ns),
+            identity=str(info.st_ino),
             barrier=self._barrier(path),
             access=access,
             url=f"{self._url}/{item_id}",

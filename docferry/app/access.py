@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from connectors import Person, SourceError
-from connectors.principals import GROUP
+from connectors.principals import GROUP, USER
 from docferry.app.directories import Directories
 from docferry.app.identities import principals_of
+from docferry.app.suspensions import suspensions
 from docferry.app.users import User
 from docferry.config import Config
 from pipelines.index import Catalog
@@ -54,7 +55,8 @@ class AccessResolver:
         confirmed = possible = self._principals(catalog, email, failures, lambda _name, _email: Person())
         if failures:
             possible = self._principals(catalog, email, failures, self._last_known)
-        if not (principals := confirmed & possible):
+        suspended = set(map(USER.of, suspensions(catalog)))  # They may have come by another of their addresses.
+        if not (principals := confirmed & possible) or suspended & (confirmed | possible):
             return UserAccess(Viewer(frozenset()))
         by_groups = {ANY_GROUP, *self._config.identities.given_to_groups()} if failures else set()
         unconfirmed = (confirmed | possible | by_groups) - principals

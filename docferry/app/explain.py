@@ -1,25 +1,24 @@
 """Says why a file is or is not found."""
 
 import os
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
 from connectors.folder import FolderSettings
 from docferry.app.access import UserAccess, out_of_date
 from docferry.app.embedding_status import describe_embedding
+from docferry.app.locate import candidates, documents_at, is_link, near_names
 from docferry.app.search import SearchService
 from docferry.config import Config, SourceConfig
-from pipelines.depth import MAX_DEPTH, depth_of
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.readers import NOBODY
 from pipelines.index.store import locate
 from sync.model.codec import decode_item
 from sync.store.history import history
+from sync.store.takedowns import takedowns_of
 
 
 class Explanation(BaseModel):
@@ -41,52 +40,40 @@ class Explanation(BaseModel):
     readers: list[str] = []
     denied: list[str] = []
     url: str | None = None
+    query: str | None = None
+    """How the query that was asked about treats it."""
+    similar: list[str] = []
+    """If it is not in the index, the paths of the files with the most similar names."""
 
 
 class Explainer:
-    def __init__(self, config: Config, catalog: Catalog, access: UserAccess) -> None:
+    def __init__(self, config: Config, catalog: Catalog, access: UserAccess, query: str | None = None) -> None:
         """`access` is that of the person asked about, or else the operator's."""
         self._config = config
         self._catalog = catalog
         self._access = access
+        self._query = query
         self._search = SearchService(config, lambda: catalog)
         self._out_of_date = out_of_date(config, catalog)
 
     def explain(self, target: str) -> list[Explanation]:
         """Explain each document that the target names or, if there is none, why each source has none."""
         found, missing = [], []
-        for name, path in self._candidates(target):
+        for name, path in candidates(self._config, target):
             index = self._catalog.index(name)
-            documents = self._documents(index, path) if index else []
+            documents = documents_at(index, path) if index else []
             found += [self._present(name, index, document) for document in documents if index]
             if not documents:
                 missing.append(self._absent(name, index, path))
         return found or missing
 
-    def _candidates(self, target: str) -> Iterator[tuple[str, str]]:
-        """Yield each source and path that a target may mean: SOURCE:PATH, a link, a local file, or any path."""
-        name, colon, path = target.partition(":")
-        if colon and name in self._config.sources:
-            yield name, path
-            return
-        local = Path(unquote(urlsplit(target).path) if name == "file" else target)
-        inside = {
-            name: path for name, source in self._config.sources.items() if (path := _below_root(source, local) or "")
-        }
-        yield from (inside or dict.fromkeys(self._config.sources, target)).items()
-
-    def _documents(self, index: SourceIndex, path: str) -> list[IndexedDocument]:
-        if depth_of(path) > MAX_DEPTH:  # The cluster would refuse so long a pattern.
-            return []
-        find = locate.by_link if _is_link(path) else locate.by_path
-        return find(index, path)
-
     def _present(self, name: str, index: SourceIndex, document: IndexedDocument) -> Explanation:
+        findable = self._search.can_find(self._access, name, item_id := decode_item(document.sync).id)
         return Explanation(
             source=name,
             path=document.path,
             indexed=True,
-            findable=self._search.can_find(self._access, name, decode_item(document.sync).id),
+            findable=findable,
             why=self._why(name, document),
             status=document.extraction.status,
             reason=document.extraction.reason,
@@ -96,11 +83,17 @@ class Explainer:
             readers=document.readers or [NOBODY],
             denied=document.denied or [],
             url=document.url,
+            query=self._search.diagnose(self._access, name, item_id, self._query) if findable and self._query else None,
         )
 
     def _why(self, name: str, document: IndexedDocument) -> str:
         """Put the deciding fact into words. Whether the file is found is never decided here, but by a real search."""
         viewer, readers, denied = self._access.viewer, document.readers or [NOBODY], document.denied or []
+        for entry in takedowns_of(self._catalog.state, [name])[name].entries:
+            if entry.id == document.sync.takedown:
+                what = "It was hidden" if entry.path == document.path else f"It was hidden with {entry.path}"
+                why = f": {entry.reason}" if entry.reason else "."
+                return f"{what} by {entry.by} on {entry.at.astimezone():%Y-%m-%d}{why}"
         if document.type == "folder":
             return "It is a folder, and a search shows only files."
         if document.extraction.status == "excluded":
@@ -127,16 +120,23 @@ class Explainer:
         source, rule = self._config.sources[name], None
         if source.is_custom:
             why = "No document with this title or URL has been pushed to this source."
-        elif not _is_link(path) and (rule := source.selection.rules().excluded_by(f"/{path.strip('/')}")):
+        elif not is_link(path) and (rule := source.selection.rules().excluded_by(f"/{path.strip('/')}")):
             why = f"It is left out by {rule}."
         elif not index:
             why = "This source has not been synced yet."
         else:
             why = _on_this_machine(source, path) or self._closed_folder(index, path) or self._as_of_last_job(name)
-        return Explanation(source=name, path=path, indexed=False, why=why, rule=rule)
+        return Explanation(
+            source=name,
+            path=path,
+            indexed=False,
+            why=why,
+            rule=rule,
+            similar=near_names(index, path) if index and not rule else [],
+        )
 
     def _closed_folder(self, index: SourceIndex, path: str) -> str | None:
-        for folder in () if _is_link(path) else list(Path(path).parents)[:-1]:
+        for folder in () if is_link(path) else list(Path(path).parents)[:-1]:
             for document in locate.by_path(index, str(folder)):
                 if document.type == "folder" and document.extraction.reason:
                     return f"Its folder {document.path} cannot be listed. {document.extraction.reason}"
@@ -149,20 +149,6 @@ class Explainer:
             return f"No job has completed on this source yet.{stopped}"
         when = f"{past.last_completed_at.astimezone():%Y-%m-%d %H:%M}"
         return f"The last completed job, at {when}, did not see this file in the source.{stopped}"
-
-
-def _is_link(target: str) -> bool:
-    return target.startswith(("http://", "https://"))
-
-
-def _below_root(source: SourceConfig, local: Path) -> str | None:
-    """Return a local file's path within a folder source, if it lies in that source."""
-    if not (isinstance(source.settings, FolderSettings) and (local.is_absolute() or os.path.lexists(local))):
-        return None
-    for root in (source.settings.path, source.settings.path.resolve()):
-        if (whole := Path(os.path.abspath(local))).is_relative_to(os.path.abspath(root)):
-            return "/" + bytes(whole.relative_to(os.path.abspath(root))).decode(errors="backslashreplace")
-    return None
 
 
 def _on_this_machine(source: SourceConfig, path: str) -> str | None:

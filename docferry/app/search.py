@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
 from docferry.app.access import AccessResolver, UserAccess
+from docferry.app.audit import Audit
 from docferry.app.documents import DocumentView, view_of
 from docferry.app.users import User
 from docferry.config import Config
@@ -14,12 +15,15 @@ from pipelines.index import Catalog
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.readers import OPERATOR
 from pipelines.index.search.completions import completions
+from pipelines.index.search.diagnosis import diagnose
 from pipelines.index.search.one_file import get_file, has_file
 from pipelines.index.search.query.pins import pinned_file
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.results import Results, search
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.tuning import Pin
+from pipelines.index.store.audit_log import Action
+from sync.store.takedowns import takedowns_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class SearchService:
         self._config = config
         self._catalog = catalog
         self.resolver = AccessResolver(config, catalog)
+        self.audit = Audit(config, catalog)
 
     def search(self, user: User, request: SearchRequest) -> SearchResponse:
         """Raises `QueryError` for a query that cannot be run, and `UsageError` for a source that is not configured."""
@@ -47,23 +52,41 @@ class SearchService:
         scope = self._scope(access, names, request.time_zone)
         unsynced = [name for name in names if name not in scope.infos and name not in access.left_out]
         try:
-            return SearchResponse(search(scope, request, embedder_of(self._config)), access, unsynced)
+            results, model_failure = search(scope, request, embedder_of(self._config)), None
         except ModelError as error:
-            return SearchResponse(search(scope, request), access, unsynced, str(error))
+            results, model_failure = search(scope, request), str(error)
+        seen = [file for hit in results.hits for file in hit.seen]
+        self.audit.record(user, "search", seen, request.query, results.total, is_first_page=not request.start)
+        return SearchResponse(results, access, unsynced, model_failure)
 
     def complete(self, user: User, request: SearchRequest) -> list[IndexedDocument]:
         """Suggest files for a query that is still being typed."""
         scope = self._scope(self.resolver.resolve(user), self._config.select(request.sources), request.time_zone)
-        return completions(scope, request.query or "", request.filters)
+        if found := completions(scope, request.query or "", request.filters):
+            self.audit.record(user, "suggest", [seen for _, seen in found], request.query)
+        return [file for file, _ in found]
 
-    def get(self, user: User, source: str, item_id: str, query: str | None = None) -> DocumentView | None:
+    def get(
+        self, user: User, source: str, item_id: str, query: str | None = None, action: Action = "fetch"
+    ) -> DocumentView | None:
         """Return one file with its text. A file that the user may not read is None, exactly as a missing one is."""
         found = get_file(self._scope(self.resolver.resolve(user), list(self._config.sources)), source, item_id, query)
-        return view_of(found, self._config.sources[source], user) if found else None
+        if not found:
+            return None
+        self.audit.record(user, action, found.hit.seen[:1])
+        return view_of(found, self._config.sources[source], user)
 
     def can_find(self, access: UserAccess, source: str, item_id: str) -> bool:
         """Whether someone with this access finds this file, by its name at least."""
         return has_file(self._scope(access, [source]), source, item_id)
+
+    def diagnose(self, access: UserAccess, source: str, item_id: str, query: str) -> str:
+        """Say how a query treats a file that someone with this access can find."""
+        scope = self._scope(access, list(self._config.sources))
+        try:
+            return diagnose(scope, embedder_of(self._config), source, item_id, query)
+        except ModelError:
+            return diagnose(scope, None, source, item_id, query)
 
     def pins_without_a_file(self) -> list[Pin]:
         scope = self._scope(UserAccess(OPERATOR), list(self._config.sources))
@@ -73,4 +96,4 @@ class SearchService:
         """Return the scope over those of these sources that have an index, and may be searched."""
         catalog = self._catalog()
         indexes = {name: index for name in names if name not in access.left_out and (index := catalog.index(name))}
-        return Scope(indexes, access.viewer, self._config.tuning, time_zone)
+        return Scope(indexes, access.viewer, self._config.tuning, time_zone, takedowns_of(catalog.state, list(indexes)))

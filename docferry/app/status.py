@@ -8,7 +8,9 @@ from docferry.app.access import out_of_date
 from docferry.app.embedding_status import EmbeddingStatus, embedding_status
 from docferry.config import Config
 from pipelines.index import Catalog
+from pipelines.index.admin.catalog import no_longer_configured
 from pipelines.index.store.statistics import Sample
+from sync.control.pausing import reason_to_wait
 from sync.fill.stall import current_stall
 from sync.report import how_to_approve
 from sync.store.history import History, history
@@ -41,6 +43,8 @@ class SourceStatus(History):
     activity: str | None
     stalled: str | None
     """A warning, while a running fill makes no progress."""
+    paused: str | None
+    """Why its files are not being downloaded, if they are not."""
     stale_seconds: int | None
     """The time since the last completed job began. The index is known to be right as of then."""
     out_of_date: bool
@@ -89,6 +93,9 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
         source=name,
         activity=activity(catalog.state, name),
         stalled=current_stall(catalog.state, name),
+        paused=reason_to_wait(catalog.state, name, config.sources[name].selection.schedule)
+        if not config.sources[name].is_custom
+        else None,
         stale_seconds=None if (age := past.age()) is None else int(age),
         out_of_date=is_out_of_date,
         warnings=[*filter(warnings.get, warnings), *(past.jobs[0].warnings if past.jobs else [])],
@@ -103,6 +110,23 @@ def status_of(config: Config, catalog: Catalog, name: str, limit: int) -> Source
         latest_pushed=_statuses(pushed),
         embedding=embedding_status(config, catalog, name, limit),
     )
+
+
+def unconfigured_sources(config: Config, catalog: Catalog) -> list[str]:
+    """Return a note for the operator on each source that has an index, but is no longer configured."""
+    notes = []
+    for name in catalog.sources():
+        if name not in config.sources and (index := catalog.index(name)):
+            files, pushed = index.statistics.count_files(), index.statistics.latest_pushed(0).total
+            removal = (
+                "Its documents were pushed, so this is their only copy."
+                if pushed
+                else f"Otherwise `docferry remove {name}` deletes it."
+            )
+            notes.append(
+                f"{no_longer_configured(name)} It has {files:,} {'file' if files == 1 else 'files'}. {removal}"
+            )
+    return notes
 
 
 def _statuses(sample: Sample) -> list[FileStatus]:

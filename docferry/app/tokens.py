@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
+from docferry.app.suspensions import suspensions
 from docferry.errors import UsageError
 from pipelines.extract.text import one_line
 from pipelines.index import Catalog
@@ -47,6 +48,8 @@ class Tokens:
             raise UsageError(f"A token must expire within {MAX_LIFETIME.days} days.")
         if len(name := one_line(name)) > MAX_NAME_LENGTH:
             raise UsageError(f"A token's name can have at most {MAX_NAME_LENGTH} characters.")
+        if email in suspensions(self._catalog()):
+            raise UsageError(f"{email} is suspended, and can have no token.")
         token, now = f"docferry_{token_owner(email)}_{secrets.token_hex(24)}", datetime.now(UTC)
         info = TokenInfo(
             id=secrets.token_hex(6),

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -52,6 +53,13 @@ def print_table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
     for row in cells:
         table.add_row(*map(_cell, row))
     out.print(table)
+
+
+def is_confirmed(question: str) -> bool:
+    try:
+        return bool(sys.stdin) and typer.confirm(question, err=True)
+    except typer.Abort:
+        return False
 
 
 def local_time(moment: datetime) -> str:

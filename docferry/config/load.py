@@ -10,6 +10,7 @@ from pydantic import Field
 
 from connectors import ConnectorSettings, Context, SignIn, registry
 from connectors.registry import ConnectorType
+from docferry.config.audit import AuditSettings
 from docferry.config.document import ConfigFile, Location
 from docferry.config.identities import Identities, Subject
 from docferry.config.models import Config, SourceConfig
@@ -42,6 +43,7 @@ class _Sections(Settings, frozen=True):
     brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
     workers: WorkerSettings | None = None
+    audit: AuditSettings | None = None
     semantic: SemanticSettings | None = None
     synonyms: Synonyms = ()
     pins: tuple[Pin, ...] = ()
@@ -104,7 +106,7 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         sources[name] = replace(source, context=context)
     plain = {
         name: getattr(sections, name)
-        for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "synonyms", "pins")
+        for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "audit", "synonyms", "pins")
     }
     semantic = sections.semantic and _with_model_folder(file, sections.semantic)
     return Config(**plain, semantic=semantic, identities=identities, sources=sources, other_files=other_files)

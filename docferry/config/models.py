@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from connectors import ConnectorSettings, Context
+from docferry.config.audit import AuditSettings
 from docferry.config.identities import Identities
 from docferry.config.serve import ServeSettings
 from docferry.config.workers import WorkerSettings
@@ -63,6 +64,7 @@ class Config:
     serve: ServeSettings = field(default_factory=ServeSettings)
     identities: Identities = field(default_factory=Identities)
     workers: WorkerSettings | None = None
+    audit: AuditSettings | None = None
     semantic: SemanticSettings | None = None
     synonyms: Synonyms = ()
     pins: tuple[Pin, ...] = ()

@@ -1,14 +1,21 @@
 """The `serve` section of the configuration."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 
+from connectors.principals import domain_of, is_email
 from pipelines.settings import LOOPBACK, Settings, Token, one_or_many
 
 MIN_SECRET_LENGTH = 16
 
 Domain = Annotated[str, AfterValidator(lambda name: name.strip().lower().removeprefix("@")), Field(min_length=1)]
+
+
+def _address(text: str) -> str:
+    if not is_email(email := text.strip().lower()):
+        raise ValueError("should be a list of email addresses")
+    return email
 
 
 class OidcSettings(Settings, frozen=True):
@@ -45,6 +52,15 @@ class ServeSettings(Settings, frozen=True):
     downloads: bool = True
     """Whether people may download the files that have no web address."""
     oidc: OidcSettings | None = None
+    operators: Annotated[frozenset[Annotated[str, AfterValidator(_address)]], one_or_many] = frozenset()
+    """The people who may open the operator's pages. Their searches and tokens keep their own permissions."""
+
+    @model_validator(mode="after")
+    def _operators_can_sign_in(self) -> Self:
+        for email in sorted(self.operators):
+            if not self.oidc or domain_of(email) not in self.oidc.domains:
+                raise ValueError(f"has {email} in `operators`, who cannot sign in. Add their domain to `oidc.domains`")
+        return self
 
     @field_validator("session_secret")
     @classmethod

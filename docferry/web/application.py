@@ -68,7 +68,7 @@ def create_app(sources: Sources, token: str, session_secret: str, is_alive: Call
 
 def _refuse_cross_site_forms() -> None:
     is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
-    if is_foreign and request.blueprint in ("sign_in", "pages") and request.method == "POST":
+    if is_foreign and {"sign_in", "pages"} & set(request.blueprints) and request.method == "POST":
         abort(403, "This form was sent from another site.")
 
 

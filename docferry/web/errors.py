@@ -48,7 +48,7 @@ def error_response(authenticator: Authenticator, error: Exception) -> ResponseRe
         )
     if request.path.startswith("/api/"):
         return jsonify(errors=[message]), status, headers
-    if cause and request.endpoint == "pages.status":
+    if cause and request.endpoint == "pages.admin.status":
         return render_template("status_down.html", cause=cause), status, headers
     return (
         render_template("problem.html", status=status, message=message, cause=cause, params=_search()),

@@ -1,5 +1,7 @@
 """The route /mcp, at which an assistant acts as the person whose token it sends."""
 
+from dataclasses import replace
+
 from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 
@@ -29,7 +31,7 @@ def routes(settings: ServeSettings, authenticator: Authenticator, service: Searc
         from docferry.mcp.server import mcp_server
 
         base_url = settings.base_url if settings.public_url else request.url_root.rstrip("/")
-        server = mcp_server(lambda: service, user, lambda: base_url)
+        server = mcp_server(lambda: service, replace(user, channel="mcp"), lambda: base_url)
         return Response.from_app(wsgi_application(server), request.environ | {"PATH_INFO": "/mcp"}, buffered=True)
 
     return blueprint

@@ -8,7 +8,17 @@ from pipelines.extract.kinds import kind_of
 from pipelines.parsers import Properties
 
 Status = Literal[
-    "ok", "truncated", "empty", "encrypted", "too_large", "unsupported", "restricted", "disabled", "failed", "excluded"
+    "ok",
+    "truncated",
+    "empty",
+    "encrypted",
+    "too_large",
+    "unsupported",
+    "restricted",
+    "disabled",
+    "failed",
+    "excluded",
+    "hidden",
 ]
 
 

@@ -54,6 +54,7 @@ class _Fill:
             self.due.clear()
         while self._refill():
             self._read_here(self.due)
+        self.report.paused = self.due.reason_to_wait
 
     def _refill(self) -> int:
         if count := self.due.refill():

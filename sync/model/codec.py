@@ -21,7 +21,7 @@ from pipelines.extract.kinds import kind_of
 from pipelines.index.schema.document import ExtractionFields, IndexedDocument, SyncFields, document_id
 from pipelines.index.schema.readers import NOBODY
 from pipelines.index.schema.timestamps import timestamp
-from sync.model.document import Document, ExtractionResult
+from sync.model.document import Document, ExtractionResult, hidden_content
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
 
@@ -75,12 +75,14 @@ def decode(stored: IndexedDocument) -> Document:
     result = None
     if pushed:
         content = replace(pushed.content(), conditions=extraction.conditions or [])
-        result = ExtractionResult(content, embedding=own.embedding)
+        result = ExtractionResult(hidden_content(content, True) if own.takedown else content, embedding=own.embedding)
     elif own.content:
         content = replace(CONTENT.validate_json(own.content), body=stored.body, thumbnail=stored.thumbnail)
         result = ExtractionResult(content, extraction.key, extraction.attempts or 0, extraction.retry_at, own.embedding)
     text_audience = EffectiveAcl.model_validate_json(own.text_audience) if own.text_audience else None
-    return Document(decode_item(own), decode_place(own), result, extraction.status == "pending", pushed, text_audience)
+    return Document(
+        decode_item(own), decode_place(own), result, extraction.status == "pending", pushed, text_audience, own.takedown
+    )
 
 
 def decode_item(own: SyncFields) -> Item:
@@ -128,6 +130,7 @@ def _sync_fields(document: Document, copy_of: str) -> SyncFields:
         pushed=pushed.model_dump_json() if pushed else None,
         pushed_at=pushed.pushed_at if pushed else None,
         unstored=unstored_fields(content) if content else None,
+        takedown=document.takedown,
         embedding=document.embedding,
         text_length=(content.size() if content else 0) + (len(str(pushed.sent)) if pushed else 0),
     ).with_size()

@@ -9,6 +9,7 @@ from pipelines.extract.content import Content
 from pipelines.extract.private_keys import without_keys
 from pipelines.index.schema.embedding import Embedding, embedding_key
 from pipelines.index.schema.ingest import preview
+from pipelines.index.schema.takedowns import Takedowns
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
 
@@ -45,6 +46,8 @@ class Document:
     """Set in a custom source, where this is the only copy of what a script sent."""
     text_audience: EffectiveAcl | None = None
     """Who could read the earlier text of a pending file that has gained readers. Nobody else finds it meanwhile."""
+    takedown: str | None = None
+    """The id of the take-down that hides it. It stays with the document wherever that moves."""
 
     @property
     def attempts(self) -> int:
@@ -56,8 +59,8 @@ class Document:
 
     @property
     def is_excluded(self) -> bool:
-        """Whether its content keeps it out of searches. It stays indexed, or every job would read the file again."""
-        return self.result is not None and self.result.content.status == "excluded"
+        """Whether it is a private key or is hidden. It stays indexed, or every job would read the file again."""
+        return self.result is not None and self.result.content.status in ("excluded", "hidden")
 
     @property
     def audience(self) -> EffectiveAcl:
@@ -70,6 +73,8 @@ class Document:
     @classmethod
     def reconciled(cls, item: Item, place: Placement, before: Self | None) -> Self:
         """Return the document for an item as it is now, with as much of the text in `before` as is safe to keep."""
+        if before and before.takedown:
+            return cls(item, place, before.result, takedown=before.takedown)
         if item.barrier:
             return cls(item, place, ExtractionResult(Content(item.barrier.status, item.barrier.reason)))
         if item.is_folder:
@@ -105,6 +110,21 @@ class Document:
         is_same = ours.body and (is_same_input or earlier.key == embedding_key(earlier.model, preview(ours.body)))
         return self.with_embedding(earlier) if is_same else self
 
+    def under(self, takedowns: Takedowns, before: Self | None) -> Self:
+        """Hide it if a take-down covers it, or has covered it and still stands. Otherwise undo any hiding."""
+        standing = (one for one in (self.takedown, before and before.takedown) if one in takedowns.ids)
+        if not (takedown := next(standing, None) or takedowns.covering(self.item.id, self.place.ancestors)):
+            return self._unhidden() if self.takedown else self
+        result = ExtractionResult(hidden_content(self.result.content if self.result else None, bool(self.pushed)))
+        hidden = replace(self, result=result, pending=False, text_audience=None, takedown=takedown)
+        return self if hidden == self else hidden
+
+    def _unhidden(self) -> Self:
+        if not (self.pushed and self.result):
+            return self.reconciled(self.item, self.place, None)
+        content = replace(self.pushed.content(), conditions=self.result.content.conditions)
+        return replace(self, result=ExtractionResult(content), takedown=None)
+
     def without_private_keys(self) -> Self:
         """Cut private keys out of the text. A pushed document stays whole, since the index has the only copy."""
         if not self.result or self.pushed or self.place.may_be_a_key:
@@ -116,9 +136,17 @@ class Document:
 
     def due_again(self) -> Self:
         """Mark a file to be read anew, with no text to reuse. Its text stays searchable until the new arrives."""
-        if not self.result or self.item.barrier or self.pushed:
+        if not self.result or self.item.barrier or self.pushed or self.takedown:
             return self
         return replace(self, result=replace(self.result, key=None, attempts=0, retry_at=None), pending=True)
+
+
+def hidden_content(content: Content | None, is_pushed: bool) -> Content:
+    """Keep only the digest, by which copies are known, and where a pushed document's readers came from."""
+    conditions = content.conditions if content and is_pushed else []
+    return Content(
+        "hidden", "An operator has hidden it.", digest=content.digest if content else None, conditions=conditions
+    )
 
 
 def same_bytes(before: Item, now: Item) -> bool:

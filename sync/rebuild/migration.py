@@ -68,6 +68,6 @@ def _transfer(lease: Lease, old: SourceIndex, new: SourceIndex, ids: list[str]) 
     present = {item_id: revision for item_id, _, revision in new.get(ids, with_body=False)}
     writes = [Write(id_, wanted.get(id_), present.get(id_), through_pipeline=False) for id_ in {*wanted, *present}]
     for write, outcome in zip(writes, new.write(writes, lease.confirm), strict=True):
-        if outcome.result != "done":
+        if outcome.result == "refused":  # After a conflict, the next pass finds the difference again.
             name = write.document.path if write.document else write.item_id
-            raise ClusterError(f"The new index did not take {name}: {outcome.reason or 'it changed meanwhile'}.")
+            raise ClusterError(f"The new index did not take {name}: {outcome.reason}.")

@@ -1,8 +1,11 @@
 """Judges whether deletions look more like an accident than like work, and so should wait for approval."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from sync.settings import BrakeSettings
+
+MAX_RULES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -43,3 +46,16 @@ def reason_to_hold(stats: DeletionStats, settings: BrakeSettings) -> str | None:
         if stats.holds_stand
         else None
     )
+
+
+def naming_own_rules(reason: str, stats: DeletionStats, by_rule: Counter[str]) -> str:
+    """Tell the files that the operator's own rules leave out from those that have vanished."""
+    if not by_rule or (stats.had_other_scope and stats.deleted >= stats.indexed > by_rule.total()):
+        return reason
+    rules = " and ".join(rule for rule, _ in by_rule.most_common(MAX_RULES_NAMED))
+    others = ", among others" * (len(by_rule) > MAX_RULES_NAMED)
+    left_out = f"Your own rules leave out {by_rule.total():,} of the {stats.indexed:,} indexed files: {rules}{others}."
+    if vanished := stats.deleted - by_rule.total():
+        files_have = "file has" if vanished == 1 else "files have"
+        return f"{left_out} Apart from those, {vanished:,} {files_have} gone from the source."
+    return f"{left_out} Check that you meant that."

@@ -1,6 +1,7 @@
 """Works out the writes that make the index equal to the tree, and a safe order for them."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,7 @@ from connectors import Item
 from pipelines.index.schema.document import metadata_size
 from sync.model.document import same_bytes
 from sync.model.placement import Placement
+from sync.reconcile.breakdown import break_down
 from sync.report import Action, Tally
 
 
@@ -46,7 +48,7 @@ class Plan:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         """Compare the tables of a placed tree."""
-        self._db = db
+        self.db = db
         self._held_at: datetime | None = None
         db.execute("CREATE TABLE step (phase, action, id PRIMARY KEY, is_folder, text_from)")
         db.execute("CREATE INDEX step_phase ON step (phase)")
@@ -63,10 +65,10 @@ class Plan:
         )
 
     def __len__(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM step").fetchone()[0])
+        return int(self.db.execute("SELECT count(*) FROM step").fetchone()[0])
 
     def __iter__(self) -> Iterator[Step]:
-        for phase, action, id_, is_folder, text_from, size, item, place in self._db.execute(
+        for phase, action, id_, is_folder, text_from, size, item, place in self.db.execute(
             """SELECT step.*, coalesce(s.size, 0) + coalesce(origin.size, 0),
                    iif(action = 'held', s.item, n.item), iif(action = 'held', s.place, p.place)
                FROM step LEFT JOIN live n USING (id) LEFT JOIN placed p USING (id) LEFT JOIN stored s USING (id)
@@ -84,21 +86,37 @@ class Plan:
     @cached_property
     def tallies(self) -> dict[Action, Tally]:
         """The files that each action applies to. A move counts once, and folders not at all."""
-        tallies: dict[Action, Tally] = {}
-        for action, size, path in self._db.execute(
+        tallies: defaultdict[Action, Tally] = defaultdict(Tally)
+        for action, size, path in self._files():
+            tallies[action].add(path, size)
+        return dict(tallies)
+
+    def tallies_with_breakdown(self) -> dict[Action, Tally]:
+        """The tallies, with the new files also counted by folder and by type."""
+        if not (added := self.tallies.get("added")):
+            return self.tallies
+        files = ((path, size) for action, size, path in self._files() if action == "added")
+        return self.tallies | {"added": break_down(added, files, self.db)}
+
+    def deleted_files(self) -> Iterator[Placement]:
+        rows = self.db.execute(
+            f"SELECT place FROM step JOIN stored USING (id) WHERE {IS_DELETION} AND NOT step.is_folder"
+        )
+        return (Placement.model_validate_json(row["place"]) for row in rows)
+
+    def _files(self) -> sqlite3.Cursor:
+        """Yield the action, size and path of each file's step, in the order of the paths."""
+        return self.db.execute(
             """SELECT action, json_extract(coalesce(n.item, s.item), '$.size'),
                    json_extract(coalesce(p.place, s.place), '$.path') AS path
                FROM step LEFT JOIN live n USING (id) LEFT JOIN placed p USING (id) LEFT JOIN stored s USING (id)
                WHERE NOT step.is_folder AND phase != ? ORDER BY path""",
             (Phase.FINISH_MOVES,),
-        ):
-            tally = tallies.get(action) or tallies.setdefault(action, Tally())
-            tally.add(path, size)
-        return tallies
+        )
 
     def all_held_files_still_missing(self) -> bool:
         """Whether there are holds, and this plan would delete every one of those files."""
-        (all_go,) = self._db.execute(
+        (all_go,) = self.db.execute(
             f"""SELECT min(id IN (SELECT id FROM step WHERE {IS_DELETION}))
                 FROM stored WHERE held AND NOT is_folder"""
         ).fetchone()
@@ -107,13 +125,13 @@ class Plan:
     def hold_deletions(self, now: datetime) -> None:
         """Turn the deletions into holds: the documents stay, with their text, but nobody may read them."""
         self._held_at = now
-        self._db.execute(f"DELETE FROM step WHERE {IS_DELETION} AND id IN (SELECT id FROM stored WHERE held)")
-        self._db.execute(f"UPDATE step SET action = 'held', text_from = id WHERE {IS_DELETION}")
+        self.db.execute(f"DELETE FROM step WHERE {IS_DELETION} AND id IN (SELECT id FROM stored WHERE held)")
+        self.db.execute(f"UPDATE step SET action = 'held', text_from = id WHERE {IS_DELETION}")
         vars(self).pop("tallies", None)  # They counted these as deletions.
 
     def _writes(self) -> Iterator[tuple[object, ...]]:
-        (deepest,) = self._db.execute("SELECT max(depth) FROM placed").fetchone()
-        differences = self._db.execute(
+        (deepest,) = self.db.execute("SELECT max(depth) FROM placed").fetchone()
+        differences = self.db.execute(
             """SELECT id, n.is_folder, n.version, n.item, p.depth, p.place,
                    s.version AS old_version, s.item AS old_item, s.place AS old_place
                FROM live n JOIN placed p USING (id) LEFT JOIN stored s USING (id)
@@ -133,7 +151,7 @@ class Plan:
     def _moved_from(self, version: str) -> sqlite3.Row | None:
         """Find a file with this version that leaves the index. A deletion and an addition of one file are a move."""
         found = "SELECT id FROM leaving WHERE version = ? AND version != '' AND NOT has_barrier LIMIT 1"
-        origin: sqlite3.Row | None = self._db.execute(found, (version,)).fetchone()
+        origin: sqlite3.Row | None = self.db.execute(found, (version,)).fetchone()
         return origin
 
 

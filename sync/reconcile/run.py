@@ -1,6 +1,7 @@
 """Runs a reconcile: gather, plan and apply, with the cursor saved once every write is acknowledged."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
@@ -12,16 +13,19 @@ import structlog
 from connectors import ChangeFeed, Connector, CursorExpired, Lookup
 from pipelines.index import SourceIndex
 from pipelines.index.store.state import State
+from sync.control.hiding import settle
 from sync.errors import JOB_ERRORS, LateWrite
 from sync.model.placement import Placer
 from sync.progress import Progress
 from sync.reconcile import tree
 from sync.reconcile.applied_rules import AppliedRules
 from sync.reconcile.apply import BeforeDelete, apply
-from sync.reconcile.brake import DeletionStats, reason_to_hold
+from sync.reconcile.brake import DeletionStats, naming_own_rules, reason_to_hold
+from sync.reconcile.follow import follow_takedowns
 from sync.reconcile.gather import Gatherer
 from sync.reconcile.hints import HintedFeed
 from sync.reconcile.plan import Plan
+from sync.reconcile.previous import prune_previous
 from sync.reconcile.recent_deletions import RecentDeletions
 from sync.report import Action, Hold, Report, Tally
 from sync.request import JobRequest
@@ -68,6 +72,7 @@ class _Reconcile:
     progress: Progress
 
     def run(self) -> None:
+        settle(self.source.state, self.source.name, self.source.index)
         with self._recording_outage():
             if not self.applied.match_settings:
                 # First, since the source may be down, or take hours to list. But new readers wait for the listing:
@@ -107,6 +112,7 @@ class _Reconcile:
         with scratch(tree.SCHEMA) as db:
             index.refresh()
             (items := tree.Tree(db, Placer())).add_stored(index.scan())
+            prune_previous(self.source, db)
             items.place_stored(partial(self.applied.place, add_readers=add_readers))
             if plan := Plan(db):
                 if hold := _brake(plan, self.source, index, self.cursor, self.request):
@@ -126,6 +132,7 @@ class _Reconcile:
                 # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.
                 cursor.save(gathered.since, settled=False)
                 self.applied.begin_listed_writes()
+                follow_takedowns(plan.db, source.state, source.name)
                 with self.recent.recording(plan) if is_counted else nullcontext() as before_delete:
                     self._write(plan, "indexing names", before_delete)
         if report.hold:
@@ -168,7 +175,7 @@ def dry_run(
     """Return what a reconcile would do. It writes nothing, and so needs no lease."""
     cursor = Cursor(state, spec.name, spec.scope, index)
     with _planned(spec, index, cursor, _limit_approval(request, index), report, progress) as gathered:
-        return gathered.plan.tallies
+        return gathered.plan.tallies_with_breakdown()
 
 
 @contextmanager
@@ -227,7 +234,11 @@ def _brake(
     deletions, added = plan.tallies.get("deleted", Tally()), plan.tallies.get("added", Tally()).files
     indexed = index.statistics.count_files() if index and deletions.files else 0
     history = recently_deleted, cursor.had_other_scope, plan.all_held_files_still_missing()
-    cause = reason_to_hold(DeletionStats(indexed, deletions.files, added, *history), spec.settings.brake)
+    stats = DeletionStats(indexed, deletions.files, added, *history)
+    if cause := reason_to_hold(stats, spec.settings.brake):
+        rules = spec.settings.rules()
+        by_rule = Counter(filter(None, (rules.excluded_by(one.path, False, one.alias) for one in plan.deleted_files())))
+        cause = naming_own_rules(cause, stats, by_rule)
     if not (lost or (cause and not request.allow_deletes)):
         return None
     plan.hold_deletions(datetime.now(UTC))

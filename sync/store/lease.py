@@ -179,6 +179,16 @@ class BorrowedLease:
             )
 
 
+class NoLease:
+    """For a write that must not wait for a job, and that is right whatever a job has written meanwhile."""
+
+    def is_valid(self) -> bool:
+        return True
+
+    def confirm(self) -> None:
+        pass
+
+
 def when_free(state: State, source: str, name: LeaseName, timeout: float, progress: Progress) -> Lease:
     """Take a lease, and wait up to `timeout` seconds for it."""
     deadline, has_waited = time.monotonic() + timeout, False

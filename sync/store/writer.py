@@ -1,19 +1,24 @@
 """The one way that documents are written: on condition that they are still as we last read them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pipelines.extract.content import Content
 from pipelines.index import ClusterError, SourceIndex
+from pipelines.index.schema.document import SyncFields
+from pipelines.index.schema.takedowns import Takedowns
 from pipelines.index.store.bulk import Write
+from pipelines.index.store.other_indexes import delete_from_other_indexes
+from pipelines.index.store.state import State
 from sync.batching import batched
 from sync.errors import LateWrite
 from sync.model.codec import encode
 from sync.model.document import Document
 from sync.model.retries import schedule_retry
 from sync.store import loader
-from sync.store.lease import BorrowedLease, Lease
+from sync.store.lease import BorrowedLease, Lease, NoLease
 from sync.store.loader import Stored
+from sync.store.takedowns import takedowns_of
 
 MAX_ROUNDS = 6
 
@@ -34,9 +39,9 @@ class Edit:
 
 
 class Writer:
-    """Writes to one index for as long as a lease holds."""
+    """Writes to one index for as long as a lease holds. It keeps out private keys, and whatever is hidden."""
 
-    def __init__(self, source: str, index: SourceIndex, lease: Lease | BorrowedLease) -> None:
+    def __init__(self, source: str, index: SourceIndex, lease: Lease | BorrowedLease | NoLease) -> None:
         self._source = source
         self._index = index
         self._lease = lease
@@ -49,13 +54,35 @@ class Writer:
         """
         return self._commit(edits, refusals, MAX_ROUNDS)
 
+    def revise_each(
+        self,
+        scanned: Iterable[SyncFields],
+        revise: Callable[[Document], Document] = lambda same: same,
+        *,
+        with_body: bool,
+    ) -> int:
+        """Revise the scanned documents, or just apply the writer's own rules. Returns how many files changed."""
+        files = 0
+        for batch in loader.load_in_batches(self._index, scanned, with_body=with_body):
+            edits = [Edit(id_, stored, lambda current: current and revise(current)) for id_, stored in batch.items()]
+            files += sum(not document.item.is_folder for document in self.commit(edits))
+        return files
+
     def _commit(self, edits: Sequence[Edit], refusals: dict[str, str] | None, rounds_left: int) -> list[Document]:
         if not rounds_left:
             raise ClusterError(
                 f"Another program keeps changing the documents in {self._index.alias}. Stop that program, "
                 "then run again."
             )
-        needed = [change for edit in edits if (change := self._prepare(edit))]
+        if not edits:
+            return []
+        # Read anew each time, since an operator hides a file without waiting for any job.
+        takedowns = takedowns_of(State.of(self._index.cluster), [self._source])[self._source]
+        needed = [change for edit in edits if (change := self._prepare(edit, takedowns))]
+        self._lease.confirm()
+        delete_from_other_indexes(
+            self._index, self._source, [one.id for one, after, _ in needed if _is_withdrawn(after)]
+        )
         contents = (document.result.content for _, document, _ in needed if document and document.result)
         self._index.make_searchable({one.name for content in contents for one in content.fields if one.searchable})
         outcomes = self._index.write([write for _, _, write in needed], self._lease.confirm)
@@ -82,9 +109,11 @@ class Writer:
             written += self._commit(again, refusals, rounds_left - 1)
         return written
 
-    def _prepare(self, edit: Edit) -> tuple[Edit, Document | None, Write] | None:
+    def _prepare(self, edit: Edit, takedowns: Takedowns) -> tuple[Edit, Document | None, Write] | None:
         before = edit.stored.document if edit.stored else None
-        after = (revised := edit.revise(before)) and revised.keeping_embedding_of(before).without_private_keys()
+        after = (revised := edit.revise(before)) and revised.under(takedowns, before).keeping_embedding_of(
+            before
+        ).without_private_keys()
         if after is before:
             return None
         if after and not self._index.info.vector_type:
@@ -99,6 +128,10 @@ class Writer:
             through_pipeline=edit.refusal is None,
         )
         return edit, after, write
+
+
+def _is_withdrawn(document: Document | None) -> bool:
+    return document is None or bool(document.takedown or document.place.held_at)
 
 
 def _without_text(document: Document, refusal: str, attempts: int) -> Document:

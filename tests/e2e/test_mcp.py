@@ -93,6 +93,7 @@ def test_two_people_over_standard_input_and_output(rig):
 
 @pytest.mark.usefixtures("files")
 def test_two_people_over_http_with_the_new_protocol_and_the_old(rig, serve):
+    rig.config["audit"] = {"keep": "1d"}
     url, hers, his = serve().listening().url, token_of(rig, ANN), token_of(rig, BOB)
 
     async def session():
@@ -100,6 +101,9 @@ def test_two_people_over_http_with_the_new_protocol_and_the_old(rig, serve):
             await check_two_people(ann, bob)
 
     asyncio.run(session())
+
+    seen = rig.run("audit", "--file", "handbook.txt").stdout
+    assert (f"{ANN} fetched  (mcp)" in seen, BOB in seen) == (True, False)
 
     def status(headers):
         return requests.post(f"{url}/mcp", json={}, headers=headers).status_code

@@ -29,7 +29,7 @@ def routes(authenticator: Authenticator, finder: Finder) -> Blueprint:
 
     @api.get("/document")
     def document() -> ResponseReturnValue:
-        view = finder.document()
+        view = finder.document("fetch")
         return jsonify(answers.document_answer(view, can_download=not finder.downloads.refusal(view)))
 
     @api.get("/openapi.json")

@@ -6,6 +6,7 @@ import hmac
 from flask import request, session
 
 from connectors.principals import domain_of
+from docferry.app.suspensions import suspensions
 from docferry.app.tokens import Tokens
 from docferry.app.users import User
 from docferry.web.auth.sessions import Sessions
@@ -51,6 +52,13 @@ class Authenticator:
         oidc = self._sources.config.serve.oidc
         return oidc is not None and domain_of(email) in oidc.domains
 
+    def is_suspended(self, email: str) -> bool:
+        return email in suspensions(self._sources.interactive_catalog())
+
+    def may_operate(self, user: User) -> bool:
+        """Whether the user may open the operator's pages. A person's token never does, only their own sign-in."""
+        return not user.email or (user.email in self._sources.config.serve.operators and bearer_token() is None)
+
     def sign_in(self, user: User) -> None:
         if self._by_cookie() == user:
             return  # Another tab was first, and may be loading its page with that session.
@@ -68,8 +76,10 @@ class Authenticator:
 
     def current(self) -> User | None:
         if (token := bearer_token()) is not None:
-            return User(None) if self.is_operator_token(token) else self._by_token(token)
-        return self._by_cookie()
+            user = User(None) if self.is_operator_token(token) else self._by_token(token)
+        else:
+            user = self._by_cookie()
+        return None if user and user.email and self.is_suspended(user.email) else user
 
     def _by_token(self, token: str) -> User | None:
         """A token that a person has made for themselves works only for as long as they may sign in."""

@@ -113,6 +113,8 @@ def routes(settings: ServeSettings, authenticator: Authenticator) -> Blueprint:
             return refuse_account(
                 f"{email} is not an address of this organisation.", f"{email} is not in `serve.oidc.domains`"
             )
+        if authenticator.is_suspended(email):
+            return refuse(back_to, "Your account is suspended.", cause=f"{email} is suspended", is_account_refused=True)
         response = admit(User(email), back_to)
         oidc_cookies.clear_prompt()
         return response

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from docferry.web.auth.authenticator import Authenticator, bearer_token
 from docferry.web.auth.sign_in import sign_in_page
 from docferry.web.finder import Finder
-from docferry.web.pages import documents, status, tokens
+from docferry.web.pages import admin, documents, tokens
 from docferry.web.search_params import SearchParams
 from docferry.wiring import Sources
 
@@ -17,12 +17,16 @@ def routes(sources: Sources, authenticator: Authenticator, finder: Finder) -> Bl
     @pages.before_request
     def require_sign_in() -> ResponseReturnValue | None:
         if user := authenticator.current():
-            g.user = user
+            g.user, g.may_operate = user, authenticator.may_operate(user)
             return None
         here = f"{request.script_root}{request.full_path}".removesuffix("?") if request.method == "GET" else ""
         if config.serve.oidc and request.endpoint in ("pages.search", "pages.document") and bearer_token() is None:
             return redirect(url_for("sign_in.start", next=here))
         return sign_in_page(config.serve, here)
+
+    @pages.context_processor
+    def audit_notice() -> dict[str, object]:
+        return {"audit": config.audit}
 
     @pages.get("/")
     def search() -> ResponseReturnValue:
@@ -40,6 +44,6 @@ def routes(sources: Sources, authenticator: Authenticator, finder: Finder) -> Bl
         return render_template("help.html", has_downloads=config.serve.downloads)
 
     documents.add_routes(pages, finder)
-    status.add_routes(pages, sources, finder)
+    pages.register_blueprint(admin.routes(sources, finder))
     tokens.add_routes(pages, authenticator.tokens)
     return pages

@@ -22,7 +22,7 @@ NO_ROOM = "docferry's temporary folder has too little room for this file just no
 def add_routes(pages: Blueprint, finder: Finder) -> None:
     @pages.get("/document")
     def document() -> ResponseReturnValue:
-        view = finder.document()
+        view = finder.document("open")
         is_wrapped = view.hit.file.kind in ("pdf", "image", "mail")
         related = SearchParams.parse(
             MultiDict((key, value) for key, value in request.args.items() if key in ("q", "as"))
@@ -41,7 +41,7 @@ def add_routes(pages: Blueprint, finder: Finder) -> None:
 
     @pages.get("/download")
     def download() -> ResponseReturnValue:
-        view = finder.document()
+        view = finder.document("download")
         try:
             copy = finder.downloads.fetch(view)
         except DownloadRefused as refusal:

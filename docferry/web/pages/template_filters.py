@@ -98,6 +98,7 @@ FILTERS = {
     "name_in_path": lambda title: name_in_path(str(title)),
     "number": lambda number: f"{number:,}",
     "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
+    "duration": lambda time: humanize.precisedelta(time, suppress=["years", "months"]),
     "size": humanize.naturalsize,
     "ago": lambda seconds: humanize.naturaltime(timedelta(seconds=seconds)),
 }

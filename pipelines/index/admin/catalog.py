@@ -10,6 +10,7 @@ from pipelines.index.raw import Json
 from pipelines.index.schema import ingest
 from pipelines.index.schema.formats import FORMAT, OLDEST_FORMAT, STATE_FORMAT, IndexInfo
 from pipelines.index.schema.mapping import STATE_MAPPING, VectorSupport, definition
+from pipelines.index.schema.names import indexes_pattern, serving_alias
 from pipelines.index.store.documents import SourceIndex
 from pipelines.index.store.identities import ExternalIdentities
 from pipelines.index.store.state import State
@@ -20,18 +21,22 @@ NO_ANALYZER_REMEDY = "Set `elasticsearch.analyzer` to an analyzer that the clust
 NO_KNN_REMEDY = "Install OpenSearch's k-NN plugin, or leave `semantic` out of the configuration."
 
 
-class Catalog:
-    """Finds and creates the indexes of one configuration.
+def no_longer_configured(source: str) -> str:
+    return (
+        f"The source {source} is no longer configured, so searches leave out its index. "
+        f"If you have given it a new name, run `docferry rename {source} NEW_NAME`."
+    )
 
-    A source's alias is `<prefix>-<source>`. Indexes have a dot there, so that `<prefix>-*` finds no document twice.
-    """
+
+class Catalog:
+    """Finds and creates the indexes of one configuration."""
 
     def __init__(self, cluster: Cluster, *, with_vectors: bool = False) -> None:
         """`with_vectors` says that indexes are to hold the vectors for search by meaning."""
         self.cluster = cluster
         self._with_vectors = with_vectors
         self.prefix = cluster.settings.index_prefix
-        self.state = State(cluster, f"{self.prefix}.state")
+        self.state = State.of(cluster)
         self.identities = ExternalIdentities(cluster, f"{self.prefix}.identities")
         self.has_state = self._find(self.state.index, STATE_FORMAT, STATE_FORMAT) is not None
 
@@ -109,7 +114,12 @@ class Catalog:
 
     def indexes_of(self, source: str) -> dict[str, Json]:
         """Return the aliases of each of a source's indexes, by the name of the index."""
-        return self._aliases(f"{self.prefix}.{source}.*")
+        return self._aliases(indexes_pattern(self.prefix, source))
+
+    def sources(self) -> list[str]:
+        """Return the names of all sources that have a serving index, whether or not they are configured."""
+        aliases = (alias for of_one in self._aliases(f"{self.prefix}.*").values() for alias in of_one)
+        return sorted(alias.removeprefix(self._alias("")) for alias in aliases if alias.startswith(self._alias("")))
 
     def create(self, source: str, alias: str, body: Json) -> SourceIndex:
         """Create the source's next index. Two processes that race here choose the same name, and so make only one."""
@@ -123,7 +133,7 @@ class Catalog:
         return index
 
     def _alias(self, source: str) -> str:
-        return f"{self.prefix}-{source}"
+        return serving_alias(self.prefix, source)
 
     def _aliases(self, pattern: str) -> dict[str, Json]:
         with self.cluster.client() as client:
@@ -152,10 +162,7 @@ class Catalog:
             if is_wanted != (self.prefix in aliases):
                 actions.append({"add" if is_wanted else "remove": {"index": index, "alias": self.prefix}})
                 if not is_wanted:
-                    log.warning(
-                        "A source is no longer configured, so searches leave it out. `docferry remove` deletes it",
-                        source=index.split(".")[1],
-                    )
+                    log.warning(no_longer_configured(index.split(".")[1]))
         if actions:
             with self.cluster.client() as client:
                 client.indices.update_aliases(actions=actions)

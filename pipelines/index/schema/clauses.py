@@ -10,7 +10,8 @@ from pipelines.index.schema.fields import Field
 FILES: Json = {"term": {Field.TYPE: "file"}}
 FOLDERS: Json = {"term": {Field.TYPE: "folder"}}
 HELD: Json = {"exists": {"field": Field.HELD_AT}}
-EXCLUDED: Json = {"term": {Field.STATUS: "excluded"}}
+EXCLUDED: Json = {"terms": {Field.STATUS: ["excluded", "hidden"]}}
+"""The documents that no search finds, even an operator's."""
 ID_IN_A_LINK = re.compile(r"/(?:d|folders)/([^/?#]+)")
 
 _PATH_TOO_LONG_TO_INDEX = {

@@ -55,6 +55,8 @@ class SyncFields(BaseModel, frozen=True):
     pushed_at: Timestamp | None = None
     unstored: dict[str, str | list[str]] | None = None
     """The values of mapped fields that are searchable, but are not to appear in `fields`."""
+    takedown: str | None = None
+    """The id of the take-down that hides it."""
     embedding: Embedding | None = None
     text_length: int = 0
     size: int | None = None

@@ -28,6 +28,15 @@ TRASH_MAPPING = STATE_MAPPING | {
         "document": {"type": "object", "enabled": False},
     }
 }
+AUDIT_MAPPING = STATE_MAPPING | {
+    "properties": {
+        **dict.fromkeys(("at", "expires_at"), DATE),
+        **dict.fromkeys(("person", "channel", "action", "query_key", "_allow_access_control"), KEYWORD),
+        "is_first_page": {"type": "boolean"},
+        "total": {"type": "long"},
+        "files": {"properties": dict.fromkeys(("source", "id", "path", "copy_of"), KEYWORD)},
+    }
+}
 
 
 class VectorSupport(NamedTuple):

@@ -8,6 +8,7 @@ LeaseName = Literal["reconcile", "fill", "embed", "rebuild", "schedule"]
 ALL_SOURCES = "*"
 """Stands for the source in the key of the `schedule` lease, which covers a whole configuration."""
 TOKENS_PREFIX = "tokens:"
+SUSPENSIONS_KEY = "suspensions"
 
 
 class SourceRecord(StrEnum):
@@ -19,6 +20,8 @@ class SourceRecord(StrEnum):
     OUTAGE = "outage"
     DELETIONS = "deletions"
     EMBEDDING = "embedding"
+    TAKEDOWNS = "takedowns"
+    CONTROLS = "controls"
 
     def key(self, source: str) -> str:
         return f"{self}:{source}"

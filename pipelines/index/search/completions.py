@@ -5,6 +5,7 @@ import re
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
+from pipelines.index.schema.seen import SeenFile
 from pipelines.index.search.facets import FilterQuery, Filters
 from pipelines.index.search.locations import LOCATION_FIELDS, locator
 from pipelines.index.search.query.words import WordMatcher, any_of
@@ -17,10 +18,10 @@ MAX_WORDS = 8
 START_BOOST = 3
 
 
-def completions(scope: Scope, typed: str, filters: Filters) -> list[IndexedDocument]:
+def completions(scope: Scope, typed: str, filters: Filters) -> list[tuple[IndexedDocument, SeenFile]]:
     """Return the best files whose title or name has each typed word, of which the last may be unfinished.
 
-    They have only a title, a name and a masked location.
+    Each has only a title, a name and a masked location, and comes with its true one.
     """
     words = [word for word in typed.split() if re.search(r"\w", word)]
     if scope.is_empty or len(typed.strip()) not in TYPED_LENGTHS or not 0 < len(words) <= MAX_WORDS:
@@ -41,4 +42,6 @@ def completions(scope: Scope, typed: str, filters: Filters) -> list[IndexedDocum
     )
     files = [IndexedDocument.from_hit(hit) for hit in found["hits"]["hits"]]
     locate = locator(scope, files)
-    return [IndexedDocument(title=file.title, name=file.name, **vars(locate(file))) for file in files]
+    return [
+        (IndexedDocument(title=file.title, name=file.name, **vars(locate(file))), SeenFile.of(file)) for file in files
+    ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, SyncFields
 from pipelines.index.schema.fields import Field
+from pipelines.index.schema.seen import SeenFile
 from pipelines.index.search.highlights import Highlighter, snippets
 from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation
 from pipelines.index.search.snippet import Snippet
@@ -34,6 +35,8 @@ class Hit:
     copies: int
     """How many more files have the same bytes, if copies are merged."""
     other_locations: list[HitLocation]
+    seen: list[SeenFile] = field(repr=False)
+    """The file and its other locations, for the audit."""
     missing: list[str] = field(default_factory=list)
     """The query's words that it lacks, apart from function words."""
     is_pinned: bool = False
@@ -64,11 +67,12 @@ def to_hit(found: Json, group: Sequence[IndexedDocument], copies: int, marks: Hi
     file, *others = group
     return Hit(
         # Its ancestors are left out, since their refs are paths in some sources.
-        replace(file, **vars(locate(file)), sync=SyncFields(held_at=file.sync.held_at)),
+        replace(file, **vars(locate(file)), copy_of=None, sync=SyncFields(held_at=file.sync.held_at)),
         marks.whole(found, Field.TITLE, file.title),
         marks.whole(found, Field.NAME, file.name),
         snippets(found, Field.BODY),
         marks.properties(found),
         copies,
         list(map(locate, others)),
+        list(map(SeenFile.of, group)),
     )

@@ -28,7 +28,7 @@ class FoundFile:
 
 
 def has_file(scope: Scope, source: str, item_id: str) -> bool:
-    return source in scope.infos and scope.has_match(_by_id(scope, source, item_id))
+    return source in scope.infos and scope.has_match(by_id(scope, source, item_id))
 
 
 def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) -> FoundFile | None:
@@ -36,27 +36,25 @@ def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) 
     if source not in scope.infos:
         return None
     marks = Highlighter(scope, prepared(scope, parse_query(query)) if query else Query(), snippet_length=None)
-    if not (found := scope.search(_by_id(scope, source, item_id), highlight=marks.options(), size=1)["hits"]["hits"]):
+    if not (found := scope.search(by_id(scope, source, item_id), highlight=marks.options(), size=1)["hits"]["hits"]):
         return None
     marks.mark_parts_of_words(found)
     stored = IndexedDocument.from_hit(found[0])
     copies, others = _other_copies(scope, source, stored)
-    shown = replace(
-        stored, body=None, headings=None, properties=None, readers=None, denied=None, copy_of=None, foreign={}
-    )
+    shown = replace(stored, body=None, headings=None, properties=None, readers=None, denied=None, foreign={})
     hit = to_hit(found[0], [shown, *others], copies, marks, locator(scope, [stored, *others]))
     body = marks.whole(found[0], Field.BODY, stored.body) if stored.body else None
     return FoundFile(replace(hit, snippets=[]), body, stored)
 
 
-def _by_id(scope: Scope, source: str, item_id: str) -> Json:
+def by_id(scope: Scope, source: str, item_id: str) -> Json:
     ids = {"ids": {"values": [document_id(true_id(scope.infos[source].id, item_id))]}}
     return {"bool": {"filter": [{"term": {Field.SOURCE: source}}, ids]}}
 
 
 def _other_copies(scope: Scope, source: str, file: IndexedDocument) -> tuple[int, list[IndexedDocument]]:
     """Return how many there are, and the first few."""
-    others = {"filter": {"term": {Field.COPY_OF: file.copy_of or ""}}, "must_not": _by_id(scope, source, file.id)}
+    others = {"filter": {"term": {Field.COPY_OF: file.copy_of or ""}}, "must_not": by_id(scope, source, file.id)}
     found = scope.search(
         {"bool": others}, source=LOCATION_FIELDS, sort=[Field.SOURCE, Field.ID], size=MAX_OTHER_LOCATIONS
     )["hits"]

@@ -9,6 +9,7 @@ from pipelines.index.schema.clauses import EXCLUDED, FILES
 from pipelines.index.schema.embedding import has_vector_mapping, nearest_neighbours
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.readers import Viewer
+from pipelines.index.schema.takedowns import Takedowns
 from pipelines.index.search.tuning import NO_TUNING, Tuning
 from pipelines.index.store.documents import SourceIndex
 
@@ -28,9 +29,22 @@ class Scope:
     """
 
     def __init__(
-        self, indexes: Mapping[str, SourceIndex], viewer: Viewer, tuning: Tuning = NO_TUNING, time_zone: tzinfo = UTC
+        self,
+        indexes: Mapping[str, SourceIndex],
+        viewer: Viewer,
+        tuning: Tuning = NO_TUNING,
+        time_zone: tzinfo = UTC,
+        takedowns: Mapping[str, Takedowns] | None = None,
     ) -> None:
-        """`indexes` has each source's index, by the source's name."""
+        """`indexes` has each source's index, by the source's name.
+
+        What `takedowns` cover is left out at once, though a large folder's documents take a while to be rewritten.
+        """
+        self.__hidden = [
+            {"bool": {"filter": [{"term": {Field.SOURCE: source}}, of_one.to_json()]}}
+            for source, of_one in (takedowns or {}).items()
+            if of_one.entries
+        ]
         self.__indexes = list(indexes.values())
         self.viewer = viewer
         self.tuning = tuning
@@ -70,7 +84,9 @@ class Scope:
         return hits
 
     def _readable(self, query: Json, among: Json) -> Json:
-        return {"bool": {"filter": [among, self.viewer.filter()], "must": query, "must_not": EXCLUDED}}
+        return {
+            "bool": {"filter": [among, self.viewer.filter()], "must": query, "must_not": [EXCLUDED, *self.__hidden]}
+        }
 
 
 def _unsafe_aggregations(parent: Json) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import ValueType
+from pipelines.index.schema.takedowns import Takedowns
 
 _OCCURRENCES = {"all": "filter", "any": "should", "none": "must_not"}
 _SORT_TYPES = {"number": "double", "date": "date", "keyword": "keyword"}
@@ -57,7 +58,7 @@ class Combination:
         return {"bool": {_OCCURRENCES[self.operator]: [part.to_json() for part in self.parts]}}
 
 
-Condition = Terms | Range | Prefix | Combination
+Condition = Terms | Range | Prefix | Combination | Takedowns
 
 
 @dataclass(frozen=True)

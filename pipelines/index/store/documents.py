@@ -97,6 +97,12 @@ class SourceIndex:
         query = {"bool": {"should": [*in_body, {"terms": {Field.MIME_TYPE: mime_types}}]}}
         return scroll_metadata(self.cluster, self.alias, query)
 
+    def scan_digests(self, condition: Condition) -> Iterator[str]:
+        """Yield the `copy_of` of each file that meets the condition. Empty files are all alike, and are left out."""
+        query = {"bool": {"filter": [FILES, condition.to_json()], "must_not": {"term": {Field.SIZE: 0}}}}
+        found = scroll(self.cluster, self.alias, query, {"includes": [Field.COPY_OF]})
+        return (one[Field.COPY_OF] for one in found if Field.COPY_OF in one)
+
     def scan_for_recheck(self, now: datetime) -> Iterator[SyncFields]:
         """Yield the metadata of the documents that every job must consider, even if the change feed omits them.
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from pipelines.index.cluster import Cluster, ClusterError, Revision, reason
 from pipelines.index.raw import Json
+from pipelines.index.schema.names import state_index
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -37,6 +38,10 @@ class State:
     def __init__(self, cluster: Cluster, index: str) -> None:
         self.cluster = cluster
         self.index = index
+
+    @staticmethod
+    def of(cluster: Cluster) -> "State":
+        return State(cluster, state_index(cluster.settings.index_prefix))
 
     def get(self, key: str, model: type[T]) -> Record[T]:
         stored, revision = self._get(key)

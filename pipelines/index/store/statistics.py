@@ -49,7 +49,7 @@ class Statistics:
 
     def unread_files(self, limit: int) -> Sample:
         """Sample the files whose text is missing or cut."""
-        return self._sample({"bool": {"must_not": {"terms": {Field.STATUS: ["ok", "pending"]}}}}, limit)
+        return self._sample({"bool": {"must_not": {"terms": {Field.STATUS: ["ok", "pending", "hidden"]}}}}, limit)
 
     def latest_pushed(self, limit: int) -> Sample:
         """Sample a custom source's documents, starting with the one that was sent last."""

@@ -10,7 +10,7 @@ from pipelines.index.search.facets import Filters
 from tests.support.crowd import check_that_each_person_finds_their_own_best_passage
 from tests.support.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode
 from tests.support.embeddings_server import HOLIDAY, MILEAGE, MODEL, VACATION
-from tests.support.rig import Rig
+from tests.support.rig import OPERATOR, Rig
 from tests.support.service import eventually
 
 pytestmark = pytest.mark.xdist_group("elasticsearch8")  # They share one node.
@@ -36,6 +36,7 @@ def test_the_page_and_the_custom_source_api(rig, folder):
         "oidc": {"issuer": "https://a.invalid", "client_id": "a", "client_secret": "b", "domains": "a.org"}
     }
     rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token"}
+    rig.config["audit"] = {"keep": "1d"}
     rig.config["pins"] = [{"queries": "lifeboats", "file": "files:/fleet/a.txt"}]
     rig.add(folder, readers=["anyone"], weight=0.5).write("/fleet/a.txt", b"lifeboats")
     folder.write("/fleet/copy.txt", b"lifeboats")
@@ -58,6 +59,9 @@ def test_the_page_and_the_custom_source_api(rig, folder):
     )
     assert [one["name"] for one in client.get("/api/suggest?q=cop").json["suggestions"]] == ["copy.txt"]
     assert client.get("/api/document?source=files&id=fleet/a.txt&q=lifeboats").json["matches"] == [[0, 9]]
+    assert "ann@a.org fetched" in rig.run("audit", "--file", "fleet/a.txt").stdout
+    assert "lifeboats" in rig.browser().get("/queries", headers=OPERATOR).text
+    assert "files:/fleet/a.txt" in rig.run("hide", "copy.txt").stdout
     assert len(client.post(f"{api}/documents", json={"sort": {"rank": "asc"}}, headers=token).json["results"]) == 2
 
 

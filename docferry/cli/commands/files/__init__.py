@@ -53,6 +53,7 @@ def explain_command(
         str, typer.Argument(metavar="PATH_OR_URL", help="The file's path, name or link, or SOURCE:PATH.")
     ],
     email: AsPerson = None,
+    query: Annotated[str | None, typer.Option("--query", "-q", help="Also say why this query misses it.")] = None,
     as_json: AsJson = False,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
@@ -60,7 +61,7 @@ def explain_command(
     from docferry.cli import outcome
     from docferry.cli.commands.files import explain
 
-    outcome.run(lambda: explain.run(config, target, email, as_json=as_json))
+    outcome.run(lambda: explain.run(config, target, email, query, as_json=as_json))
 
 
 @command("extract")

@@ -1,37 +1,27 @@
 """`docferry explain`: says why a file is or is not found."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from rich.table import Table
 from rich.text import Text
 
 from docferry.app.access import AccessResolver
 from docferry.app.explain import Explainer, Explanation
+from docferry.app.locate import valid_target
 from docferry.app.users import User
 from docferry.cli.access_warnings import warn_about
 from docferry.cli.terminal import local_time, out, print_json, safe
 from docferry.config import load_config
-from docferry.errors import UsageError
 from docferry.wiring import open_catalog
-from pipelines.depth import MAX_DEPTH, depth_of
-
-MAX_TARGET_LENGTH = 900  # The cluster refuses a longer pattern.
 
 
-def run(config_file: Path, target: str, email: str | None, *, as_json: bool) -> None:
-    if not (0 < len(target.strip()) <= MAX_TARGET_LENGTH or depth_of(target) > MAX_DEPTH):
-        raise UsageError(f"Name a file by its path, name or link, in at most {MAX_TARGET_LENGTH} characters.")
-    try:
-        urlsplit(target)
-    except ValueError:
-        raise UsageError(f"{target} is not a valid URL.") from None
+def run(config_file: Path, target: str, email: str | None, query: str | None, *, as_json: bool) -> None:
+    target = valid_target(target)
     config = load_config(config_file)
     catalog = open_catalog(config)
     access = AccessResolver(config, lambda: catalog).resolve(user := User.parse(email))
     warn_about(user, access)
-    target = target.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    explanations = Explainer(config, catalog, access).explain(target)
+    explanations = Explainer(config, catalog, access, query).explain(target)
     if as_json:
         print_json([explanation.model_dump(mode="json") for explanation in explanations])
         return
@@ -43,6 +33,7 @@ def _print(explanation: Explanation) -> None:
     out.print(safe(f"{explanation.source}:{explanation.path}", "bold"), soft_wrap=True)
     verdict = Text("Found. ", "green") if explanation.findable else Text("Not found. ", "yellow")
     details = {
+        "Query": explanation.query,
         "Text": explanation.status and f"{explanation.status}. {explanation.reason}",
         "Next retry": explanation.retry_at and f"with the first job after {local_time(explanation.retry_at)}",
         "Meaning": explanation.embedding,
@@ -58,5 +49,7 @@ def _print(explanation: Explanation) -> None:
     for name, value in details.items():
         if value:
             table.add_row(f"  {name}", safe(value))
+    for number, path in enumerate(explanation.similar):
+        table.add_row("" if number else "  Similar", safe(path))
     out.print(table)
     out.print()

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from docferry.app.search import SearchService
@@ -41,7 +42,7 @@ def run(config_file: Path, email: str) -> None:
     require_extra("mcp", "`docferry mcp`")
     from docferry.mcp.server import mcp_server
 
-    user, service = User.parse(email), _CurrentService(config_file)
+    user, service = replace(User.parse(email), channel="mcp"), _CurrentService(config_file)
     if sys.stdin.isatty():
         err.print("Waiting for an assistant on standard input. It is meant to start this command itself.")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The SDK would wait for the next line of input.

@@ -61,3 +61,30 @@ def status_command(as_json: AsJson = False, config: ConfigFile = DEFAULT_CONFIG)
     from docferry.cli.commands.jobs import status
 
     outcome.run(lambda: status.run(config, as_json=as_json))
+
+
+@command("retry")
+def retry_command(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Read a source's failed files again now."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.jobs import control
+
+    outcome.run(lambda: control.retry(config, source))
+
+
+@command("pause")
+def pause_command(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Stop a source's downloads. Deletions and changes of access still arrive."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.jobs import control
+
+    outcome.run(lambda: control.pause(config, source))
+
+
+@command("resume")
+def resume_command(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Start a paused source's downloads again."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.jobs import control
+
+    outcome.run(lambda: control.resume(config, source))

@@ -7,9 +7,9 @@ from humanize import naturaldelta
 from rich.text import Text
 
 from docferry.app.embedding_status import FileEmbedding
-from docferry.app.status import FileStatus, SourceStatus, status_of
+from docferry.app.status import FileStatus, SourceStatus, status_of, unconfigured_sources
 from docferry.cli.commands.jobs.sync import outcome_of
-from docferry.cli.terminal import counted, local_time, out, print_json, print_prose, print_table, safe
+from docferry.cli.terminal import counted, err, local_time, out, print_json, print_prose, print_table, safe
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.index.admin.licence import enforcement
@@ -23,7 +23,10 @@ def run(config_file: Path, *, as_json: bool) -> None:
     config = load_config(config_file)
     catalog = open_catalog(config)
     sources = [status_of(config, catalog, name, PATHS_IN_JSON if as_json else PATHS_SHOWN) for name in config.sources]
+    unconfigured = unconfigured_sources(config, catalog)
     if as_json:
+        for note in unconfigured:
+            print_prose(safe(note, "yellow"), err)
         print_json([source.model_dump(mode="json") for source in sources])
         return
     print_table(["Source", "Last good job", "Files", "By status"], map(_summary, sources))
@@ -43,6 +46,8 @@ def run(config_file: Path, *, as_json: bool) -> None:
         _print_files(
             f"Embedding failed or cut in {source.source}", source.embedding.incomplete if source.embedding else []
         )
+    for note in unconfigured:
+        _note(note, "yellow")
     if (licence := enforcement(catalog.cluster)).is_possible is False:
         _note(f"{catalog.cluster.name}: {licence.explanation}.", "yellow")
 
@@ -66,7 +71,7 @@ def _print_notes(source: SourceStatus) -> None:
         _note(f"{source.source} stopped: {source.jobs[0].error}", "red")
     if source.embedding and source.embedding.error:
         _note(f"{source.source}: embedding has stopped. {source.embedding.error}", "red")
-    for warning in source.warnings:
+    for warning in filter(None, [source.paused, *source.warnings]):
         _note(f"{source.source}: {warning}", "yellow")
     if source.held and not (source.jobs and source.jobs[0].hold):
         _note(

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,15 +12,18 @@ from rich.filesize import decimal
 from rich.text import Text
 from structlog.contextvars import bound_contextvars
 
+from docferry.app.audit import Audit
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_error, print_json, print_table, safe
 from docferry.config import Config, load_config
 from docferry.connect import connect
 from docferry.wiring import Sources, open_catalog, set_up_kibana
+from pipelines.index import ClusterError
 from sync.embed.run import EmbeddingStage
 from sync.errors import AlreadyRunning, describe
 from sync.job import run_job
 from sync.progress import Progress
+from sync.reconcile.breakdown import Breakdown, Part
 from sync.report import Action, Report, Tally
 from sync.request import JobRequest
 from sync.source import SourceSpec
@@ -73,7 +77,7 @@ def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[
     for name in config.select(names):
         with bound_contextvars(source=name), progress_bar(name) as progress:
             reports.append(report := _run_one(sources, name, _with_approval_limited(request, config, names), progress))
-            for warning in report.warnings:
+            for warning in filter(None, [*report.warnings, report.paused]):
                 log.warning(warning)
         if report.error:
             print_error(f"{name}: {report.error}")
@@ -82,6 +86,8 @@ def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[
     for step in (EmbeddingStage.restore, EmbeddingStage.run):  # No renamed file waits for another source's backlog.
         for report in reports:
             embed(sources, report, step)
+    with suppress(ClusterError):  # The jobs have told of that.
+        Audit(config, sources.catalog).expire()
     return reports
 
 
@@ -170,8 +176,18 @@ def _print_plan(report: Report, plan: dict[Action, Tally], pending: int) -> None
         print_table(["Would be", "Files", "Size", "Such as"], rows)
     else:
         out.print("No file would change.")
+    if isinstance(added := plan.get("added"), Breakdown):
+        _print_parts("New files by folder", added.by_folder, added)
+        _print_parts("New files by type", added.by_type, added)
     if pending:
         out.print(f"It would also read {counted(pending, 'file')} that earlier jobs left pending.")
     if report.hold:
         out.print(safe(report.hold.message("would be"), "yellow"))
     out.print()
+
+
+def _print_parts(heading: str, parts: list[Part], whole: Tally) -> None:
+    files, size = whole.files - sum(one.files for one in parts), whole.bytes - sum(one.bytes for one in parts)
+    rest = [Part(name="All others", files=files, bytes=size)] * bool(files)
+    out.print()
+    print_table([heading, "Files", "Size"], ([one.name, one.files, decimal(one.bytes)] for one in (*parts, *rest)))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from docferry.cli.options import DEFAULT_CONFIG, AsJson, ConfigFile
+from docferry.cli.options import DEFAULT_CONFIG, AsCsv, AsJson, ConfigFile
 from docferry.cli.options import AsPerson as AsPerson
 from docferry.cli.options import OptionalConfigFile as OptionalConfigFile
 from docferry.cli.options import Verbose as Verbose
@@ -14,6 +14,9 @@ from docferry.cli.options import given_or_default as given_or_default
 PANEL = "Who finds what"
 app = typer.Typer()
 command = partial(app.command, rich_help_panel=PANEL)
+
+FILE_HELP = "A file's or folder's path, name or link, or SOURCE:PATH."
+Reason = Annotated[str, typer.Option("--reason", "--why", metavar="TEXT", help="Why, for the record.")]
 
 
 @command("role")
@@ -66,3 +69,69 @@ def revoke_token(
     from docferry.cli.commands.people import token
 
     outcome.run(lambda: token.revoke(config, given))
+
+
+@command("hide")
+def hide_command(
+    target: Annotated[str | None, typer.Argument(metavar="[FILE]", help=FILE_HELP)] = None,
+    reason: Reason = "",
+    copies: Annotated[bool, typer.Option("--copies", help="Also hide every file with the same bytes.")] = False,
+    as_list: Annotated[bool, typer.Option("--list", help="Show what is hidden.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="With --list, print JSON.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Take a file or folder out of everyone's search, at once and for good."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import hide
+
+    if as_list:
+        outcome.run(lambda: hide.show(config, as_json=as_json))
+    outcome.run(lambda: hide.hide(config, target, reason, with_copies=copies))
+
+
+@command("unhide")
+def unhide_command(
+    target: Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP)], config: ConfigFile = DEFAULT_CONFIG
+) -> None:
+    """Let people find a hidden file or folder again."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import hide
+
+    outcome.run(lambda: hide.unhide(config, target))
+
+
+@command("suspend")
+def suspend_command(
+    email: Annotated[str | None, typer.Argument(help="The person's address.")] = None,
+    reason: Reason = "",
+    as_list: Annotated[bool, typer.Option("--list", help="Show who is suspended.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """End a person's sessions and tokens, and keep them out."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import suspend
+
+    outcome.run(lambda: suspend.show(config) if as_list else suspend.suspend(config, email, reason))
+
+
+@command("unsuspend")
+def unsuspend_command(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Let a suspended person sign in again."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import suspend
+
+    outcome.run(lambda: suspend.unsuspend(config, email))
+
+
+@command("audit")
+def audit_command(
+    person: Annotated[str | None, typer.Option(metavar="EMAIL", help="Only what this person did.")] = None,
+    file: Annotated[str | None, typer.Option("--file", metavar="FILE", help="Only who saw this file.")] = None,
+    as_csv: AsCsv = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Show who searched for what, and which files they were shown or opened."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import audit
+
+    outcome.run(lambda: audit.run(config, person, file, as_csv=as_csv))

@@ -80,7 +80,7 @@ class RankedQuery:
             "must": must or {"match_all": {}},
             "should": [*(optional if required else []), *self._boosts()],
             "filter": [self.clause(clause) for clause in self.query.clauses if clause.is_filter],
-            "must_not": [self._excluded(term) for term in self.query.excluded],
+            "must_not": [self.excluded(term) for term in self.query.excluded],
         }
         return {"bool": selection}
 
@@ -91,7 +91,7 @@ class RankedQuery:
         """
         is_loose = is_question(self.query)
         strict = [one for one in self.query.clauses if _is_exact(one) or (not is_loose and is_identifier(str(one)))]
-        must_not = [self._excluded(term) for term in self.query.excluded]
+        must_not = [self.excluded(term) for term in self.query.excluded]
         return {"bool": {"filter": list(map(self.clause, strict)), "must_not": must_not}}
 
     def clause(self, clause: Clause) -> Json:
@@ -139,7 +139,7 @@ class RankedQuery:
         if others := [str(clause) for clause in self.query.text_clauses if clause not in self._content]:
             yield {"match": {Field.BODY.exact: {"query": " ".join(others), "boost": FUNCTION_WORD_BOOST}}}
 
-    def _excluded(self, term: Term) -> Json:
+    def excluded(self, term: Term) -> Json:
         """Only the word itself excludes a file, with any ending. A synonym or a longer word that holds it does not."""
         if isinstance(term, Word):
             return self._matcher.inflected(term.text)

@@ -3,13 +3,18 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from flask import Blueprint, abort, g, render_template
+import structlog
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from connectors.naming import some_of
-from docferry.app.status import SourceStatus, status_of
+from docferry.app.status import SourceStatus, status_of, unconfigured_sources
 from docferry.web.finder import Finder
 from docferry.wiring import Sources
+from sync.control import retrying
+from sync.control.pausing import request_job
+
+log = structlog.get_logger()
 
 FILES_SHOWN = 100
 
@@ -25,23 +30,31 @@ class Health(NamedTuple):
     words: str
 
 
-def add_routes(pages: Blueprint, sources: Sources, finder: Finder) -> None:
-    @pages.get("/status")
+def add_routes(admin: Blueprint, sources: Sources, finder: Finder) -> None:
+    @admin.get("/status")
     def status() -> ResponseReturnValue:
-        if g.user.email:
-            abort(403, "This page is for the operator.")
         config, catalog = sources.config, sources.interactive_catalog()
         statuses = [status_of(config, catalog, name, FILES_SHOWN) for name in config.sources]
         failures = finder.service.resolver.directories.failures()
         health = {one.source: health_of(one, directory_is_down=one.source in failures) for one in statuses}
         return render_template(
-            "status.html",
+            "admin/status.html",
             sources=sorted(statuses, key=lambda one: health[one.source].level),
             health=health,
             overall=overall_health(health, sum(one.files for one in statuses)),
             directory_failures=failures,
             config=config,
+            unconfigured=unconfigured_sources(config, catalog),
         )
+
+    @admin.post("/status/retry")
+    def retry() -> ResponseReturnValue:
+        catalog, name = sources.catalog(), request.form.get("source", "")
+        if not (name in sources.config.sources and (index := catalog.index(name))):
+            abort(404, "There is no such source.")
+        log.info("Failed files will be tried again", source=name, files=retrying.retry(name, index), by=str(g.user))
+        request_job(catalog.state, name)
+        return redirect(url_for(".status"), 303)
 
 
 def health_of(source: SourceStatus, *, directory_is_down: bool) -> Health:
@@ -51,6 +64,7 @@ def health_of(source: SourceStatus, *, directory_is_down: bool) -> Health:
         Health(Level.BAD, "Stalled"): source.stalled,
         Health(Level.BAD, "Stopped"): source.jobs and source.jobs[0].error,
         Health(Level.BAD, "Directory down"): directory_is_down,
+        Health(Level.WARN, "Paused"): source.paused,
         Health(Level.BUSY, "Syncing"): source.activity or source.statuses.get("pending"),
         Health(Level.BUSY, "Not synced yet"): source.stale_seconds is None,
         Health(Level.WARN, "Embedding stopped"): source.embedding and source.embedding.error,

@@ -1,0 +1,60 @@
+"""The record of the files and folders that an operator has hidden in one source."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from pipelines.index.raw import Json
+from pipelines.index.schema.document import document_id
+from pipelines.index.schema.fields import Field
+
+
+class Target(BaseModel, frozen=True):
+    """A hidden item as it was last seen, with the facts by which it is known again after a move."""
+
+    id: str
+    ref: str
+    is_folder: bool
+    identity: str
+    version: str
+    is_gone: bool = False
+
+
+class Takedown(BaseModel, frozen=True):
+    id: str
+    path: str
+    """Where it was last seen."""
+    by: str
+    reason: str
+    at: datetime
+    targets: tuple[Target, ...]
+    """There are several once a file has moved away, and another has taken its place."""
+
+
+class Takedowns(BaseModel, frozen=True):
+    entries: tuple[Takedown, ...] = ()
+    is_settled: bool = True
+    """False from a change until a job has checked every document against it."""
+
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        return frozenset(entry.id for entry in self.entries)
+
+    def covering(self, item_id: str, ancestors: Iterable[str]) -> str | None:
+        """Return the id of a take-down of this item, or of a folder above it."""
+        return self._by_item.get(item_id) or next(filter(None, map(self._by_folder.get, ancestors)), None)
+
+    def to_json(self) -> Json:
+        """Match the documents that these cover."""
+        items, below = {"ids": {"values": list(map(document_id, self._by_item))}}, list(self._by_folder)
+        return {"bool": {"should": [items, {"terms": {Field.ANCESTORS: below}}]}}
+
+    @cached_property
+    def _by_item(self) -> dict[str, str]:
+        return {target.id: entry.id for entry in self.entries for target in entry.targets}
+
+    @cached_property
+    def _by_folder(self) -> dict[str, str]:
+        return {target.ref: entry.id for entry in self.entries for target in entry.targets if target.is_folder}

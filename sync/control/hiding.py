@@ -1,0 +1,74 @@
+"""Hides files and folders, and brings them back. It needs neither the source nor a job's lease."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from pipelines.index import SourceIndex
+from pipelines.index.schema.document import SyncFields
+from pipelines.index.schema.fields import Field
+from pipelines.index.schema.state_keys import SourceRecord
+from pipelines.index.schema.takedowns import Takedown, Takedowns
+from pipelines.index.store.conditions import Combination, Terms
+from pipelines.index.store.state import Conflict, State
+from sync.errors import SyncError
+from sync.model.codec import decode_item, decode_place
+from sync.store.lease import NoLease
+from sync.store.takedowns import change_takedowns, takedowns_of, target_of
+from sync.store.writer import Writer
+
+MAX_TAKEDOWNS = 2000
+IS_HIDDEN = Terms(Field.STATUS, ["hidden"])
+
+
+def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFields], by: str, reason: str) -> int:
+    """Hide these files and folders, and return how many files that newly covers."""
+    new = [
+        Takedown(
+            id=secrets.token_hex(6),
+            path=decode_place(own).path,
+            by=by,
+            reason=reason,
+            at=datetime.now(UTC),
+            targets=(target_of(decode_item(own)),),
+        )
+        for own in items
+    ]
+
+    def with_them(entries: Sequence[Takedown]) -> list[Takedown]:
+        known = {target.id for entry in entries for target in entry.targets}
+        if len(together := [*entries, *(one for one in new if one.targets[0].id not in known)]) > MAX_TAKEDOWNS:
+            raise SyncError(f"A source can have {MAX_TAKEDOWNS:,} take-downs. Hide a folder in place of its files.")
+        return together
+
+    change_takedowns(state, source, with_them)
+    return _apply(state, source, index)
+
+
+def unhide(state: State, source: str, index: SourceIndex, takedown_id: str) -> int:
+    """End a take-down, and return how many files that changes. The next fill reads them again."""
+    change_takedowns(state, source, lambda entries: (entry for entry in entries if entry.id != takedown_id))
+    return _apply(state, source, index)
+
+
+def settle(state: State, source: str, index: SourceIndex) -> None:
+    """Finish a take-down that broke off, or that a running job overtook. The caller holds the reconcile's lease."""
+    record = state.get(SourceRecord.TAKEDOWNS.key(source), Takedowns)
+    if record.value and not record.value.is_settled:
+        _apply(state, source, index)
+        with suppress(Conflict):
+            state.replace(record, Takedowns(entries=record.value.entries))
+
+
+def _apply(state: State, source: str, index: SourceIndex) -> int:
+    """Pass each document that is wrongly shown or hidden through the writer, which puts that right."""
+    takedowns, writer = takedowns_of(state, [source])[source], Writer(source, index, NoLease())
+    index.refresh()
+    shown = index.scan(Combination("all", [takedowns, Combination("none", [IS_HIDDEN])]))
+    files = writer.revise_each(shown, with_body=False)
+    index.refresh()
+    released = (own for own in index.scan(IS_HIDDEN) if own.takedown not in takedowns.ids)
+    files += writer.revise_each(released, with_body=False)
+    index.refresh()
+    return files
