@@ -35,7 +35,8 @@ def corrected(scope: Scope, ranked: RankedQuery, filters: Json) -> Query | None:
     better = {
         clause: Clause((Word(word),)) for clause in unknown if (word := _nearest_word(scope, str(clause), filters))
     }
-    return replace(query, clauses=tuple(better.get(clause, clause) for clause in query.clauses)) if better else None
+    clauses, as_typed = (tuple(better.get(one, one) for one in part) for part in (query.clauses, query.as_typed))
+    return replace(query, clauses=clauses, as_typed=as_typed) if better else None
 
 
 def _may_be_a_typo(word: str) -> bool:

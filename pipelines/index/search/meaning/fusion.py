@@ -9,12 +9,12 @@ from pipelines.index.search.meaning.neighbours import FileId, Neighbours, any_of
 from pipelines.index.search.query.ranking import RankedQuery
 from pipelines.index.search.query.words import any_of
 from pipelines.index.search.scope import Scope
-from pipelines.index.search.syntax.intent import is_question
+from pipelines.index.search.syntax.intent import is_identifier, is_question
 
 WEIGHT = 3.0
 """What a gain of 1 is worth, where the best score by words is worth 1."""
-WEIGHT_BESIDE_A_FULL_MATCH = 0.5
-"""Where the best file has every word, as it has for an exact name or number, meaning decides only close calls."""
+WEIGHT_BESIDE_AN_EXACT_MATCH = 0.8
+"""Where the best file has every keyword, or all of a question with a number, meaning decides only close calls."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,6 @@ class BestByWords:
 
     score: float
     has_every_word: bool
-
-    @property
-    def weight_of_meaning(self) -> float:
-        return WEIGHT_BESIDE_A_FULL_MATCH if self.has_every_word else WEIGHT
 
 
 def best_by_words(scope: Scope, query: Json, ranked: RankedQuery) -> BestByWords | None:
@@ -40,13 +36,16 @@ def fused(
     scope: Scope, by_words: Json, ranked: RankedQuery, best: BestByWords, near: Neighbours, matches: Collection[FileId]
 ) -> Json:
     """Match what the words match, and the `matches` too. Each neighbour's gain is added to its score."""
+    is_keywords = not is_question(ranked.query)
+    is_exact = best.has_every_word and (is_keywords or is_identifier(str(ranked.query)))
+    weight = WEIGHT_BESIDE_AN_EXACT_MATCH if is_exact else WEIGHT
     # A file that has no vectors must not lose for that, so its meaning is taken to be as near as its words are.
-    most = best.weight_of_meaning * near.gain(near.best)
+    most = weight * near.gain(near.best)
     unknown = {"filter": _of_unknown_meaning(near, with_textless=best.has_every_word), "weight": 1 + most}
     by_words = {"function_score": {"query": by_words, "functions": [unknown]}}
-    if best.has_every_word and not is_question(ranked.query):  # All of these have every keyword, and go first.
+    if best.has_every_word and is_keywords:  # All of these have every keyword, and go first.
         by_words = {"bool": {"must": by_words, "should": {"match_all": {"boost": best.score}}}}
-    return _with_gains(scope, any_of([by_words, _unscored(matches)]), near, best.weight_of_meaning * best.score)
+    return _with_gains(scope, any_of([by_words, _unscored(matches)]), near, weight * best.score)
 
 
 def by_meaning_alone(scope: Scope, near: Neighbours, matches: Collection[FileId]) -> Json:

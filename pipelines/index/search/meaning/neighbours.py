@@ -119,5 +119,5 @@ def are_in_dictionary(query: Query) -> list[bool]:
 
 
 def _text_of(query: Query) -> str:
-    terms = (term for clause in query.text_clauses for term in clause.terms if not isinstance(term, Operator))
+    terms = (term for clause in query.as_typed for term in clause.terms if not isinstance(term, Operator))
     return " ".join(term.text for term in terms) + "?" * query.has_question_mark

@@ -48,8 +48,8 @@ def parse_query(typed: str) -> Query:
         joins_last = False
     if not (groups or excluded):  # It has only signs. An emoji among them can still be found.
         groups = [[Word(text.strip())]]
-    clauses = dict.fromkeys(Clause(tuple(dict.fromkeys(group))) for group in groups)
-    return Query(tuple(clauses), tuple(dict.fromkeys(excluded)), has_question_mark=bool(re.search("[?¿؟]", text)))
+    clauses = tuple(Clause(tuple(dict.fromkeys(group))) for group in groups)
+    return Query(tuple(dict.fromkeys(clauses)), tuple(dict.fromkeys(excluded)), bool(re.search("[?¿؟]", text)), clauses)
 
 
 def parse_day(text: str) -> date | None:

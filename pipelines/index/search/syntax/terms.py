@@ -1,6 +1,6 @@
 """The things that a query can ask for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 OperatorName = Literal["type", "source", "owner", "title", "in", "before", "after"]
@@ -80,6 +80,8 @@ class Query:
     clauses: tuple[Clause, ...] = ()
     excluded: tuple[Term, ...] = ()
     has_question_mark: bool = False
+    as_typed: tuple[Clause, ...] = field(default=(), compare=False)
+    """The clauses with their repeats, without which a sentence would not read as one."""
 
     @property
     def text_clauses(self) -> list[Clause]:

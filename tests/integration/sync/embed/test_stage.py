@@ -250,3 +250,13 @@ def test_a_file_past_the_limit_says_so_and_one_of_numbers_needs_no_model(rig, fo
 
     assert (rig.embed(), len(model.embedded)) == ({"ok": 1, "truncated": 1}, 2)
     assert "semantic.max_passages" in status(rig)["embedding"]["incomplete"][0]["reason"]
+
+
+def test_the_model_reads_a_query_whole_but_for_its_operators_and_with_its_typos_corrected(rig, share, model):
+    rig.sync()
+    rig.embed()
+
+    rig.find("the end of the year -party type:txt")
+    rig.find("of the emplyee of the")
+
+    assert {"the end of the year", "of the employee of the"} <= set(model.embedded)
