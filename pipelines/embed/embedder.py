@@ -102,8 +102,7 @@ class Embedder:
 
     def _embed_passages(self, passages: list[str], on_progress: Callable[[], None]) -> Vectors:
         size, parts = self._model.batch_size, []
-        order = np.argsort(list(map(len, passages)))  # A batch takes as long as if all were as long as its longest.
-        batches = ([passages[n] for n in order[start : start + size]] for start in range(0, len(passages), size))
+        batches = (passages[start : start + size] for start in range(0, len(passages), size))
         threads = ThreadPoolExecutor(self._model.concurrency)
         try:
             for part in threads.map(lambda batch: self._embed(passages=batch), batches):
@@ -111,7 +110,7 @@ class Embedder:
                 on_progress()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-        return np.concatenate(parts)[np.argsort(order)] if parts else np.empty((0, 0), np.float32)
+        return np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
 
     def _embed(
         self, queries: Sequence[str] = (), passages: Sequence[str] = (), timeout: float | None = None

@@ -66,7 +66,8 @@ class LocalModel:
         finally:
             self._loading.release()
         try:
-            return np.array(list(session.embed(texts)), np.float32)
+            # One at a time, since a quantized model rounds a whole batch by one scale, which ranks measurably worse.
+            return np.array([next(iter(session.embed([text]))) for text in texts], np.float32)
         except Exception as error:  # The runtime's errors have no base class of their own.
             raise ModelError(f"{self.name} failed ({root_cause(error)[:200]}).") from error
 
