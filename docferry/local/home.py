@@ -39,6 +39,11 @@ class Home:
         """The folder with everything that the services themselves read and write."""
         return (self.path / "services").resolve()
 
+    @property
+    def snapshots(self) -> Path:
+        """The one folder in which the node may keep snapshots."""
+        return self.services / "snapshots"
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Lock the folder against other processes. What is created meanwhile is readable by the services' account."""

@@ -11,6 +11,8 @@ from docferry.local.packages import CondaPackage, MavenPackage, installing
 from docferry.local.service import LOG_TO_CONSOLE, Service, responds
 
 USERNAME = "docferry"
+# A node that an earlier release started lacks this file, and is restarted, since it reads `path.repo` only then.
+SNAPSHOTS_MARKER = "takes-snapshots"
 OPENSEARCH = CondaPackage("opensearch", "2.19.1", "1eb67e52f08aef5c1c7f903edd46eb771a24cdc98051d91ae9821ab5a6c7cb3a")
 PLUGINS = [
     MavenPackage("org.opensearch.plugin", name, "2.19.1.0", "zip", sha256)
@@ -46,15 +48,18 @@ class SearchNode(Service):
     title = "search node"
 
     def is_usable(self) -> bool:
-        return super().is_usable() and self.home.password() is not None and not self._missing_plugins()
+        is_complete = self.home.password() is not None and not self._missing_plugins()
+        return super().is_usable() and is_complete and (self.run_dir / SNAPSHOTS_MARKER).exists()
 
     def prepare(self, java: Path, run_dir: Path, port: int, account: Account) -> list[str]:
         from docferry.local import node_security  # It is slow to load, and needed only here.
 
         program, config = self._install(), run_dir / "config"
         data = (self.home.services / "data").resolve()  # It may be a link to another disk.
-        data.mkdir(exist_ok=True)
-        account.take_ownership(data)
+        for folder in (data, self.home.snapshots):
+            folder.mkdir(exist_ok=True)
+            account.take_ownership(folder)
+        (run_dir / SNAPSHOTS_MARKER).touch()
         if not self.home.password():
             self.home.new_password()
         config.mkdir()
@@ -67,6 +72,7 @@ class SearchNode(Service):
             "transport.port": free_port(),
             "path.data": str(data),
             "path.logs": str(run_dir / "logs"),
+            "path.repo": [str(self.home.snapshots)],
             # The defaults are percentages, which stop writes on a large disk with plenty of room.
             "cluster.routing.allocation.disk.watermark.low": "1gb",
             "cluster.routing.allocation.disk.watermark.high": "500mb",

@@ -26,3 +26,4 @@ def run(config_file: Path | None, action: str, *, as_json: bool) -> None:
         note = f"The node is OpenSearch. Its user is {username}, with the password in {services.home.password_file}"
         out.print()
         out.print(safe(note), soft_wrap=True)
+        out.print(safe(f"Its snapshots go to {services.home.snapshots}"), soft_wrap=True)
