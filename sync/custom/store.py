@@ -59,30 +59,34 @@ class CustomStore:
 
     def push(self, documents: Sequence[object], upload: Upload | None = None) -> list[PushResult]:
         """Validate and store documents as a script sent them. One that is refused does not stop the others."""
+        results, valid = [], []
+        now, max_text_size = datetime.now(UTC), self.extractor.settings.max_text_size
+        for document_id, fields, errors in map(validate, documents):
+            results.append(PushResult(document_id, errors))
+            if document_id and not errors:
+                valid.append(
+                    Pushed(id=document_id, sent=fields, pushed_at=now, max_text_size=max_text_size, upload=upload)
+                )
+        written = iter(self.write(valid))
+        return [result if result.errors else next(written) for result in results]
+
+    def write(self, documents: Sequence[Pushed]) -> list[PushResult]:
+        """Store valid documents, each as an update of any that has its id."""
         results: list[PushResult] = []
         accepted: dict[str, Pushed] = {}
         refusals: dict[str, str] = {}
         with self._writing() as (index, writer):
             known = set(index.info.fields)
-            for document_id, fields, errors in map(validate, documents):
-                if document_id and not errors:
-                    pushed = Pushed(
-                        id=document_id,
-                        sent=fields,
-                        pushed_at=datetime.now(UTC),
-                        max_text_size=self.extractor.settings.max_text_size,
-                        upload=upload,
+            for pushed in documents:
+                results.append(result := PushResult(pushed.id, []))
+                if len(names := known | pushed.own_fields().keys()) > MAX_FIELDS:
+                    result.errors.append(
+                        f"A source can have at most {MAX_FIELDS} custom fields, "
+                        f"and this document would bring it to {len(names)}. Send fewer distinct field names."
                     )
-                    if earlier := accepted.get(document_id):
-                        pushed = pushed.replacing(earlier)
-                    if len(names := known | pushed.own_fields().keys()) > MAX_FIELDS:
-                        errors = [
-                            f"A source can have at most {MAX_FIELDS} custom fields, "
-                            f"and this document would bring it to {len(names)}. Send fewer distinct field names."
-                        ]
-                    else:
-                        known, accepted[document_id] = names, pushed
-                results.append(PushResult(document_id, errors))
+                else:
+                    earlier = accepted.get(pushed.id)
+                    known, accepted[pushed.id] = names, pushed.replacing(earlier) if earlier else pushed
             sizes = {own.ref: own.document_size for own in index.scan(Terms(Field.REF, list(accepted)))}
             for batch in batches_by_size(accepted.values(), lambda one: one.size() + sizes.get(one.id, 0)):
                 stored = load(index, [one.id for one in batch], with_body=False)

@@ -1,14 +1,15 @@
 """The index of external identities, through which a custom source gives permissions to people."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from pipelines.index.cluster import Cluster
+from pipelines.index.cluster import Cluster, ClusterError, reason
 from pipelines.index.raw import Json
 from pipelines.index.schema.mapping import IDENTITIES_MAPPING
 
 MAX_PAGE_SIZE = 1000
+SCAN_PAGE_SIZE = 100  # One identity can have half a megabyte of permissions.
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,20 @@ class ExternalIdentities:
             found = client.options(ignore_status=404).get(index=self.index, id=_id(source, user_id)).body
         return _identity(found) if "_source" in found else None
 
-    def put(self, source: str, identity: ExternalIdentity, names: Collection[str]) -> None:
-        """Store an identity, which `named` then finds by any of these names."""
-        user_id = identity.external_user_id
-        record = {"source": source, "id": user_id, "names": sorted(names), "identity": vars(identity)}
+    def put(self, source: str, identities: Sequence[tuple[ExternalIdentity, Collection[str]]]) -> None:
+        """Store some identities, each with the names by which `named` then finds it."""
+        operations: list[Json] = []
+        for identity, names in identities:
+            user_id = identity.external_user_id
+            record = {"source": source, "id": user_id, "names": sorted(names), "identity": vars(identity)}
+            operations += [{"index": {"_id": _id(source, user_id)}}, record]
+        if not operations:
+            return
         with self.cluster.client() as client:
             client.options(ignore_status=400).indices.create(index=self.index, mappings=IDENTITIES_MAPPING)
-            client.index(index=self.index, id=_id(source, user_id), document=record, refresh=True)
+            items = client.bulk(index=self.index, operations=operations, refresh=True)["items"]
+        if error := next((item["index"]["error"] for item in items if "error" in item["index"]), None):
+            raise ClusterError(f"Elasticsearch refuses to write to {self.index}: {reason(error)}.")
 
     def delete(self, source: str, user_id: str) -> None:
         with self.cluster.client() as client:
@@ -53,6 +61,13 @@ class ExternalIdentities:
         """Return how many identities the source has, and one page of them."""
         found = self._search({"term": {"source": source}}, from_=start, size=size, sort=["id"])
         return found["total"]["value"], list(map(_identity, found["hits"]))
+
+    def scan(self, source: str) -> Iterator[ExternalIdentity]:
+        """Yield all of the source's identities."""
+        after: Json = {}
+        while hits := self._search({"term": {"source": source}}, size=SCAN_PAGE_SIZE, sort=["id"], **after)["hits"]:
+            yield from map(_identity, hits)
+            after = {"search_after": hits[-1]["sort"]}
 
     def named(self, source: str, names: Collection[str]) -> list[ExternalIdentity]:
         """Return the source's identities that belong to a person with any of these names."""

@@ -1,6 +1,7 @@
 """The commands that work on a source's indexes as a whole."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -37,6 +38,28 @@ def rollback_command(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     from docferry.cli.commands.indexes import rebuild
 
     outcome.run(lambda: rebuild.run_rollback(config, source))
+
+
+@command("export")
+def export_command(source: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print a custom source's documents and external identities as NDJSON."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.indexes import transfer
+
+    outcome.run(lambda: transfer.run_export(config, source))
+
+
+@command("import")
+def import_command(
+    source: str,
+    file: Annotated[Path, typer.Argument(metavar="NDJSON_FILE", help="The file to read, or - for standard input.")],
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Add to a custom source what `export` printed, or documents as Workplace Search returns them."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.indexes import transfer
+
+    outcome.run(lambda: transfer.run_import(config, source, file))
 
 
 @command("remove")

@@ -48,11 +48,16 @@ def run_rollback(config_file: Path, name: str) -> bool:
     return _restore_vectors(config, name)
 
 
-def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
+def check_name(name: str) -> None:
+    """Check the name of a source that need not be configured, before it goes into a pattern of indexes."""
     try:
         TypeAdapter(IndexName).validate_python(name)
     except ValidationError:
         raise UsageError(f"{name} cannot be a source's name.") from None
+
+
+def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
+    check_name(name)
     catalog = open_catalog(load_config(config_file, with_sources=False))
     secret, index = secrets_folder(config_file) / name, catalog.index(name)
     if not (catalog.indexes_of(name) or history(catalog.state, name).jobs or secret.exists()):
