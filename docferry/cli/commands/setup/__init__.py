@@ -33,12 +33,24 @@ def demo_command(
 @command("init")
 def init_command(
     folder: Annotated[Path | None, typer.Argument(help="A folder to index. Default: a new ./documents.")] = None,
+    workplace_search: Annotated[
+        str | None,
+        typer.Option(
+            "--from-workplace-search",
+            metavar="URL",
+            help="Copy the settings and custom sources of a Workplace Search. Set WORKPLACE_SEARCH_API_KEY first.",
+        ),
+    ] = None,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Write a configuration to start from."""
     from docferry.cli import outcome
     from docferry.cli.commands.setup import init
 
+    if workplace_search is not None:
+        from docferry.cli.commands.setup import move_in
+
+        outcome.run(lambda: move_in.run(config, workplace_search, folder))
     outcome.run(lambda: init.run(config, folder))
 
 
