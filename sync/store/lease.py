@@ -223,8 +223,8 @@ def idle_seconds(state: State, source: str, name: LeaseName) -> int:
 def activity(state: State, source: str) -> str | None:
     """Say what some process is doing to a source just now, or was doing when it died."""
     holders = state.values([lease_key(source, name) for name in ACTIVITIES], _Holder)
-    for holder, doing in zip(holders, ACTIVITIES.values(), strict=True):
-        if holder:
+    for holder, (name, doing) in zip(holders, ACTIVITIES.items(), strict=True):
+        if holder and (name != "embed" or holder.is_alive()):  # No later job may have cause to take that lease.
             return f"{holder} is {doing}." if holder.is_alive() else f"{holder} died while it was {doing}."
     return None
 

@@ -5,8 +5,9 @@ import dataclasses
 from connectors.principals import GROUP, USER
 from pipelines.index import ElasticsearchSettings
 from pipelines.index.schema.document import ExtractionFields, IndexedDocument, SyncFields
+from pipelines.index.schema.embedding import Embedding
 from pipelines.index.schema.fields import Field
-from pipelines.index.schema.mapping import definition
+from pipelines.index.schema.mapping import VectorSupport, definition
 from pipelines.index.schema.readers import ANY_GROUP, Viewer
 from pipelines.index.schema.state_keys import person_key, sessions_key, source_keys
 
@@ -38,7 +39,10 @@ def test_every_public_field_is_mapped_but_for_those_that_are_added_as_they_appea
 
 
 def test_every_name_in_a_query_exists():
-    assert set(Field) - stored_names() - SUBFIELDS == set()
+    of_vectors = set(mapped_names(definition(None, VectorSupport("knn_vector", True))["mappings"]))
+    of_embedding = {f"{Field.EMBEDDING}.{name}" for name in Embedding.model_fields}
+
+    assert set(Field) - stored_names() - of_vectors - of_embedding == set()
 
 
 def test_the_states_keys_are_those_that_were_released():
