@@ -89,11 +89,10 @@ class Explainer:
     def _why(self, name: str, document: IndexedDocument) -> str:
         """Put the deciding fact into words. Whether the file is found is never decided here, but by a real search."""
         viewer, readers, denied = self._access.viewer, document.readers or [NOBODY], document.denied or []
-        for entry in takedowns_of(self._catalog.state, [name])[name].entries:
-            if entry.id == document.sync.takedown:
-                what = "It was hidden" if entry.path == document.path else f"It was hidden with {entry.path}"
-                why = f": {entry.reason}" if entry.reason else "."
-                return f"{what} by {entry.by} on {entry.at.astimezone():%Y-%m-%d}{why}"
+        if entry := takedowns_of(self._catalog.state, [name])[name].with_id(document.sync.takedown):
+            what = "It was hidden" if entry.path == document.path else f"It was hidden with {entry.path}"
+            why = f": {entry.reason}" if entry.reason else "."
+            return f"{what} by {entry.by} on {entry.at.astimezone():%Y-%m-%d}{why}"
         if document.type == "folder":
             return "It is a folder, and a search shows only files."
         if document.extraction.status == "excluded":

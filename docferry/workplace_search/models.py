@@ -1,6 +1,6 @@
 """The parts of Workplace Search's answers that docferry reads, with the field names of Elastic's API reference."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -14,13 +14,19 @@ class Rule(BaseModel, frozen=True):
     exclude: str | None = None
 
 
+class BlockedWindow(BaseModel, frozen=True):
+    day: Literal["all", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"] | None = None
+    start: time | None = None
+    end: time | None = None
+
+
 class Schedule(BaseModel, frozen=True):
     full: timedelta | None = None
     incremental: timedelta | None = None
     delete: timedelta | None = None
     permissions: timedelta | None = None
     """Present only if the source's document-level permissions are on."""
-    blocked_windows: list[dict[str, str | None]] | None = None
+    blocked_windows: list[BlockedWindow] | None = None
 
 
 class Feature(BaseModel, frozen=True):

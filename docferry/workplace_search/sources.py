@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from docferry.workplace_search import rules
 from docferry.workplace_search.custom_export import REVIEW_SUFFIX, CustomExport
-from docferry.workplace_search.models import DEFAULT_GROUP, ContentSource, Indexing, Schedule
+from docferry.workplace_search.models import DEFAULT_GROUP, BlockedWindow, ContentSource, Indexing, Schedule
 from pipelines.settings import SECONDS
 
 SYNCED_TYPES = ("dropbox", "google_drive")
@@ -82,9 +82,8 @@ def synced_source(source: ContentSource, name: str) -> MovedSource:
             "Its paths may begin differently in docferry. Correct any pattern that `docferry check` says matches "
             f"nothing{'' if is_dropbox else '. To be safe, an excluded path is left out at any depth'}."
         )
-    if windows := indexing.schedule.blocked_windows:
-        times = "; ".join(" ".join(filter(None, map(one.get, ("day", "start", "end")))) for one in windows)
-        moved.notes.append(f"Its blocked windows were not carried over: {times}.")
+    if indexing.schedule.blocked_windows:
+        moved.notes.append("Its blocked windows are now `quiet_hours`, in UTC. They stop downloads, but no job.")
     moved.notes += _presentation_notes(source)
     return moved
 
@@ -129,10 +128,18 @@ def _variable(name: str, secret: str) -> Variable:
     return Variable(f"{name.upper().replace('-', '_')}_{secret}")
 
 
-def _schedule(schedule: Schedule) -> dict[str, str]:
+def _schedule(schedule: Schedule) -> dict[str, object]:
     """One incremental job does the work of three of Workplace Search's, so it runs as often as the most frequent."""
     shortest = min(filter(None, (schedule.incremental, schedule.delete, schedule.permissions)), default=None)
-    return {key: _interval(one) for key, one in {"incremental": shortest, "full": schedule.full}.items() if one}
+    intervals = {key: _interval(one) for key, one in {"incremental": shortest, "full": schedule.full}.items() if one}
+    quiet_hours = list(dict.fromkeys(map(_quiet_hours, schedule.blocked_windows or ())))
+    return {**intervals, **({"quiet_hours": quiet_hours} if quiet_hours else {})}
+
+
+def _quiet_hours(window: BlockedWindow) -> str:
+    day = "" if window.day in (None, "all") else f"{window.day} "
+    start, end = (f"{one:%H:%M}" if one else "00:00" for one in (window.start, window.end))
+    return f"{day}00:00-24:00" if start == end else f"{day}{start}-{end}"
 
 
 def _interval(length: timedelta) -> str:

@@ -1,6 +1,5 @@
 """Hides files and folders, and brings them back. It needs neither the source nor a job's lease."""
 
-import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -26,7 +25,6 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
     """Hide these files and folders, and return how many files that newly covers."""
     new = [
         Takedown(
-            id=secrets.token_hex(6),
             path=decode_place(own).path,
             by=by,
             reason=reason,
@@ -35,6 +33,12 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
         )
         for own in items
     ]
+    add_takedowns(state, source, new)
+    return _apply(state, source, index)
+
+
+def add_takedowns(state: State, source: str, new: Sequence[Takedown]) -> None:
+    """Record those whose items have none yet. They apply to every search and write from then on."""
 
     def with_them(entries: Sequence[Takedown]) -> list[Takedown]:
         known = {target.id for entry in entries for target in entry.targets}
@@ -43,7 +47,6 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
         return together
 
     change_takedowns(state, source, with_them)
-    return _apply(state, source, index)
 
 
 def unhide(state: State, source: str, index: SourceIndex, takedown_id: str) -> int:
@@ -68,7 +71,7 @@ def _apply(state: State, source: str, index: SourceIndex) -> int:
     shown = index.scan(Combination("all", [takedowns, Combination("none", [IS_HIDDEN])]))
     files = writer.revise_each(shown, with_body=False)
     index.refresh()
-    released = (own for own in index.scan(IS_HIDDEN) if own.takedown not in takedowns.ids)
+    released = (own for own in index.scan(IS_HIDDEN) if not takedowns.with_id(own.takedown))
     files += writer.revise_each(released, with_body=False)
     index.refresh()
     return files

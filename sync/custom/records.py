@@ -10,13 +10,14 @@ from pydantic import TypeAdapter
 
 from pipelines.extract.fields import public_fields
 from pipelines.extract.settings import FieldName
+from pipelines.index.schema.takedowns import Takedown, Target
 from pipelines.index.store.identities import ExternalIdentity
 from sync.custom.validation import BAD_ID, parse_id, validate
 from sync.model.pushed import ALLOW, DENY, Pushed, Upload, parse_time
 
 PUSHED_AT = "updated_at"
 # A script cannot send a field that begins with an underscore, so these clash with none.
-HAD_OWN_READERS, UPLOAD = "_had_own_readers", "_upload"
+HAD_OWN_READERS, UPLOAD, HIDDEN = "_had_own_readers", "_upload", "_hidden"
 FIELD_NAMES = TypeAdapter(list[FieldName])
 
 
@@ -29,13 +30,26 @@ def as_line(record: object) -> str:
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def document_record(pushed: Pushed) -> dict[str, object]:
+def document_record(pushed: Pushed, takedown: Takedown | None) -> dict[str, object]:
     record = {"id": pushed.id, **pushed.sent, PUSHED_AT: pushed.pushed_at.isoformat()}
     if pushed.had_own_readers and not pushed.sent.get(ALLOW):
         record[HAD_OWN_READERS] = True
     if pushed.upload:
         record[UPLOAD] = pushed.upload.model_dump(mode="json", exclude_defaults=True)
+    if takedown:
+        record[HIDDEN] = takedown.model_dump(mode="json", include={"path", "by", "reason", "at"})
     return record
+
+
+def parse_takedown(record: dict[str, object], document_id: str) -> Takedown | None:
+    """Return the take-down of a document that was hidden when it was exported."""
+    if (facts := record.get(HIDDEN)) is None:
+        return None
+    target = Target(id=document_id, ref=document_id, is_folder=False, identity="", version="")
+    try:
+        return Takedown(**facts, targets=(target,))  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise InvalidRecord(f"{HIDDEN} is not as `docferry export` writes it.") from None
 
 
 def parse_record(record: object, max_text_size: int) -> Pushed | ExternalIdentity:
@@ -60,6 +74,7 @@ def _document(record: dict[str, object], max_text_size: int) -> Pushed:
     if fields.pop("content_source_id", None) or fields.get("source") == "custom":
         fields.pop("source", None)  # Any other is somebody's own field, which `validate` asks them to rename.
     time, upload = fields.pop(PUSHED_AT, None), fields.pop(UPLOAD, None)
+    fields.pop(HIDDEN, None)
     had_own_readers = fields.pop(HAD_OWN_READERS, False)
     if fields.get("id") is None:  # With a generated one, a second import would add the document again.
         raise InvalidRecord("A document needs an `id`.")

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import cast
 
 from pipelines.index import SourceIndex
 from pipelines.index.store.conditions import Combination
 from pipelines.index.store.identities import ExternalIdentity
 from sync.batching import batches_by_size
+from sync.control.hiding import add_takedowns
 from sync.custom.filters import parse_sort
 from sync.custom.identities import InvalidIdentity, check_identity, check_limits
 from sync.custom.json_file import Entry
-from sync.custom.records import InvalidRecord, parse_record
+from sync.custom.records import InvalidRecord, parse_record, parse_takedown
 from sync.custom.store import CustomStore
 from sync.model.pushed import Pushed
 from sync.progress import Progress
@@ -54,7 +56,12 @@ class Importer:
             try:
                 if entry.problem:
                     raise InvalidRecord(entry.problem)
-                yield entry.place, parse_record(entry.value, self.store.extractor.settings.max_text_size)
+                record = parse_record(entry.value, self.store.extractor.settings.max_text_size)
+                if isinstance(record, Pushed) and (
+                    takedown := parse_takedown(cast(dict[str, object], entry.value), record.id)
+                ):
+                    add_takedowns(self.store.catalog().state, self.store.name, [takedown])
+                yield entry.place, record
             except InvalidRecord as error:
                 self._refuse(entry.place, str(error))
 

@@ -112,7 +112,7 @@ class Document:
 
     def under(self, takedowns: Takedowns, before: Self | None) -> Self:
         """Hide it if a take-down covers it, or has covered it and still stands. Otherwise undo any hiding."""
-        standing = (one for one in (self.takedown, before and before.takedown) if one in takedowns.ids)
+        standing = (one for one in (self.takedown, before and before.takedown) if takedowns.with_id(one))
         if not (takedown := next(standing, None) or takedowns.covering(self.item.id, self.place.ancestors)):
             return self._unhidden() if self.takedown else self
         result = ExtractionResult(hidden_content(self.result.content if self.result else None, bool(self.pushed)))

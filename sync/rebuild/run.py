@@ -33,9 +33,19 @@ def rollback(catalog: Catalog, source: str, progress: Progress) -> None:
 def remove(catalog: Catalog, source: str) -> None:
     """Delete everything that the cluster holds for a source. Raises `AlreadyRunning` if a job is at work on it."""
     with Lease(catalog.state, source, "rebuild").held(), jobs_paused(catalog, source, 0, Progress()):
-        Generations(catalog, source).delete_all()
-        catalog.identities.delete_all(source)
-        Trash(catalog.cluster, source).empty()
+        delete_stored(catalog, source)
+    delete_records(catalog, source)
+
+
+def delete_stored(catalog: Catalog, source: str) -> None:
+    """Delete a source's documents and identities. The caller holds all of its leases."""
+    Generations(catalog, source).delete_all()
+    catalog.identities.delete_all(source)
+    Trash(catalog.cluster, source).empty()
+
+
+def delete_records(catalog: Catalog, source: str) -> None:
+    """Delete a source's part of the state, once its leases are released."""
     for key in source_keys(source):
         catalog.state.delete(key)
     catalog.state.delete_all(person_prefix(source))

@@ -79,7 +79,7 @@ def test_a_named_operator_opens_the_pages_but_keeps_their_own_permissions(rig):
     assert rig.found_by(BOB)
 
 
-def test_a_hidden_pushed_document_keeps_its_only_copy(rig, push):
+def test_a_hidden_pushed_document_keeps_its_only_copy(rig, push, tmp_path):
     document = {"id": "7", "title": "Note", "body": "salaries", "team": "payroll"}
     push(document)
     rig.run("hide", "wiki:/Note")
@@ -88,8 +88,12 @@ def test_a_hidden_pushed_document_keeps_its_only_copy(rig, push):
     stored = rig.files("wiki")["/Note"]
     assert (stored.keys() & {"body", "fields", "description"}, stored["_allow_access_control"]) == (set(), ["nobody"])
     assert rig.run("rebuild", "wiki").returncode == 0
-    rig.run("unhide", "wiki:/Note")
-    assert rig.search("new salaries payroll", ANN) == ["/Note"]
+    (exported := tmp_path / "wiki.ndjson").write_text(rig.run("export", "wiki").stdout)
+    rig.config["sources"]["copy"] = {"type": "custom", "token": "copy-token", "readers": ["anyone"]}
+    assert (rig.run("import", "copy", exported).returncode, rig.search("salaries")) == (0, [])
+    for source in ("wiki", "copy"):
+        rig.run("unhide", f"{source}:/Note")
+    assert rig.search("new salaries payroll", ANN) == ["/Note"] * 2
 
 
 def test_the_service_reads_again_after_a_retry_from_the_page_and_after_a_pause(rig, dropbox, serve):

@@ -73,7 +73,8 @@ def test_settings_are_carried_over_as_text_and_the_rest_is_listed(workplace, mov
         {"filter_type": "path_template", "exclude": "/Legal/**/*"},
         {"filter_type": "file_extension", "exclude": "exe"},
     ]
-    schedule = SCHEDULE | {"permissions": "PT5M", "blocked_windows": [{"job_type": "all", "day": "monday"}]}
+    windows = [{"job_type": "all", "day": "monday"}, {"job_type": "full", "start": "22:00:00Z", "end": "06:30:00Z"}]
+    schedule = SCHEDULE | {"permissions": "PT5M", "blocked_windows": windows}
     features = {"content_extraction": {"enabled": True}, "thumbnails": {"enabled": False}}
     workplace.add("Files", "dropbox", indexing={"rules": rules, "schedule": schedule, "features": features})
     workplace.add("Files", "google_drive", groups=["HR\ntika: {}\x1b[2J"], indexing={"rules": rules})
@@ -91,11 +92,13 @@ def test_settings_are_carried_over_as_text_and_the_rest_is_listed(workplace, mov
     box, drive = config.sources["files"].selection, config.sources["files-2"].selection
     assert (box.exclude, box.readers) == (("/Legal/**/*", "*.exe"), None)
     assert (box.schedule.incremental, box.schedule.full) == (timedelta(minutes=5), timedelta(days=3))
+    assert "monday 00:00-24:00" in (written := (tmp_path / "new.yml").read_text())
+    assert "22:00-06:30" in written
     assert (config.sources["files"].extraction.text, config.sources["files"].extraction.thumbnails) == (True, False)
     assert (drive.readers, bool(drive.rules().excluded_by("/A shared drive/Legal/a.txt"))) == (frozenset(), True)
     assert config.custom["custom"].old_id == workplace.sources[-1]["id"]
     assert config.synonyms == (("holiday", "time off"), ("${HOME}", "a, b"), ("no", "null"))
-    assert [word for word in ("monday", "Mine", "zendesk", "link", "alone") if word not in done.stdout] == []
+    assert [word for word in ("quiet_hours", "Mine", "zendesk", "link", "alone") if word not in done.stdout] == []
     assert "\x1b" not in done.stdout
     assert (move_in().returncode, load_config(tmp_path / "new.yml").synonyms) == (2, config.synonyms)
 

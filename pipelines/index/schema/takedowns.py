@@ -1,9 +1,11 @@
 """The record of the files and folders that an operator has hidden in one source."""
 
+import secrets
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 
+import pydantic
 from pydantic import BaseModel
 
 from pipelines.index.raw import Json
@@ -23,7 +25,7 @@ class Target(BaseModel, frozen=True):
 
 
 class Takedown(BaseModel, frozen=True):
-    id: str
+    id: str = pydantic.Field(default_factory=lambda: secrets.token_hex(6))
     path: str
     """Where it was last seen."""
     by: str
@@ -38,9 +40,8 @@ class Takedowns(BaseModel, frozen=True):
     is_settled: bool = True
     """False from a change until a job has checked every document against it."""
 
-    @cached_property
-    def ids(self) -> frozenset[str]:
-        return frozenset(entry.id for entry in self.entries)
+    def with_id(self, takedown_id: str | None) -> Takedown | None:
+        return self._by_id.get(takedown_id or "")
 
     def covering(self, item_id: str, ancestors: Iterable[str]) -> str | None:
         """Return the id of a take-down of this item, or of a folder above it."""
@@ -50,6 +51,10 @@ class Takedowns(BaseModel, frozen=True):
         """Match the documents that these cover."""
         items, below = {"ids": {"values": list(map(document_id, self._by_item))}}, list(self._by_folder)
         return {"bool": {"should": [items, {"terms": {Field.ANCESTORS: below}}]}}
+
+    @cached_property
+    def _by_id(self) -> dict[str, Takedown]:
+        return {entry.id: entry for entry in self.entries}
 
     @cached_property
     def _by_item(self) -> dict[str, str]:

@@ -64,15 +64,24 @@ class ExternalIdentities:
 
     def scan(self, source: str) -> Iterator[ExternalIdentity]:
         """Yield all of the source's identities."""
-        after: Json = {}
-        while hits := self._search({"term": {"source": source}}, size=SCAN_PAGE_SIZE, sort=["id"], **after)["hits"]:
-            yield from map(_identity, hits)
-            after = {"search_after": hits[-1]["sort"]}
+        return (_identity(hit) for page in self._pages(source) for hit in page)
+
+    def copy(self, source: str, other: str) -> None:
+        """Give another source those of this one's identities that it lacks."""
+        for page in self._pages(source):
+            lacking = (hit for hit in page if not self.get(other, hit["_source"]["id"]))
+            self.put(other, [(_identity(hit), hit["_source"]["names"]) for hit in lacking])
 
     def named(self, source: str, names: Collection[str]) -> list[ExternalIdentity]:
         """Return the source's identities that belong to a person with any of these names."""
         query = {"bool": {"filter": [{"term": {"source": source}}, {"terms": {"names": list(names)}}]}}
         return list(map(_identity, self._search(query, size=MAX_PAGE_SIZE)["hits"]))
+
+    def _pages(self, source: str) -> Iterator[list[Json]]:
+        after: Json = {}
+        while hits := self._search({"term": {"source": source}}, size=SCAN_PAGE_SIZE, sort=["id"], **after)["hits"]:
+            yield hits
+            after = {"search_after": hits[-1]["sort"]}
 
     def _search(self, query: Json, **request: object) -> Json:
         found = self.cluster.search(self.index, query=query, ignore_unavailable=True, track_total_hits=True, **request)

@@ -83,6 +83,15 @@ class State:
                 self.replace(record, change(record.value))
                 return
 
+    def exists(self, key: str) -> bool:
+        return bool(self._get(key)[0])
+
+    def copy(self, key: str, new_key: str) -> None:
+        """Copy a record, unless it is missing or one with the new key exists."""
+        if stored := self._get(key)[0]:
+            with self.cluster.client(timeout=TIMEOUT) as client:
+                client.options(ignore_status=409).create(index=self.index, id=new_key, document=stored)
+
     def delete(self, key: str) -> None:
         with self.cluster.client(timeout=TIMEOUT) as client:
             client.options(ignore_status=404).delete(index=self.index, id=key, refresh=True)

@@ -18,7 +18,7 @@ def test_the_common_alias_covers_the_configured_sources_and_no_state(rig, folder
     del rig.config["sources"]["box"]
     with capture_logs() as logs:
         rig.source()
-    assert [entry["source"] for entry in logs if "no longer configured" in entry["event"]] == ["box"]
+    assert [entry["event"].split()[2] for entry in logs if "no longer configured" in entry["event"]] == ["box"]
     assert sources_in(rig, "{}") == ["files"]
     assert sources_in(rig, "{}-box") == ["box"]
 

@@ -62,6 +62,15 @@ def import_command(
     outcome.run(lambda: transfer.run_import(config, source, file))
 
 
+@command("rename")
+def rename_command(old: str, new: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Move all that is stored for a source to the new name that it has in the configuration."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.indexes import rebuild
+
+    outcome.run(lambda: rebuild.run_rename(config, old, new))
+
+
 @command("remove")
 def remove_command(
     source: str,

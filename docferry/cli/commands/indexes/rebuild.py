@@ -1,14 +1,12 @@
-"""`docferry rebuild`, `rollback` and `remove`."""
+"""`docferry rebuild`, `rollback`, `rename` and `remove`."""
 
-import sys
 from pathlib import Path
 
-import typer
 from pydantic import TypeAdapter, ValidationError
 
 from docferry.cli.commands.jobs import sync as sync_command
 from docferry.cli.progress_bar import progress_bar
-from docferry.cli.terminal import counted, out, safe
+from docferry.cli.terminal import counted, err, is_confirmed, out, safe
 from docferry.config import Config, load_config
 from docferry.config.document import ConfigFile
 from docferry.config.secrets import secrets_folder
@@ -16,8 +14,10 @@ from docferry.errors import UsageError
 from docferry.wiring import Sources, open_catalog
 from pipelines.index import Catalog
 from pipelines.index.settings import IndexName
+from sync.custom.transfer import is_synced
 from sync.embed.run import EmbeddingStage
 from sync.rebuild import run as rebuild
+from sync.rebuild.rename import rename
 from sync.report import Report
 from sync.request import JobRequest
 from sync.store.history import history
@@ -56,6 +56,26 @@ def check_name(name: str) -> None:
         raise UsageError(f"{name} cannot be a source's name.") from None
 
 
+def run_rename(config_file: Path, old: str, new: str) -> bool:
+    check_name(old)
+    config = load_config(config_file)
+    if old in config.sources or new not in config.sources:
+        raise UsageError(f"First change the name {old} to {new} under `sources` in {config_file}.")
+    if not (index := (catalog := open_catalog(config)).index(old)):
+        raise UsageError(f"Nothing is stored for a source named {old}.")
+    if index.statistics.count_files() and is_synced(index) == config.sources[new].is_custom:
+        raise UsageError(f"Only one of {old} and {new} is a custom source, so they cannot be the same.")
+    catalog.prepare()
+    secret, new_secret = (secrets_folder(config_file) / name for name in (old, new))
+    if secret.exists() and not new_secret.exists():
+        secret.rename(new_secret)
+    with progress_bar(new) as progress:
+        rename(catalog, old, new, config.sources[new].selection.readers or frozenset(), progress)
+    files = catalog.start_up(config.sources)[new].statistics.count_files()
+    out.print(f"{old} is now {new}, with {counted(files, 'file')}.")
+    return _restore_vectors(load_config(config_file), new)
+
+
 def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
     check_name(name)
     catalog = open_catalog(load_config(config_file, with_sources=False))
@@ -65,7 +85,9 @@ def run_remove(config_file: Path, name: str, *, yes: bool) -> bool:
 
     files = counted(index.statistics.count_files() if index else 0, "indexed file")
     what = f"{name}: {files}{', its stored sign-in' if secret.exists() else ''} and its history"
-    if not yes and not _is_confirmed(f"Remove {what}?"):
+    if index and index.statistics.latest_pushed(0).total:
+        err.print(f"This is the only copy of those documents. `docferry export {name}` saves them.", style="yellow")
+    if not yes and not is_confirmed(f"Remove {what}?"):
         out.print("Nothing was removed. To go ahead without being asked, add --yes.")
         return False
     if catalog.has_state or catalog.indexes_of(name):
@@ -84,13 +106,6 @@ def _restore_vectors(config: Config, name: str) -> bool:
     if config.semantic:
         sync_command.embed(Sources(config, [name]), report, EmbeddingStage.restore)
     return report.completed
-
-
-def _is_confirmed(question: str) -> bool:
-    try:
-        return bool(sys.stdin) and typer.confirm(question, err=True)
-    except typer.Abort:
-        return False
 
 
 def _print_serving(catalog: Catalog, name: str) -> None:

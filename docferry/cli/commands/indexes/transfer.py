@@ -14,6 +14,7 @@ from docferry.wiring import Sources, open_catalog
 from sync.custom.json_file import read_entries
 from sync.custom.records import as_line, document_record
 from sync.custom.transfer import Importer, describe_counts, is_synced, pushed_documents
+from sync.store.takedowns import takedowns_of
 
 
 def run_export(config_file: Path, name: str) -> bool:
@@ -25,13 +26,14 @@ def run_export(config_file: Path, name: str) -> bool:
     if is_synced(index):
         raise UsageError(f"{name} is not a custom source. Its files are in the source itself, so sync them instead.")
     counts: Counter[str] = Counter()
+    takedowns = takedowns_of(catalog.state, [name])[name]
     try:
         # Identities come first, so that no import shows a document before it knows whom that denies.
         for identity in catalog.identities.scan(name):
             sys.stdout.write(as_line(vars(identity)))
             counts["identities"] += 1
         for pushed in pushed_documents(index):
-            sys.stdout.write(as_line(document_record(pushed)))
+            sys.stdout.write(as_line(document_record(pushed, takedowns.with_id(takedowns.covering(pushed.id, ())))))
             counts["documents"] += 1
         sys.stdout.flush()
     except OSError as error:

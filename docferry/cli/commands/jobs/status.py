@@ -33,11 +33,11 @@ def run(config_file: Path, *, as_json: bool) -> None:
     if embeddings := [[one.source, _counts(one.embedding.statuses)] for one in sources if one.embedding]:
         out.print()
         print_table(["Search by meaning", "Files with text, by status"], embeddings)
-    if jobs := [job for source in sources for job in source.jobs[:JOBS_SHOWN]]:
+    if jobs := [(source.source, job) for source in sources for job in source.jobs[:JOBS_SHOWN]]:
         out.print()
         rows = (
-            [job.source, local_time(job.started_at), outcome_of(job), sum(job.files.values()), f"{job.seconds:.1f} s"]
-            for job in jobs
+            [name, local_time(job.started_at), outcome_of(job), sum(job.files.values()), f"{job.seconds:.1f} s"]
+            for name, job in jobs
         )
         print_table(["Latest jobs", "Began", "Job", "Changes", "Time"], rows)
     for source in sources:
