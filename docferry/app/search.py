@@ -1,19 +1,21 @@
 """The search service: the one way in which the command line, the page and the API find and fetch files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
-from docferry.app.access import AccessResolver, UserAccess
+from docferry.app.access import AccessResolver, UserAccess, out_of_date
 from docferry.app.documents import DocumentView, view_of
 from docferry.app.users import User
 from docferry.config import Config
 from docferry.semantic import embedder_of
 from pipelines.embed.errors import ModelError
 from pipelines.index import Catalog
+from pipelines.index.schema.clauses import FILES
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.readers import OPERATOR
 from pipelines.index.search.completions import completions
+from pipelines.index.search.listing import ListedFile, list_files
 from pipelines.index.search.one_file import get_file, has_file
 from pipelines.index.search.query.pins import pinned_file
 from pipelines.index.search.request import SearchRequest
@@ -64,6 +66,16 @@ class SearchService:
     def can_find(self, access: UserAccess, source: str, item_id: str) -> bool:
         """Whether someone with this access finds this file, by its name at least."""
         return has_file(self._scope(access, [source]), source, item_id)
+
+    def list_files(self, access: UserAccess) -> Iterator[ListedFile]:
+        """Yield every file that someone with this access finds, by source and then by path."""
+        return list_files(self._scope(access, list(self._config.sources)))
+
+    def probe(self) -> None:
+        """Read the state and every source's index, as each person's search does. Raises `ClusterError` if it cannot."""
+        out_of_date(self._config, self._catalog())
+        if not (scope := self._scope(UserAccess(OPERATOR), list(self._config.sources))).is_empty:
+            scope.has_match(FILES)
 
     def pins_without_a_file(self) -> list[Pin]:
         scope = self._scope(UserAccess(OPERATOR), list(self._config.sources))

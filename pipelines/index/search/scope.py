@@ -1,6 +1,6 @@
 """The part of the index that one person may search."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, tzinfo
 from typing import Any
 
@@ -11,6 +11,7 @@ from pipelines.index.schema.fields import Field
 from pipelines.index.schema.readers import Viewer
 from pipelines.index.search.tuning import NO_TUNING, Tuning
 from pipelines.index.store.documents import SourceIndex
+from pipelines.index.store.scroll import scroll
 
 # Each of these works on the query's matches alone. Others, such as `suggest`, `knn` and `global`, see every document.
 SAFE_OPTIONS = frozenset(
@@ -56,6 +57,13 @@ class Scope:
             raise ValueError(f"These options could bypass the reader filter: {', '.join(sorted(unsafe))}")
         aliases = [index.alias for index in self.__indexes]
         return self.__indexes[0].cluster.search(aliases, query=self._readable(query, among), **options)
+
+    def scan(self, fields: list[Field]) -> Iterator[tuple[str, Json]]:
+        """Yield the source and these fields of every file that the viewer may read, by source and then by path."""
+        query = self._readable({"match_all": {}}, FILES)
+        for source, index in zip(self.infos, self.__indexes, strict=True):
+            for found in scroll(index.cluster, index.alias, query, {"includes": fields}, Field.PATH):
+                yield source, found
 
     def nearest(self, vector: bytes, count: int, query: Json) -> list[Json]:
         """Return the hits with the nearest vectors, of the files that match a query and that the viewer may read."""

@@ -24,23 +24,23 @@ def scroll_metadata(cluster: Cluster, alias: str, query: Json) -> Iterator[SyncF
     return (SyncFields.model_validate(found[Field.SYNC]) for found in scroll(cluster, alias, query, METADATA))
 
 
-def scroll(cluster: Cluster, alias: str, query: Json, fields: Json) -> Iterator[Json]:
+def scroll(cluster: Cluster, alias: str, query: Json, fields: Json, order: str = "_doc") -> Iterator[Json]:
     """Yield these fields of every match. All pages have the same number of hits, so the largest match sets it."""
     sizes = {"largest": {"max": {"field": Field.SYNC_SIZE}}, "unknown": {"missing": {"field": Field.SYNC_SIZE}}}
     found = cluster.search(alias, query=query, size=0, aggs=sizes)["aggregations"]
     largest = int(found["largest"]["value"] or 0)
     if found["unknown"]["doc_count"]:
         shallow, deep = {"bool": {"filter": query, "must_not": DEEP}}, {"bool": {"filter": [query, DEEP]}}
-        yield from _hits(cluster, alias, shallow, fields, max(largest, ASSUMED_SIZE))
-        yield from _hits(cluster, alias, deep, fields, max(largest, ASSUMED_DEEP_SIZE))
+        yield from _hits(cluster, alias, shallow, fields, max(largest, ASSUMED_SIZE), order)
+        yield from _hits(cluster, alias, deep, fields, max(largest, ASSUMED_DEEP_SIZE), order)
     elif largest:
-        yield from _hits(cluster, alias, query, fields, largest)
+        yield from _hits(cluster, alias, query, fields, largest, order)
 
 
-def _hits(cluster: Cluster, alias: str, query: Json, fields: Json, hit_size: int) -> Iterator[Json]:
+def _hits(cluster: Cluster, alias: str, query: Json, fields: Json, hit_size: int, order: str) -> Iterator[Json]:
     size = min(max(MAX_PAGE_BYTES // hit_size, 1), MAX_PAGE_HITS)
     page = cluster.search(
-        alias, query=query, source=fields, size=size, sort=["_doc"], scroll="5m", track_total_hits=True
+        alias, query=query, source=fields, size=size, sort=[order], scroll="5m", track_total_hits=True
     )
     missing = page["hits"]["total"]["value"]
     try:
