@@ -106,6 +106,14 @@ class Directory(Protocol):
         """Return someone's other addresses and all their groups, or None if these credentials never can tell."""
 
 
+@runtime_checkable
+class OwnDomains(Protocol):
+    """A connector that can tell which domains belong to the company whose files it reads."""
+
+    def own_domains(self) -> set[str]:
+        """Return the domains of the company's own addresses, or none if these credentials cannot tell."""
+
+
 class Dialog(Protocol):
     """The terminal through which a sign-in talks to a person."""
 

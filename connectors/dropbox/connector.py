@@ -34,6 +34,7 @@ from connectors.dropbox.team.directory import Team
 from connectors.dropbox.team.homes import Homes
 from connectors.dropbox.team.refused import RefusedNamespaces
 from connectors.naming import some_of
+from connectors.principals import domain_of
 from connectors.toolkit.settings import secret_value
 from connectors.toolkit.threads import map_in_threads
 
@@ -86,6 +87,10 @@ class DropboxConnector:
             yield "May read the team's members and their groups"
         if self._others:
             yield f"The team's other folders: {some_of(space.name for space in self._others.values())}"
+
+    def own_domains(self) -> set[str]:
+        account = self._client.account
+        return {domain_of(account.email)} if account.admin_id or account.root != account.home else set()
 
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:

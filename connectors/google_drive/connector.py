@@ -94,6 +94,10 @@ class DriveConnector:
         if sharing := lister.builder.sharing:
             yield from notices.about_domains(sharing.dropped_domains, coverage, self._settings)
 
+    def own_domains(self) -> set[str]:
+        organization, viewers = self._discovery().organization, self._settings.users
+        return set().union(*map(organization.domains, viewers or [self._settings.admin or OWN_ACCOUNT]))
+
     def scan(self, folder: str | None = None) -> Iterator[Event]:
         if folder is not None:
             if folder:  # A virtual folder has an empty locator, and nothing to list.

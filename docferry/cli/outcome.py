@@ -1,5 +1,7 @@
 """Turns a command's outcome into a message and an exit status."""
 
+import errno
+import os
 import sys
 from collections.abc import Callable
 from io import TextIOWrapper
@@ -18,6 +20,7 @@ from sync.errors import JOB_ERRORS
 NOT_COMPLETED = 1
 BAD_USAGE = 2
 INTERRUPTED = 130
+BROKEN_PIPE = 141  # What a shell reports for any program whose reader, such as `head`, has had enough.
 
 
 def run(command: Callable[[], bool | None], *, verbose: bool = False, is_service: bool = False) -> NoReturn:
@@ -28,7 +31,9 @@ def run(command: Callable[[], bool | None], *, verbose: bool = False, is_service
         sys.stdout.reconfigure(errors="backslashreplace")
     complain = structlog.get_logger().error if is_service and not sys.stderr.isatty() else print_error
     try:
-        raise typer.Exit(NOT_COMPLETED if command() is False else 0)
+        status = NOT_COMPLETED if command() is False else 0
+        print(end="", flush=True)
+        raise typer.Exit(status)
     except (UsageError, SetupError, QueryError) as error:
         complain(str(error))
         raise typer.Exit(BAD_USAGE) from None
@@ -38,3 +43,17 @@ def run(command: Callable[[], bool | None], *, verbose: bool = False, is_service
     except KeyboardInterrupt:
         print_error("Interrupted. Nothing is lost: run it again to go on.")
         raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:
+        _discard_output()
+        raise typer.Exit(BROKEN_PIPE) from None
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        _discard_output()
+        complain("The disk is full, so the output is incomplete. Make room, and run again.")
+        raise typer.Exit(NOT_COMPLETED) from None
+
+
+def _discard_output() -> None:
+    """Python would otherwise try again to write what is in its buffer as it exits, and print that error."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from docferry.cli.options import DEFAULT_CONFIG, AsJson, ConfigFile
+from docferry.cli.options import DEFAULT_CONFIG, AsCsv, AsJson, ConfigFile
 from docferry.cli.options import AsPerson as AsPerson
 from docferry.cli.options import OptionalConfigFile as OptionalConfigFile
 from docferry.cli.options import Verbose as Verbose
@@ -14,6 +14,26 @@ from docferry.cli.options import given_or_default as given_or_default
 PANEL = "Who finds what"
 app = typer.Typer()
 command = partial(app.command, rich_help_panel=PANEL)
+
+
+@command("access")
+def access_command(
+    email: Annotated[str | None, typer.Argument(help="The person whose files to list.")] = None,
+    exposed: Annotated[
+        bool, typer.Option("--exposed", help="List the folders with files open to anyone, a domain or outsiders.")
+    ] = False,
+    domains: Annotated[
+        list[str] | None,
+        typer.Option("--domain", metavar="NAME", help="With --exposed: a domain of your own. Give it once for each."),
+    ] = None,
+    as_csv: AsCsv = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """List all that one person can find and why, or all that is widely open."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import access
+
+    outcome.run(lambda: access.run(config, email, exposed=exposed, domains=domains or [], as_csv=as_csv))
 
 
 @command("role")
