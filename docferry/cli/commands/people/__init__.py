@@ -19,6 +19,26 @@ FILE_HELP = "A file's or folder's path, name or link, or SOURCE:PATH."
 Reason = Annotated[str, typer.Option("--reason", "--why", metavar="TEXT", help="Why, for the record.")]
 
 
+@command("access")
+def access_command(
+    email: Annotated[str | None, typer.Argument(help="The person whose files to list.")] = None,
+    exposed: Annotated[
+        bool, typer.Option("--exposed", help="List the folders with files open to anyone, a domain or outsiders.")
+    ] = False,
+    domains: Annotated[
+        list[str] | None,
+        typer.Option("--domain", metavar="NAME", help="With --exposed: a domain of your own. Give it once for each."),
+    ] = None,
+    as_csv: AsCsv = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """List all that one person can find and why, or all that is widely open."""
+    from docferry.cli import outcome
+    from docferry.cli.commands.people import access
+
+    outcome.run(lambda: access.run(config, email, exposed=exposed, domains=domains or [], as_csv=as_csv))
+
+
 @command("role")
 def role_command(email: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print the Elasticsearch role that shows a person only what they may open."""
