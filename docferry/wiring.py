@@ -22,7 +22,7 @@ from pipelines.index import Catalog, Cluster, SourceIndex
 from pipelines.index.kibana import Kibana, KibanaError
 from sync.custom.store import CustomStore
 from sync.embed.run import EmbeddingStage
-from sync.errors import SourceRemoved
+from sync.errors import SourceRemoved, SyncError
 from sync.progress import Progress
 from sync.rebuild.migration import migrate
 from sync.source import Source
@@ -106,7 +106,7 @@ class Sources:
     def open(self, name: str) -> Source:
         """Make a source ready for a job, and create its index if it has none."""
         (catalog := self.catalog()).prepare()
-        return self._source(catalog, name, catalog.index(name) or self.start_up()[name])
+        return self._source(catalog, name, catalog.index(name) or self._new_index(name))
 
     def open_existing(self, name: str) -> Source:
         """Like `open`, but raise `SourceRemoved` if the index has gone, so that running work undoes no `remove`."""
@@ -129,10 +129,15 @@ class Sources:
         def ready_catalog() -> Catalog:
             if self._has_started and (catalog := self.catalog()).index(name):
                 return catalog
-            self.start_up()
+            self._new_index(name)
             return self.catalog()
 
         return CustomStore(name, ready_catalog, self.config.sources[name].selection, self._extractor(name))
+
+    def _new_index(self, name: str) -> SourceIndex:
+        if not (index := self.start_up().get(name)):
+            raise SyncError(self.catalog().reason_to_wait(self.config.sources))
+        return index
 
     def _source(self, catalog: Catalog, name: str, index: SourceIndex) -> Source:
         settings = self.config.sources[name].selection

@@ -8,7 +8,7 @@ from connectors import Person, SourceError
 from connectors.principals import GROUP, USER
 from docferry.app.directories import Directories
 from docferry.app.identities import principals_of
-from docferry.app.suspensions import suspensions
+from docferry.app.suspensions import suspended_addresses
 from docferry.app.users import User
 from docferry.config import Config
 from pipelines.index import Catalog
@@ -55,7 +55,7 @@ class AccessResolver:
         confirmed = possible = self._principals(catalog, email, failures, lambda _name, _email: Person())
         if failures:
             possible = self._principals(catalog, email, failures, self._last_known)
-        suspended = set(map(USER.of, suspensions(catalog)))  # They may have come by another of their addresses.
+        suspended = set(map(USER.of, suspended_addresses(catalog)))  # A directory may know of yet another address.
         if not (principals := confirmed & possible) or suspended & (confirmed | possible):
             return UserAccess(Viewer(frozenset()))
         by_groups = {ANY_GROUP, *self._config.identities.given_to_groups()} if failures else set()

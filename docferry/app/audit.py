@@ -51,7 +51,9 @@ class Audit:
         """Return the events, newest first. With a target, each lists only that file and its copies."""
         since, wanted = self._since(), self._files_named(target) if target else None
         events = self._log().events(since, person, wanted)
-        return events if wanted is None else filter(lambda event: event.files, (_only(wanted, one) for one in events))
+        return (
+            events if wanted is None else filter(lambda event: event.files, (self._only(wanted, one) for one in events))
+        )
 
     def commonest_queries(self, limit: int, *, with_no_results: bool) -> dict[str, int]:
         return self._log().commonest_queries(self._since(), limit, with_no_results=with_no_results)
@@ -75,6 +77,10 @@ class Audit:
             )
         return list(map(SeenFile.of, found)) or paths
 
+    def _only(self, wanted: list[SeenFile], event: Event) -> Event:
+        files = [file for file in event.files if any(file.may_be(one, self.config.sources) for one in wanted)]
+        return event.model_copy(update={"files": files})
+
     def _since(self) -> datetime:
         if not self.config.audit:
             raise UsageError("The audit is off, so nothing is recorded. To turn it on, set `audit: {keep: 90d}`.")
@@ -82,7 +88,3 @@ class Audit:
 
     def _log(self) -> AuditLog:
         return AuditLog(self.catalog().cluster)
-
-
-def _only(wanted: list[SeenFile], event: Event) -> Event:
-    return event.model_copy(update={"files": [file for file in event.files if any(map(file.is_same_as, wanted))]})

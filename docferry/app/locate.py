@@ -42,13 +42,17 @@ def candidates(config: Config, target: str) -> Iterator[tuple[str, str]]:
 
 
 def documents_at(index: SourceIndex, path: str) -> list[IndexedDocument]:
-    """`path` may also be a link, to the original or to the file's view on the search page."""
+    """`path` may also be an id, or a link to the original or to the file's view on the search page."""
     if depth_of(path) > MAX_DEPTH:  # The cluster would refuse so long a pattern.
         return []
     if not is_link(path):
-        return locate.by_path(index, path)
-    in_view = [true_id(index.info.id, _parameter(path, "id"))] if _parameter(path, "source") else []
-    return [document for _, document, _ in index.get(in_view, with_body=False)] or locate.by_link(index, path)
+        return locate.by_path(index, path) or _by_id(index, path)
+    in_view = true_id(index.info.id, _parameter(path, "id")) if _parameter(path, "source") else ""
+    return _by_id(index, in_view) or locate.by_link(index, path)
+
+
+def _by_id(index: SourceIndex, item_id: str) -> list[IndexedDocument]:
+    return [document for _, document, _ in index.get([item_id] if item_id else [], with_body=False)]
 
 
 def matches(config: Config, catalog: Catalog, target: str) -> list[tuple[str, IndexedDocument]]:
@@ -62,7 +66,11 @@ def only_match(config: Config, catalog: Catalog, target: str) -> tuple[str, Inde
     if len(found := matches(config, catalog, target)) == 1:
         return found[0]
     if found:
-        names = "\n".join(f"  {name}:{document.path}" for name, document in found[:MAX_NAMED])
+        paths = [f"{name}:{document.path}" for name, document in found]
+        names = "\n".join(
+            f"  {path}" if paths.count(path) == 1 else f"  {name}:{document.id}   (the id of {document.path})"
+            for path, (name, document) in zip(paths[:MAX_NAMED], found, strict=False)
+        )
         raise UsageError(f"{target} names several files, such as these. Give the whole of one:\n{names}")
     near = (
         f"\n  {name}:{path}"

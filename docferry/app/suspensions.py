@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
+from docferry.config.identities import Identities
 from pipelines.extract.text import one_line
 from pipelines.index import Catalog
 from pipelines.index.schema.state_keys import SUSPENSIONS_KEY, sessions_key, token_owner, tokens_key
@@ -14,6 +15,8 @@ class Suspension(BaseModel, frozen=True):
     by: str
     reason: str
     at: datetime
+    addresses: frozenset[str]
+    """All that were theirs then, since the configuration may forget the person."""
 
 
 class _Record(BaseModel):
@@ -25,12 +28,20 @@ def suspensions(catalog: Catalog) -> dict[str, Suspension]:
     return (catalog.state.get(SUSPENSIONS_KEY, _Record).value or _Record()).people
 
 
-def suspend(catalog: Catalog, email: str, by: str, reason: str) -> None:
-    """Shut a person out, and end their sessions and tokens."""
-    suspension = Suspension(by=by, reason=one_line(reason), at=datetime.now(UTC))
+def suspended_addresses(catalog: Catalog) -> set[str]:
+    return {address for one in suspensions(catalog).values() for address in one.addresses}
+
+
+def suspend(catalog: Catalog, identities: Identities, email: str, by: str, reason: str) -> Suspension:
+    """Shut a person out under each of their addresses, and end their sessions and tokens."""
+    earlier = suspensions(catalog).get(email)
+    addresses = frozenset(identities.addresses_of(email)).union(earlier.addresses if earlier else ())
+    suspension = Suspension(by=by, reason=one_line(reason), at=datetime.now(UTC), addresses=addresses)
     _change(catalog, lambda people: people | {email: suspension})
-    for key in (sessions_key(email), tokens_key(token_owner(email))):
-        catalog.state.delete(key)
+    for address in addresses:
+        catalog.state.delete(sessions_key(address))
+        catalog.state.delete(tokens_key(token_owner(address)))
+    return suspension
 
 
 def unsuspend(catalog: Catalog, email: str) -> None:

@@ -65,6 +65,11 @@ class TakedownService:
         """Return the first files, in any source, that are not hidden and have the same bytes as one in this item."""
         return list(islice(self._copies(item), MAX_COPIES))
 
+    def count_unread(self) -> int:
+        """Return how many files are waiting to be read. Until then, nobody can tell whether they are copies."""
+        indexes = filter(None, map(self.catalog.index, self.config.sources))
+        return sum(index.statistics.count_files_by_status().get("pending", 0) for index in indexes)
+
     def all(self) -> list[tuple[str, Takedown]]:
         """Return each take-down with its source, newest first."""
         by_source = takedowns_of(self.catalog.state, list(self.config.sources))
@@ -79,7 +84,9 @@ class TakedownService:
         hidden = [one for one in matches(self.config, self.catalog, target) if one[1].sync.takedown]
         source, document = hidden[0] if len(hidden) == 1 else only_match(self.config, self.catalog, target)
         for name, entry in takedowns:
-            if name == source and any(one.id == document.id for one in entry.targets):
+            # A folder's other targets have moved out of it, and naming one must not unhide them all.
+            own = entry.targets[:1] if entry.targets[0].is_folder else entry.targets
+            if name == source and any(one.id == document.id for one in own):
                 return name, entry
         for name, entry in takedowns:
             if entry.id == document.sync.takedown:

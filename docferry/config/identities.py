@@ -42,6 +42,14 @@ class Identities:
         """Return every principal that someone may have through a configured group."""
         return self.expand(filter(GROUP.matches, self._configured))
 
+    def addresses_of(self, email: str) -> set[str]:
+        """Return this address and the others of the same person, but none that several people share."""
+        owner = self.owner_of(USER.of(email))
+        return {
+            email,
+            *(name_of(one) for one in self.expand({owner}) if USER.matches(one) and self.owner_of(one) == owner),
+        }
+
     def owner_of(self, user: str) -> str:
         """Return the person whose alias this is. An address that several people share stands for none of them."""
         owners = [key for key, held in self._configured.items() if user in held and USER.matches(key)]

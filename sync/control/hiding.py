@@ -11,6 +11,7 @@ from pipelines.index.schema.state_keys import SourceRecord
 from pipelines.index.schema.takedowns import Takedown, Takedowns
 from pipelines.index.store.conditions import Combination, Terms
 from pipelines.index.store.state import Conflict, State
+from pipelines.index.store.trash import Trash
 from sync.errors import SyncError
 from sync.model.codec import decode_item, decode_place
 from sync.store.lease import NoLease
@@ -34,19 +35,29 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
         for own in items
     ]
     add_takedowns(state, source, new)
-    return _apply(state, source, index)
+    files = _apply(state, source, index)
+    Trash(state.cluster, source).empty()  # It may have an earlier version under any name, and only saves time.
+    return files
 
 
 def add_takedowns(state: State, source: str, new: Sequence[Takedown]) -> None:
-    """Record those whose items have none yet. They apply to every search and write from then on."""
+    """Record them, or just their reasons for items that have one. They apply to every search and write from then on."""
 
     def with_them(entries: Sequence[Takedown]) -> list[Takedown]:
         known = {target.id for entry in entries for target in entry.targets}
-        if len(together := [*entries, *(one for one in new if one.targets[0].id not in known)]) > MAX_TAKEDOWNS:
+        again = {one.targets[0].id: one for one in new}
+        kept = (_with_reason_of(again.get(entry.targets[0].id), entry) for entry in entries)
+        if len(together := [*kept, *(one for one in new if one.targets[0].id not in known)]) > MAX_TAKEDOWNS:
             raise SyncError(f"A source can have {MAX_TAKEDOWNS:,} take-downs. Hide a folder in place of its files.")
         return together
 
     change_takedowns(state, source, with_them)
+
+
+def _with_reason_of(later: Takedown | None, entry: Takedown) -> Takedown:
+    if not later or later.reason in entry.reason:
+        return entry
+    return entry.model_copy(update={"reason": f"{entry.reason} (added by {later.by}: {later.reason})".lstrip()})
 
 
 def unhide(state: State, source: str, index: SourceIndex, takedown_id: str) -> int:

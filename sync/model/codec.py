@@ -117,6 +117,7 @@ def _sync_fields(document: Document, copy_of: str) -> SyncFields:
     content_json = _serialize_content(content) if content and not pushed else None
     return SyncFields(
         ref=item.ref,
+        identity=item.identity or None,
         parent=item.parent,
         ancestors=list(place.ancestors),
         readers_until=place.audience.until,

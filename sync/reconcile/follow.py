@@ -1,10 +1,12 @@
 """Keeps take-downs on their files and folders as those move, before any of a plan is written."""
 
+import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 
 from connectors import Item
-from pipelines.index.schema.takedowns import Takedown, Target
+from pipelines.index.schema.takedowns import Takedown, Takedowns, Target
 from pipelines.index.store.state import State
 from sync.model.placement import Placement
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
@@ -14,20 +16,55 @@ IDENTITY = "json_extract(item, '$.identity')"
 
 def follow_takedowns(db: sqlite3.Connection, state: State, source: str) -> None:
     """`db` has the tables of a tree and its plan."""
-    entries, follower = takedowns_of(state, [source])[source].entries, _Follower(db)
-    if any(follower.follow(entry) != entry for entry in entries):
+    takedowns = takedowns_of(state, [source])[source]
+    follower = _Follower(db, _moved_contents(db, takedowns) if takedowns.entries else {})
+    if any(follower.follow(entry) != entry for entry in takedowns.entries):
         change_takedowns(state, source, lambda current: map(follower.follow, current))
 
 
+def _moved_contents(db: sqlite3.Connection, takedowns: Takedowns) -> dict[str, list[str]]:
+    """Return the new ids of the items that have moved with a hidden folder or out of it, shallowest first.
+
+    They are listed by the take-down's id. An inode alone is not proof, since a new file may get a deleted one's.
+    """
+    db.execute(f"CREATE INDEX IF NOT EXISTS live_identity ON live ({IDENTITY})")
+    rows = db.execute(
+        """SELECT n.id, s.ancestors FROM leaving CROSS JOIN stored s USING (id)
+                CROSS JOIN live n ON json_extract(n.item, '$.identity') = json_extract(s.item, '$.identity')
+                JOIN placed p ON p.id = n.id
+            WHERE json_extract(s.item, '$.identity') != '' AND p.place NOT NULL AND (
+                n.version = nullif(s.version, '') OR json_extract(n.item, '$.name') = json_extract(s.item, '$.name'))
+            ORDER BY p.depth"""
+    )
+    moved = defaultdict(list)
+    for new_id, ancestors in rows:
+        if takedown_id := takedowns.covering("", json.loads(ancestors)):
+            moved[takedown_id].append(new_id)
+    return moved
+
+
 class _Follower:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, moved_contents: dict[str, list[str]]) -> None:
         self._db = db
+        self._moved_contents = moved_contents
 
     def follow(self, entry: Takedown) -> Takedown:
-        targets = tuple(dict.fromkeys(new for target in entry.targets for new in self._successors(target)))
+        successors = [new for target in entry.targets for new in self._successors(target)]
+        targets = tuple(dict.fromkeys([*successors, *self._moved_out(entry, successors)]))
         row = self._db.execute("SELECT place FROM placed WHERE id = ? AND place NOT NULL", (targets[0].id,)).fetchone()
         path = Placement.model_validate_json(row["place"]).path if row else entry.path
         return entry.model_copy(update={"targets": targets, "path": path})
+
+    def _moved_out(self, entry: Takedown, targets: list[Target]) -> Iterator[Target]:
+        """Yield what has left a hidden folder, and must be followed by itself from now on."""
+        folders = {target.ref for target in targets if target.is_folder}
+        for item_id in self._moved_contents.get(entry.id, ()):
+            row = self._db.execute("SELECT item, place FROM live JOIN placed USING (id) WHERE id = ?", (item_id,))
+            item, place = row.fetchone()
+            if folders.isdisjoint(Placement.model_validate_json(place).ancestors):
+                yield (target := target_of(Item.model_validate_json(item)))
+                if target.is_folder:
+                    folders.add(target.ref)
 
     def _successors(self, target: Target) -> list[Target]:
         """An item that has gone stays a target, in case it comes back."""
@@ -42,7 +79,6 @@ class _Follower:
         """An identity counts only in the job that misses the item, since a disk soon gives an inode to another."""
         if not (has_just_left or target.is_gone):
             return
-        self._db.execute(f"CREATE INDEX IF NOT EXISTS live_identity ON live ({IDENTITY})")
         self._db.execute("CREATE INDEX IF NOT EXISTS live_version ON live (version)")
         if target.version and not target.is_folder:
             yield from self._items("live", "version = ? AND id NOT IN (SELECT id FROM stored)", target.version)

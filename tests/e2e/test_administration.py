@@ -57,6 +57,44 @@ def test_a_suspension_ends_sessions_and_tokens_and_covers_other_addresses(rig):
 
 
 @pytest.mark.usefixtures("share")
+def test_a_suspension_outlasts_the_configured_aliases_and_spares_a_shared_address(rig):
+    rig.config["identities"] = {BOB: ["user:robert@example.com", "user:hr@example.com"], ANN: ["user:hr@example.com"]}
+    rig.config["serve"]["operators"] = [BOB]
+    browser, token = rig.browser(BOB), bearer(rig, BOB)
+
+    assert f"also covers {BOB}," in rig.run("suspend", "robert@example.com").stdout
+
+    assert rig.browser(ANN).get("/api/search").status_code == 200
+    rig.config["identities"] = {}
+    assert (browser.get("/hidden").status_code == 200, rig.found_by(BOB)) == (False, set())
+    rig.run("unsuspend", "robert@example.com")
+    assert rig.browser().get("/api/search", headers=token).status_code == 401
+
+
+def test_the_audit_knows_a_file_after_it_and_its_source_are_renamed(rig, share):
+    rig.config["audit"] = {"keep": "1d"}
+    rig.browser(BOB).get("/api/search?q=soup")
+    share.move("/menu.txt", "/lunch.txt")
+    with share.find("/lunch.txt").open("ab") as file:
+        file.write(b" and bread")
+    rig.sync()
+    rig.config["sources"]["share"] = rig.config["sources"].pop("files")
+    rig.run("rename", "files", "share")
+
+    seen = [f"{BOB} searched for soup" in rig.run("audit", "--file", name).stdout for name in ("lunch.txt", "=pay.txt")]
+
+    assert seen == [True, False]
+
+
+def test_documents_with_one_path_are_told_apart_by_their_ids(rig, push):
+    for id_ in "12":
+        push({"id": id_, "title": "Note", "body": f"text{id_}"})
+
+    assert "wiki:2 " in rig.run("hide", "wiki:/Note").stderr
+    assert (rig.run("hide", "wiki:2").returncode, rig.search('"text2"'), rig.search('"text1"')) == (0, [], ["/Note"])
+
+
+@pytest.mark.usefixtures("share")
 def test_a_named_operator_opens_the_pages_but_keeps_their_own_permissions(rig):
     rig.config["serve"]["operators"] = ["Ann@example.com"]
     ann, bob, token = rig.browser(ANN), rig.browser(BOB), bearer(rig, ANN)

@@ -6,7 +6,8 @@ import hmac
 from flask import request, session
 
 from connectors.principals import domain_of
-from docferry.app.suspensions import suspensions
+from docferry.app.access import AccessResolver
+from docferry.app.suspensions import suspended_addresses
 from docferry.app.tokens import Tokens
 from docferry.app.users import User
 from docferry.web.auth.sessions import Sessions
@@ -27,6 +28,7 @@ class Authenticator:
         self._sources = sources
         self._sessions = Sessions(sources.interactive_catalog)
         self.tokens = Tokens(sources.interactive_catalog)
+        self._resolver = AccessResolver(sources.config, sources.interactive_catalog)
         self._token = token
         # This goes into the operator's cookie, so that a new token ends the sessions that the old one began.
         self._token_mark = hmac.new(session_secret.encode(), token.encode(), hashlib.sha256).hexdigest()
@@ -53,11 +55,14 @@ class Authenticator:
         return oidc is not None and domain_of(email) in oidc.domains
 
     def is_suspended(self, email: str) -> bool:
-        return email in suspensions(self._sources.interactive_catalog())
+        return email in suspended_addresses(self._sources.interactive_catalog())
 
     def may_operate(self, user: User) -> bool:
         """Whether the user may open the operator's pages. A person's token never does, only their own sign-in."""
-        return not user.email or (user.email in self._sources.config.serve.operators and bearer_token() is None)
+        if not user.email:
+            return True
+        is_named = user.email in self._sources.config.serve.operators and bearer_token() is None
+        return is_named and not self._resolver.resolve(user).is_suspended
 
     def sign_in(self, user: User) -> None:
         if self._by_cookie() == user:

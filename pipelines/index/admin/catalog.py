@@ -11,6 +11,8 @@ from pipelines.index.schema import ingest
 from pipelines.index.schema.formats import FORMAT, OLDEST_FORMAT, STATE_FORMAT, IndexInfo
 from pipelines.index.schema.mapping import STATE_MAPPING, VectorSupport, definition
 from pipelines.index.schema.names import indexes_pattern, serving_alias
+from pipelines.index.schema.state_keys import SourceRecord
+from pipelines.index.schema.takedowns import Takedowns
 from pipelines.index.store.documents import SourceIndex
 from pipelines.index.store.identities import ExternalIdentities
 from pipelines.index.store.state import State
@@ -41,9 +43,13 @@ class Catalog:
         self.has_state = self._find(self.state.index, STATE_FORMAT, STATE_FORMAT) is not None
 
     def start_up(self, sources: Collection[str]) -> dict[str, SourceIndex]:
-        """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes."""
+        """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes.
+
+        A new source gets no index while there is a `reason_to_wait`.
+        """
         self.prepare()
-        indexes = {source: self.serving(source) for source in sources}
+        find = self.index if self.reason_to_wait(sources) else self.serving
+        indexes = {source: index for source in sources if (index := find(source))}
         for source, index in indexes.items():
             if index.info.analyzer != self.cluster.settings.analyzer:
                 log.warning(
@@ -51,6 +57,16 @@ class Catalog:
                 )
         self._update_common_alias(sources)
         return indexes
+
+    def reason_to_wait(self, sources: Collection[str]) -> str | None:
+        """Say why no new source may start: it could be a renamed one, and would show what is hidden in that."""
+        for old in (name for name in self.sources() if name not in sources):
+            if (hidden := self.state.get(SourceRecord.TAKEDOWNS.key(old), Takedowns).value) and hidden.entries:
+                return (
+                    f"No new source is indexed while {old} has hidden files but is not configured. If you have given "
+                    f"it a new name, run `docferry rename {old} NEW_NAME`. If not, configure it again or remove it."
+                )
+        return None
 
     def prepare(self) -> None:
         """Create the state index and the ingest pipeline, which all sources share, if they are missing."""

@@ -40,6 +40,7 @@ class SyncFields(BaseModel, frozen=True):
     """
 
     ref: str = ""
+    identity: str | None = None
     parent: str | None = None
     ancestors: list[str] = []
     readers_until: Timestamp | None = None

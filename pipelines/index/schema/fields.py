@@ -53,6 +53,7 @@ class Field(StrEnum):
     ANCESTORS = "sync.ancestors"
     RECHECK = "sync.recheck"
     READERS_UNTIL = "sync.readers_until"
+    IDENTITY = "sync.identity"
     HELD_AT = "sync.held_at"
     COPY_HASH = "sync.copy_hash"
     CONTENT = "sync.content"

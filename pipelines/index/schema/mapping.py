@@ -34,7 +34,7 @@ AUDIT_MAPPING = STATE_MAPPING | {
         **dict.fromkeys(("person", "channel", "action", "query_key", "_allow_access_control"), KEYWORD),
         "is_first_page": {"type": "boolean"},
         "total": {"type": "long"},
-        "files": {"properties": dict.fromkeys(("source", "id", "path", "copy_of"), KEYWORD)},
+        "files": {"properties": dict.fromkeys(("source", "id", "identity", "path", "copy_of"), KEYWORD)},
     }
 }
 

@@ -32,7 +32,7 @@ class Takedown(BaseModel, frozen=True):
     reason: str
     at: datetime
     targets: tuple[Target, ...]
-    """There are several once a file has moved away, and another has taken its place."""
+    """There are several once a file has moved away, and another has taken its place, or has left a folder."""
 
 
 class Takedowns(BaseModel, frozen=True):

@@ -15,7 +15,7 @@ from pipelines.index.search.scope import Scope
 HIDDEN_FOLDER = "…"
 MAX_FOLDERS = 2000
 MAX_NAME_LENGTH = 255
-LOCATION_FIELDS = [Field.COPY_OF, Field.SOURCE, Field.ID, Field.PATH, Field.URL, Field.ANCESTORS]
+LOCATION_FIELDS = [Field.COPY_OF, Field.SOURCE, Field.ID, Field.IDENTITY, Field.PATH, Field.URL, Field.ANCESTORS]
 
 Folders = Set[tuple[str, str]]
 """The source and path of some folders."""

@@ -60,9 +60,8 @@ class AuditLog:
         """Yield the events, newest first. With `files`, only those that may have shown one of them."""
         conditions: list[Json] = [_since(since), *([{"term": {"person": person}}] if person else [])]
         if files is not None:
-            values = {
-                name: list(filter(None, (getattr(file, name) for file in files))) for name in ("id", "path", "copy_of")
-            }
+            names = ("id", "identity", "path", "copy_of")
+            values = {name: list(filter(None, (getattr(file, name) for file in files))) for name in names}
             conditions.append({"bool": {"should": [{"terms": {f"files.{name}": values[name]}} for name in values]}})
         query = {"query": {"bool": {"filter": conditions}}, "sort": [{"at": "desc"}]}
         return (Event.model_validate(hit["_source"]) for hit in self._scan(query))

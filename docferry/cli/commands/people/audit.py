@@ -7,7 +7,7 @@ from rich.text import Text
 
 from docferry.app.audit import Audit
 from docferry.app.locate import valid_target
-from docferry.app.users import User
+from docferry.app.users import OPERATOR_NAME, User
 from docferry.cli.csv_output import print_csv
 from docferry.cli.terminal import counted, local_time, out, safe
 from docferry.config import load_config
@@ -21,7 +21,8 @@ VERBS = {"search": "searched for", "suggest": "typed", "open": "opened", "fetch"
 def run(config_file: Path, person: str | None, target: str | None, *, as_csv: bool) -> None:
     config = load_config(config_file)
     catalog = open_catalog(config)
-    events = Audit(config, lambda: catalog).events(User.parse(person).email, target and valid_target(target))
+    who = OPERATOR_NAME if person in (OPERATOR_NAME, "operator") else User.parse(person).email
+    events = Audit(config, lambda: catalog).events(who, target and valid_target(target))
     if as_csv:
         print_csv(COLUMNS, (row for event in events for row in _rows(event)))
     elif not sum(map(_print, events)):

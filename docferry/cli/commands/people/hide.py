@@ -21,6 +21,8 @@ def hide(config_file: Path, target: str | None, reason: str, *, with_copies: boo
     service = _service(config_file)
     files = service.hide([item := service.find(valid_target(target))], operator_name(), reason)
     print_prose(safe(f"{item} is hidden from everyone. That took {counted(files, 'file')} out of the index."))
+    if unread := service.count_unread():
+        print_prose(safe(f"Not read yet: {counted(unread, 'file')}. There may be copies among them.", "yellow"))
     if not (copies := service.copies(item)):
         return
     _print_copies(copies)

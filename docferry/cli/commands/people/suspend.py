@@ -15,8 +15,11 @@ from pipelines.index import Catalog
 def suspend(config_file: Path, email: str | None, reason: str) -> None:
     if email is None:
         raise UsageError("Give the address of the person to suspend, or add --list to see who is.")
-    suspensions.suspend(_catalog(config_file), address := str(User.parse(email)), operator_name(), reason)
+    address, config = str(User.parse(email)), load_config(config_file, with_sources=False)
+    suspension = suspensions.suspend(open_catalog(config), config.identities, address, operator_name(), reason)
     print_prose(safe(f"{address} is suspended. Their sessions and tokens have ended, and they cannot sign in."))
+    if others := sorted(suspension.addresses - {address}):
+        print_prose(safe(f"That also covers {', '.join(others)}, which `identities` gives to the same person."))
     out.print("If they have an account in Kibana, take that away too.")
 
 

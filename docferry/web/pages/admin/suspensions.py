@@ -27,9 +27,10 @@ def add_routes(admin: Blueprint, sources: Sources) -> None:
             person = User.parse(request.form.get("email", ""))
         except UsageError as error:
             return page(str(error)), 400
-        if person == g.user:
+        identities = sources.config.identities
+        if g.user.email in identities.addresses_of(str(person)):
             return page("You cannot suspend yourself."), 400
-        suspensions.suspend(sources.catalog(), str(person), str(g.user), request.form.get("reason", ""))
+        suspensions.suspend(sources.catalog(), identities, str(person), str(g.user), request.form.get("reason", ""))
         log.info("A person was suspended", who=str(person), by=str(g.user))
         return redirect(url_for(".list_suspended"), 303)
 

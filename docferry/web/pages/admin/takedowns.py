@@ -36,7 +36,7 @@ def add_routes(admin: Blueprint, sources: Sources) -> None:
         except UsageError as error:
             return page(problem=str(error)), 400
         log.info("A file or folder was hidden", file=str(item), by=str(g.user))
-        return page(hidden=item, files=files, copies=takedowns.copies(item))
+        return page(hidden=item, files=files, copies=takedowns.copies(item), unread=takedowns.count_unread())
 
     @admin.post("/hidden/unhide")
     def unhide() -> ResponseReturnValue:

@@ -8,6 +8,7 @@ import pytest
 from docferry.app.takedowns import TakedownService
 from docferry.config import load_config
 from docferry.wiring import open_catalog
+from pipelines.index.store.trash import Trash
 from sync.control import hiding
 from sync.progress import Progress
 from sync.rebuild.run import rebuild, rollback
@@ -199,3 +200,52 @@ def test_excluded_text_does_not_live_on_in_the_previous_index(rig, folder, how):
     rig.sync()
 
     assert leaked(rig) == []
+
+
+def test_a_local_file_that_leaves_a_hidden_folder_is_followed_by_itself(rig, folder):
+    rig.add(folder).write("/HR/july.html", PAYROLL)
+    folder.write("/HR/stays.txt", b"too")
+    rig.sync()
+    hide(rig, "/HR")
+
+    for old, new in (("/HR/july.html", "/july.html"), ("/july.html", "/august.html")):
+        folder.move(old, new)
+        with folder.find(new).open("ab") as file:
+            file.write(b" edited")
+        rig.sync()
+        assert (rig.statuses(), leaked(rig)) == ({new: "hidden", "/HR/stays.txt": "hidden"}, [])
+
+    assert rig.run("unhide", "august.html").returncode == 2
+    folder.move("/HR", "/People")
+    rig.sync()
+    assert [[target.id for target in entry.targets] for _, entry in service(rig).all()] == [["People", "august.html"]]
+
+
+def test_an_earlier_version_leaves_the_trash_and_a_second_reason_is_kept(rig, folder):
+    rig.add(folder).write("/july.html", PAYROLL)
+    rig.sync()
+    source = rig.source()
+    Trash(source.state.cluster, "files").put(
+        "a job", [one for _, one, _ in source.index.get(["july.html"], with_body=True)]
+    )
+
+    for reason in ("Ticket 12", "Legal hold"):
+        rig.run("hide", "july.html", "--reason", reason)
+
+    ((_, entry),) = service(rig).all()
+    assert (leaked(rig), entry.reason) == ([], f"Ticket 12 (added by {entry.by}: Legal hold)")
+
+
+def test_a_renamed_source_is_not_indexed_without_its_take_downs(rig, folder, dropbox):
+    rig.add(folder).write("/july.html", PAYROLL)
+    rig.add(dropbox, "box")
+    rig.run("sync")
+    hide(rig, "july.html")
+    rig.config["sources"]["share"] = rig.config["sources"].pop("files")
+    dropbox.write("/other.txt", b"goes on")
+
+    refused = rig.run("sync")
+
+    assert (refused.returncode, "has hidden files" in refused.stderr, leaked(rig)) == (1, True, [])
+    assert rig.statuses("box") == {"/other.txt": "ok"}
+    assert (rig.run("rename", "files", "share").returncode, rig.run("sync").returncode, leaked(rig)) == (0, 0, [])

@@ -14,7 +14,8 @@ def test_nothing_is_downloaded_and_what_was_hidden_stays_so(rig, dropbox, synced
     for name in ("kept", "hidden", "gone"):
         rig.add(dropbox).write(f"/{name}.txt", name.encode())
     rig.sync()
-    rig.run("hide", "hidden.txt")
+    if not synced_meanwhile:  # With a take-down, no sync would start.
+        rig.run("hide", "hidden.txt")
     assert rig.run("rename", "files", "box").returncode == 2
     renamed(rig, "files", "box")
     dropbox.delete("/gone.txt")
@@ -29,7 +30,7 @@ def test_nothing_is_downloaded_and_what_was_hidden_stays_so(rig, dropbox, synced
     report = rig.sync("box")
     assert (report.kind, report.downloaded) == ("incremental", 0)
     assert (rig.statuses("box"), rig.search("kept source:box")) == (
-        {"/kept.txt": "ok", "/hidden.txt": "hidden"},
+        {"/kept.txt": "ok", "/hidden.txt": "ok" if synced_meanwhile else "hidden"},
         ["/kept.txt"],
     )
     status = rig.run("status").stdout
