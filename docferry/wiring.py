@@ -112,7 +112,7 @@ class Sources:
         """Like `open`, but raise `SourceRemoved` if the index has gone, so that running work undoes no `remove`."""
         catalog = self.catalog()
         if not (index := catalog.index(name)):
-            raise SourceRemoved
+            raise SyncError(reason) if (reason := catalog.reason_to_wait(self.config.sources)) else SourceRemoved
         return self._source(catalog, name, index)
 
     def migrate(self, name: str, progress: Progress) -> bool:

@@ -126,6 +126,8 @@ def unconfigured_sources(config: Config, catalog: Catalog) -> list[str]:
             notes.append(
                 f"{no_longer_configured(name)} It has {files:,} {'file' if files == 1 else 'files'}. {removal}"
             )
+    if notes and (reason := catalog.reason_to_wait(config.sources)):
+        notes.append(reason)
     return notes
 
 

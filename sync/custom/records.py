@@ -92,6 +92,7 @@ def _document(record: dict[str, object], max_text_size: int) -> Pushed:
         max_text_size=max_text_size,
         upload=None if upload is None else _upload(upload),
         had_own_readers=had_own_readers,
+        is_export=time is not None,
     )
 
 

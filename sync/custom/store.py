@@ -1,6 +1,5 @@
 """Writes, reads and deletes the documents of one custom source."""
 
-import hashlib
 import threading
 import time
 from collections import defaultdict
@@ -18,9 +17,9 @@ from pipelines.index.store.conditions import Combination, Condition, Prefix, Ter
 from sync.batching import batches_by_size
 from sync.custom.validation import validate
 from sync.errors import AlreadyRunning
-from sync.model.document import Document, ExtractionResult
-from sync.model.placement import Placement, Placer
+from sync.model.document import Document
 from sync.model.pushed import Pushed, Upload
+from sync.model.pushed_document import READERS_CONDITION, document_of, readers_condition
 from sync.progress import Progress
 from sync.settings import SourceSettings
 from sync.store.lease import Lease, is_held
@@ -28,7 +27,6 @@ from sync.store.loader import load, load_in_batches
 from sync.store.writer import Edit, Writer
 
 LEASE_TIMEOUT = 30.0
-READERS_CONDITION = "readers="
 
 # This process's writers to one source queue up here, so that they need not poll for the lease.
 _write_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -127,9 +125,7 @@ class CustomStore:
         return self._document(current.pushed) if current and current.pushed else current
 
     def _document(self, pushed: Pushed) -> Document:
-        item, content = pushed.item(self.name, self.settings.readers or frozenset()), pushed.content()
-        content.conditions.extend([] if pushed.has_own_readers() else [_readers_condition(self.settings)])
-        return Document(item, Placer().place(item) or Placement(), ExtractionResult(content), pushed=pushed)
+        return document_of(pushed, self.name, self.settings.readers or frozenset())
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[SourceIndex, Writer]]:
@@ -157,9 +153,5 @@ class CustomStore:
 
 def with_outdated_readers(settings: SourceSettings) -> Condition:
     """Select the documents that took their readers from the source's `readers` when that was set otherwise."""
-    is_current = Terms(Field.CONDITIONS, [_readers_condition(settings)])
+    is_current = Terms(Field.CONDITIONS, [readers_condition(settings.readers or frozenset())])
     return Combination("all", [Prefix(Field.CONDITIONS, READERS_CONDITION), Combination("none", [is_current])])
-
-
-def _readers_condition(settings: SourceSettings) -> str:
-    return READERS_CONDITION + hashlib.sha256(repr(sorted(settings.readers or ())).encode()).hexdigest()[:16]

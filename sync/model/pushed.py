@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from connectors import Access, Item
 from connectors.naming import name_in_path
@@ -47,9 +47,13 @@ class Pushed(BaseModel, frozen=True):
     upload: Upload | None = None
     had_own_readers: bool = False
     """An earlier version named readers, so an empty list now means nobody, and not the source's readers."""
+    is_export: bool = Field(default=False, exclude=True)
+    """It comes from `export`, and so lacks nothing that an earlier version could add. This is not stored."""
 
     def replacing(self, earlier: Self) -> Self:
         """Return this version, with all that an update keeps of the one before it."""
+        if self.is_export:
+            return self
         kept = {name: earlier.sent[name] for name in KEPT_ON_UPDATE if name in earlier.sent}
         upload = self.upload or (None if "body" in self.sent else earlier.upload)
         had_own_readers = self.had_own_readers or earlier.has_own_readers()

@@ -8,11 +8,11 @@ from pipelines.index.schema.state_keys import SourceRecord
 from sync.control.hiding import add_takedowns, settle
 from sync.errors import SyncError
 from sync.model.document import Document, same_bytes
-from sync.model.placement import Placement, Placer
+from sync.model.pushed_document import document_of
 from sync.progress import Progress
 from sync.rebuild.run import delete_records, delete_stored
 from sync.rebuild.switch import jobs_paused
-from sync.store.cursor import hand_over_cursor
+from sync.store.cursor import hand_over_cursor, rewind_cursor
 from sync.store.lease import Lease
 from sync.store.loader import load, load_in_batches
 from sync.store.takedowns import takedowns_of
@@ -46,8 +46,9 @@ def rename(catalog: Catalog, old: str, new: str, default_readers: frozenset[str]
         if takedowns := takedowns_of(state, [old])[old].entries:
             add_takedowns(state, new, takedowns)
         catalog.identities.copy(old, new)
-        was_synced = state.exists(SourceRecord.CURSOR.key(new))
-        _copy_documents(original, copy, _Merge(new, default_readers, was_synced), Writer(new, copy, lease), progress)
+        if state.exists(SourceRecord.CURSOR.key(new)):
+            rewind_cursor(state, new)  # Only a full job, under its brake, can tell which of the old files have gone.
+        _copy_documents(original, copy, _Merge(new, default_readers), Writer(new, copy, lease), progress)
         settle(state, new, copy)
         for kind in KEPT_RECORDS:
             state.copy(kind.key(old), kind.key(new))
@@ -60,15 +61,13 @@ def rename(catalog: Catalog, old: str, new: str, default_readers: frozenset[str]
 class _Merge:
     source: str
     default_readers: frozenset[str]
-    was_synced: bool
-    """A job has listed the source under its new name, so a file that the new index lacks has gone."""
 
     def __call__(self, old: Document, current: Document | None) -> Document | None:
-        if old.pushed:  # Its permissions are readers that have the source's name in them.
-            item = old.pushed.item(self.source, self.default_readers)
-            return current or replace(old, item=item, place=Placer().place(item) or Placement())
+        if old.pushed:
+            pushed = current.pushed.replacing(old.pushed) if current and current.pushed else old.pushed
+            return document_of(pushed, self.source, self.default_readers)
         if not current:
-            return None if self.was_synced else Document.reconciled(old.item, old.place, old)
+            return Document.reconciled(old.item, old.place, old)
         if current.pending and same_bytes(old.item, current.item):
             return Document.reconciled(current.item, current.place, old)
         return replace(current, takedown=old.takedown) if old.takedown else current

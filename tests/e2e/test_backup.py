@@ -56,6 +56,16 @@ def test_a_source_that_is_no_longer_configured_goes_whole_into_one_of_another_na
     assert records_in(rig.run("export", "copy").stdout) == records_in(exported.stdout)
 
 
+def test_an_export_undoes_a_bad_push_of_permissions(rig, push, tmp_path):
+    push({"id": "1", "title": "Tides"})
+    (file := tmp_path / "wiki.ndjson").write_text(before := rig.run("export", "wiki").stdout)
+    push({"id": "1", "title": "Tides", "_allow_permissions": ["mallory"], "_deny_permissions": ["crew"]})
+
+    rig.run("import", "wiki", file)
+
+    assert rig.run("export", "wiki").stdout == before != ""
+
+
 def test_a_bad_line_is_named_and_the_others_are_imported(rig, push, tmp_path):
     push({"id": "kept", "_allow_permissions": [ANN]})
     listed = {"source": "custom", "content_source_id": "5f7e", "updated_at": "2021-10-14T23:00:42+00:00"}

@@ -63,12 +63,17 @@ def import_command(
 
 
 @command("rename")
-def rename_command(old: str, new: str, config: ConfigFile = DEFAULT_CONFIG) -> None:
+def rename_command(
+    old: str,
+    new: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Merge into a source that has files without asking.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
     """Move all that is stored for a source to the new name that it has in the configuration."""
     from docferry.cli import outcome
     from docferry.cli.commands.indexes import rebuild
 
-    outcome.run(lambda: rebuild.run_rename(config, old, new))
+    outcome.run(lambda: rebuild.run_rename(config, old, new, yes=yes))
 
 
 @command("remove")

@@ -56,7 +56,7 @@ def check_name(name: str) -> None:
         raise UsageError(f"{name} cannot be a source's name.") from None
 
 
-def run_rename(config_file: Path, old: str, new: str) -> bool:
+def run_rename(config_file: Path, old: str, new: str, *, yes: bool) -> bool:
     check_name(old)
     config = load_config(config_file)
     if old in config.sources or new not in config.sources:
@@ -65,6 +65,15 @@ def run_rename(config_file: Path, old: str, new: str) -> bool:
         raise UsageError(f"Nothing is stored for a source named {old}.")
     if index.statistics.count_files() and is_synced(index) == config.sources[new].is_custom:
         raise UsageError(f"Only one of {old} and {new} is a custom source, so they cannot be the same.")
+    if (target := catalog.index(new)) and (present := target.statistics.count_files()) and not yes:
+        err.print(
+            f"{new} already has {counted(present, 'file')}. Unless it is the same source as {old}, a merge loses "
+            "documents and mixes up permissions.",
+            style="yellow",
+        )
+        if not is_confirmed(f"Merge {old} into {new}?"):
+            out.print("Nothing was changed. To go ahead without being asked, add --yes.")
+            return False
     catalog.prepare()
     secret, new_secret = (secrets_folder(config_file) / name for name in (old, new))
     if secret.exists() and not new_secret.exists():

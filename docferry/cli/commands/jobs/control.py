@@ -4,7 +4,7 @@ from pathlib import Path
 
 from docferry.cli.commands.jobs.sync import print_reports, run_jobs
 from docferry.cli.operator import operator_name
-from docferry.cli.terminal import counted, out
+from docferry.cli.terminal import counted, out, print_error
 from docferry.config import Config, load_config
 from docferry.errors import UsageError
 from docferry.wiring import open_catalog
@@ -14,7 +14,11 @@ from sync.request import JobRequest
 
 def retry(config_file: Path, name: str) -> bool:
     config = _config_with(config_file, name)
-    if not ((index := open_catalog(config).index(name)) and (files := retrying.retry(name, index))):
+    catalog = open_catalog(config)
+    if reason := pausing.reason_to_wait(catalog.state, name, config.sources[name].selection.schedule):
+        print_error(f"No file of {name} can be tried again just now. {reason}")
+        return False
+    if not ((index := catalog.index(name)) and (files := retrying.retry(name, index))):
         out.print(f"No file of {name} has failed.")
         return True
     out.print(f"Trying {counted(files, 'file')} again.\n")

@@ -25,10 +25,10 @@ def test_nothing_is_downloaded_and_what_was_hidden_stays_so(rig, dropbox, synced
         rig.run("resume", "box")
     assert "docferry rename files" in rig.run("status").stdout
 
-    assert rig.run("rename", "files", "box").returncode == 0
+    assert rig.run("rename", "files", "box", "--yes").returncode == 0
 
     report = rig.sync("box")
-    assert (report.kind, report.downloaded) == ("incremental", 0)
+    assert (report.kind, report.downloaded) == ("full" if synced_meanwhile else "incremental", 0)
     assert (rig.statuses("box"), rig.search("kept source:box")) == (
         {"/kept.txt": "ok", "/hidden.txt": "ok" if synced_meanwhile else "hidden"},
         ["/kept.txt"],
@@ -42,16 +42,29 @@ def test_a_custom_source_keeps_its_documents_permissions_and_newer_pushes(rig):
         url = f"/api/ws/v1/sources/{source}/{route}"
         assert rig.browser().post(url, json=body, headers={"Authorization": "Bearer wiki-token"}).status_code == 200
 
-    rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token"}
+    rig.config["sources"]["wiki"] = {"type": "custom", "token": "wiki-token", "readers": ["anyone"]}
     documents = [{"id": id_, "title": id_, "body": "tides", "_allow_permissions": ["crew"]} for id_ in "ab"]
     post("wiki", "documents/bulk_create", documents)
     post("wiki", "external_identities", {"external_user_id": ANN, "permissions": ["crew"]})
     renamed(rig, "wiki", "notes")
-    post("notes", "documents/bulk_create", [documents[1] | {"body": "newer"}])
+    post("notes", "documents/bulk_create", [{"id": "b", "title": "b", "body": "newer"}])
     note = rig.run("status").stdout
     assert ("their only copy" in note, "remove" in note) == (True, False)
 
-    assert rig.run("rename", "wiki", "notes").returncode == 0
+    assert rig.run("rename", "wiki", "notes").returncode == 1
+    assert rig.run("rename", "wiki", "notes", "--yes").returncode == 0
 
     assert (rig.search("tides", ANN), rig.search("newer", ANN)) == (["/a"], ["/b"])
-    assert rig.search("tides", "bob@example.com") == []
+    assert rig.found_by("bob@example.com") == set()
+
+
+def test_a_sync_of_an_unmounted_share_under_the_new_name_loses_no_text(rig, folder, tmp_path):
+    rig.add(folder).write("/HR/a.txt", b"kept")
+    rig.sync()
+    renamed(rig, "files", "nas")
+    folder.find("/HR").rename(tmp_path / "away")
+    rig.sync("nas")
+
+    rig.run("rename", "files", "nas")
+
+    assert rig.search("kept") == ["/HR/a.txt"]
