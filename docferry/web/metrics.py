@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from docferry.app.embedding_status import embedding_status
+from docferry.app.admin.embedding_status import embedding_status
 from docferry.config import Config
 from pipelines.index import Catalog, ClusterError
 from sync.fill.stall import current_stall

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 
-from docferry.app.own_domains import assumed_domains
+from docferry.app.admin.own_domains import assumed_domains
 from docferry.config import load_config
 from tests.support.google_accounts import ADMIN, drive_error
 

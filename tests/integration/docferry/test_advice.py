@@ -5,7 +5,7 @@ import json
 import pytest
 
 from docferry.app.access import UserAccess
-from docferry.app.explain import Explainer
+from docferry.app.admin.explain import Explainer
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.index.schema.readers import OPERATOR

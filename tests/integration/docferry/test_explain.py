@@ -3,7 +3,7 @@ import json
 import pytest
 
 from docferry.app.access import AccessResolver
-from docferry.app.explain import Explainer
+from docferry.app.admin.explain import Explainer
 from docferry.app.users import User
 from docferry.cli.commands.setup.demo import SAMPLES
 from docferry.config import load_config

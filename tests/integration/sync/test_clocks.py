@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from docferry.app.status import CLOCK_WAS_AHEAD, status_of
+from docferry.app.admin.status import CLOCK_WAS_AHEAD, status_of
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from sync.errors import AlreadyRunning

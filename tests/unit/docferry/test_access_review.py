@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from docferry.app.exposure import exposures
-from docferry.app.own_domains import stated_domains
+from docferry.app.admin.exposure import exposures
+from docferry.app.admin.own_domains import stated_domains
 from docferry.cli.csv_output import print_csv
 from docferry.errors import UsageError
 from pipelines.index.search.listing import ListedFile

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from docferry.app.access import AccessResolver
-from docferry.app.explain import Explainer, Explanation
+from docferry.app.admin.explain import Explainer, Explanation
 from docferry.app.locate import valid_target
 from docferry.app.users import User
 from docferry.cli.access_warnings import warn_about

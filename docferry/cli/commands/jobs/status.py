@@ -6,8 +6,8 @@ from pathlib import Path
 from humanize import naturaldelta
 from rich.text import Text
 
-from docferry.app.embedding_status import FileEmbedding
-from docferry.app.status import FileStatus, SourceStatus, status_of, unconfigured_sources
+from docferry.app.admin.embedding_status import FileEmbedding
+from docferry.app.admin.status import FileStatus, SourceStatus, status_of, unconfigured_sources
 from docferry.cli.commands.jobs.sync import outcome_of
 from docferry.cli.terminal import counted, err, local_time, out, print_json, print_prose, print_table, safe
 from docferry.config import load_config

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 import structlog
 
 from docferry.app.access import UserAccess
-from docferry.app.exposure import Exposure, exposures
-from docferry.app.own_domains import assumed_domains, stated_domains
+from docferry.app.admin.exposure import Exposure, exposures
+from docferry.app.admin.own_domains import assumed_domains, stated_domains
 from docferry.app.search import SearchService
 from docferry.app.users import User
 from docferry.cli.access_warnings import warn_about

@@ -4,8 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from docferry.app.admin.takedowns import MAX_COPIES, Located, TakedownService
 from docferry.app.locate import valid_target
-from docferry.app.takedowns import MAX_COPIES, Located, TakedownService
 from docferry.cli.operator import operator_name
 from docferry.cli.terminal import counted, is_confirmed, local_time, out, print_json, print_prose, safe
 from docferry.config import load_config

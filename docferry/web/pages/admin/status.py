@@ -8,7 +8,7 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from connectors.naming import some_of
-from docferry.app.status import SourceStatus, status_of, unconfigured_sources
+from docferry.app.admin.status import SourceStatus, status_of, unconfigured_sources
 from docferry.web.finder import Finder
 from docferry.wiring import Sources
 from sync.control import retrying

@@ -4,8 +4,8 @@ import structlog
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from docferry.app.admin.takedowns import MAX_REASON_LENGTH, TakedownService
 from docferry.app.locate import valid_target
-from docferry.app.takedowns import MAX_REASON_LENGTH, TakedownService
 from docferry.errors import UsageError
 from docferry.wiring import Sources
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from docferry.app.takedowns import TakedownService
+from docferry.app.admin.takedowns import TakedownService
 from docferry.config import load_config
 from docferry.wiring import open_catalog
 from pipelines.index.store.trash import Trash

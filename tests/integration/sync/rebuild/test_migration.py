@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from docferry.app.status import NEEDS_MIGRATION, status_of
+from docferry.app.admin.status import NEEDS_MIGRATION, status_of
 from docferry.cli.commands.jobs.sync import run_jobs
 from docferry.config import load_config
 from docferry.migrator import Migrator

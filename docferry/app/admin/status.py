@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from docferry.app.access import out_of_date
-from docferry.app.embedding_status import EmbeddingStatus, embedding_status
+from docferry.app.admin.embedding_status import EmbeddingStatus, embedding_status
 from docferry.config import Config
 from pipelines.index import Catalog
 from pipelines.index.admin.catalog import no_longer_configured

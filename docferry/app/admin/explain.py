@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from connectors.folder import FolderSettings
 from docferry.app.access import UserAccess, out_of_date
-from docferry.app.embedding_status import describe_embedding
+from docferry.app.admin.embedding_status import describe_embedding
 from docferry.app.locate import candidates, documents_at, is_link, near_names
 from docferry.app.search import SearchService
 from docferry.config import Config, SourceConfig
