@@ -45,7 +45,8 @@ def suspend(catalog: Catalog, identities: Identities, email: str, by: str, reaso
 
 
 def unsuspend(catalog: Catalog, email: str) -> None:
-    _change(catalog, lambda people: {other: one for other, one in people.items() if other != email})
+    """End every suspension that covers this address."""
+    _change(catalog, lambda people: {other: one for other, one in people.items() if email not in one.addresses})
 
 
 def _change(catalog: Catalog, change: Callable[[dict[str, Suspension]], dict[str, Suspension]]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import structlog
+
 from pipelines.index import SourceIndex
 from pipelines.index.schema.document import SyncFields
 from pipelines.index.schema.fields import Field
@@ -11,12 +13,14 @@ from pipelines.index.schema.state_keys import SourceRecord
 from pipelines.index.schema.takedowns import Takedown, Takedowns
 from pipelines.index.store.conditions import Combination, Terms
 from pipelines.index.store.state import Conflict, State
-from pipelines.index.store.trash import Trash
+from pipelines.index.store.trash import Trash, TrashError
 from sync.errors import SyncError
 from sync.model.codec import decode_item, decode_place
 from sync.store.lease import NoLease
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
 from sync.store.writer import Writer
+
+log = structlog.get_logger()
 
 MAX_TAKEDOWNS = 2000
 IS_HIDDEN = Terms(Field.STATUS, ["hidden"])
@@ -36,7 +40,10 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
     ]
     add_takedowns(state, source, new)
     files = _apply(state, source, index)
-    Trash(state.cluster, source).empty()  # It may have an earlier version under any name, and only saves time.
+    try:
+        Trash(state.cluster, source).empty()  # It may have an earlier version under any name, and only saves time.
+    except TrashError as error:
+        log.warning(f"{error} No search looks there, but an earlier version may remain. Hide it again later.")
     return files
 
 
@@ -44,7 +51,7 @@ def add_takedowns(state: State, source: str, new: Sequence[Takedown]) -> None:
     """Record them, or just their reasons for items that have one. They apply to every search and write from then on."""
 
     def with_them(entries: Sequence[Takedown]) -> list[Takedown]:
-        known = {target.id for entry in entries for target in entry.targets}
+        known = {target.id for entry in entries for target in entry.targets if entry.is_of(target.id)}
         again = {one.targets[0].id: one for one in new}
         kept = (_with_reason_of(again.get(entry.targets[0].id), entry) for entry in entries)
         if len(together := [*kept, *(one for one in new if one.targets[0].id not in known)]) > MAX_TAKEDOWNS:

@@ -17,7 +17,7 @@ from sync.model.pushed import ALLOW, DENY, Pushed, Upload, parse_time
 
 PUSHED_AT = "updated_at"
 # A script cannot send a field that begins with an underscore, so these clash with none.
-HAD_OWN_READERS, UPLOAD, HIDDEN = "_had_own_readers", "_upload", "_hidden"
+HAD_OWN_READERS, UPLOAD, HIDDEN, EXPORTED = "_had_own_readers", "_upload", "_hidden", "_exported"
 FIELD_NAMES = TypeAdapter(list[FieldName])
 
 
@@ -31,7 +31,7 @@ def as_line(record: object) -> str:
 
 
 def document_record(pushed: Pushed, takedown: Takedown | None) -> dict[str, object]:
-    record = {"id": pushed.id, **pushed.sent, PUSHED_AT: pushed.pushed_at.isoformat()}
+    record = {"id": pushed.id, **pushed.sent, PUSHED_AT: pushed.pushed_at.isoformat(), EXPORTED: True}
     if pushed.had_own_readers and not pushed.sent.get(ALLOW):
         record[HAD_OWN_READERS] = True
     if pushed.upload:
@@ -75,7 +75,7 @@ def _document(record: dict[str, object], max_text_size: int) -> Pushed:
         fields.pop("source", None)  # Any other is somebody's own field, which `validate` asks them to rename.
     time, upload = fields.pop(PUSHED_AT, None), fields.pop(UPLOAD, None)
     fields.pop(HIDDEN, None)
-    had_own_readers = fields.pop(HAD_OWN_READERS, False)
+    had_own_readers, is_export = fields.pop(HAD_OWN_READERS, False), fields.pop(EXPORTED, False) is True
     if fields.get("id") is None:  # With a generated one, a second import would add the document again.
         raise InvalidRecord("A document needs an `id`.")
     document_id, sent, errors = validate(fields)
@@ -92,7 +92,7 @@ def _document(record: dict[str, object], max_text_size: int) -> Pushed:
         max_text_size=max_text_size,
         upload=None if upload is None else _upload(upload),
         had_own_readers=had_own_readers,
-        is_export=time is not None,
+        is_export=is_export,
     )
 
 

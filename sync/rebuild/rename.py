@@ -1,6 +1,7 @@
 """Gives a source a new name, with nothing lost and nothing downloaded."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 
 from pipelines.index import Catalog, SourceIndex
@@ -42,13 +43,13 @@ def rename(catalog: Catalog, old: str, new: str, default_readers: frozenset[str]
         jobs_paused(catalog, old, 0, progress),
         jobs_paused(catalog, new, 0, progress),
     ):
-        copy = catalog.serving(new)
         if takedowns := takedowns_of(state, [old])[old].entries:
             add_takedowns(state, new, takedowns)
+        copy = catalog.serving(new)  # Only now, so that the new name never has an index without its take-downs.
         catalog.identities.copy(old, new)
-        if state.exists(SourceRecord.CURSOR.key(new)):
+        if was_synced := state.exists(SourceRecord.CURSOR.key(new)):
             rewind_cursor(state, new)  # Only a full job, under its brake, can tell which of the old files have gone.
-        _copy_documents(original, copy, _Merge(new, default_readers), Writer(new, copy, lease), progress)
+        _copy_documents(original, copy, _Merge(new, default_readers, was_synced), Writer(new, copy, lease), progress)
         settle(state, new, copy)
         for kind in KEPT_RECORDS:
             state.copy(kind.key(old), kind.key(new))
@@ -61,13 +62,16 @@ def rename(catalog: Catalog, old: str, new: str, default_readers: frozenset[str]
 class _Merge:
     source: str
     default_readers: frozenset[str]
+    was_synced: bool
+    """A job has listed the source under its new name, so a file that the new index lacks may well have gone."""
 
     def __call__(self, old: Document, current: Document | None) -> Document | None:
         if old.pushed:
             pushed = current.pushed.replacing(old.pushed) if current and current.pushed else old.pushed
             return document_of(pushed, self.source, self.default_readers)
         if not current:
-            return Document.reconciled(old.item, old.place, old)
+            held = old.place.model_copy(update={"held_at": datetime.now(UTC)})
+            return replace(old, place=held) if self.was_synced else Document.reconciled(old.item, old.place, old)
         if current.pending and same_bytes(old.item, current.item):
             return Document.reconciled(current.item, current.place, old)
         return replace(current, takedown=old.takedown) if old.takedown else current

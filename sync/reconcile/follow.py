@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from connectors import Item
 from pipelines.index.schema.takedowns import Takedown, Takedowns, Target
@@ -12,6 +13,7 @@ from sync.model.placement import Placement
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
 
 IDENTITY = "json_extract(item, '$.identity')"
+MAX_TARGETS = 1000  # Of one take-down. Every search and every write reads them all.
 
 
 def follow_takedowns(db: sqlite3.Connection, state: State, source: str) -> None:
@@ -50,7 +52,8 @@ class _Follower:
 
     def follow(self, entry: Takedown) -> Takedown:
         successors = [new for target in entry.targets for new in self._successors(target)]
-        targets = tuple(dict.fromkeys([*successors, *self._moved_out(entry, successors)]))
+        room = max(MAX_TARGETS - len(successors), 0)
+        targets = tuple(dict.fromkeys([*successors, *islice(self._moved_out(entry, successors), room)]))
         row = self._db.execute("SELECT place FROM placed WHERE id = ? AND place NOT NULL", (targets[0].id,)).fetchone()
         path = Placement.model_validate_json(row["place"]).path if row else entry.path
         return entry.model_copy(update={"targets": targets, "path": path})

@@ -61,6 +61,10 @@ def test_an_export_undoes_a_bad_push_of_permissions(rig, push, tmp_path):
     (file := tmp_path / "wiki.ndjson").write_text(before := rig.run("export", "wiki").stdout)
     push({"id": "1", "title": "Tides", "_allow_permissions": ["mallory"], "_deny_permissions": ["crew"]})
 
+    (other := tmp_path / "other.ndjson").write_text('{"id": "1", "title": "Tides", "updated_at": "2025-03-01"}')
+    rig.run("import", "wiki", other)
+    assert "mallory" in rig.run("export", "wiki").stdout
+
     rig.run("import", "wiki", file)
 
     assert rig.run("export", "wiki").stdout == before != ""

@@ -84,9 +84,7 @@ class TakedownService:
         hidden = [one for one in matches(self.config, self.catalog, target) if one[1].sync.takedown]
         source, document = hidden[0] if len(hidden) == 1 else only_match(self.config, self.catalog, target)
         for name, entry in takedowns:
-            # A folder's other targets have moved out of it, and naming one must not unhide them all.
-            own = entry.targets[:1] if entry.targets[0].is_folder else entry.targets
-            if name == source and any(one.id == document.id for one in own):
+            if name == source and entry.is_of(document.id):
                 return name, entry
         for name, entry in takedowns:
             if entry.id == document.sync.takedown:

@@ -34,6 +34,10 @@ class Takedown(BaseModel, frozen=True):
     targets: tuple[Target, ...]
     """There are several once a file has moved away, and another has taken its place, or has left a folder."""
 
+    def is_of(self, item_id: str) -> bool:
+        """Whether the operator hid this item itself. A folder's further targets have only been in it."""
+        return any(one.id == item_id for one in (self.targets[:1] if self.targets[0].is_folder else self.targets))
+
 
 class Takedowns(BaseModel, frozen=True):
     entries: tuple[Takedown, ...] = ()
@@ -49,7 +53,7 @@ class Takedowns(BaseModel, frozen=True):
 
     def to_json(self) -> Json:
         """Match the documents that these cover."""
-        items, below = {"ids": {"values": list(map(document_id, self._by_item))}}, list(self._by_folder)
+        items, below = {"terms": {"_id": list(map(document_id, self._by_item))}}, list(self._by_folder)
         return {"bool": {"should": [items, {"terms": {Field.ANCESTORS: below}}]}}
 
     @cached_property

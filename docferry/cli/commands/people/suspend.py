@@ -32,7 +32,7 @@ def show(config_file: Path) -> None:
 
 
 def unsuspend(config_file: Path, email: str) -> None:
-    if (address := str(User.parse(email))) not in suspensions.suspensions(catalog := _catalog(config_file)):
+    if (address := str(User.parse(email))) not in suspensions.suspended_addresses(catalog := _catalog(config_file)):
         raise UsageError(f"{address} is not suspended here. `docferry suspend --list` shows who is.")
     suspensions.unsuspend(catalog, address)
     print_prose(safe(f"{address} can sign in again. Their old sessions and tokens do not come back."))

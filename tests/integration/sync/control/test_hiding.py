@@ -219,6 +219,10 @@ def test_a_local_file_that_leaves_a_hidden_folder_is_followed_by_itself(rig, fol
     folder.move("/HR", "/People")
     rig.sync()
     assert [[target.id for target in entry.targets] for _, entry in service(rig).all()] == [["People", "august.html"]]
+    hide(rig, "august.html")
+    rig.run("unhide", "/People")
+    rig.sync()
+    assert rig.statuses() == {"/august.html": "hidden", "/People/stays.txt": "ok"}
 
 
 def test_an_earlier_version_leaves_the_trash_and_a_second_reason_is_kept(rig, folder):

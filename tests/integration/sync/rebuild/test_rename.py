@@ -12,7 +12,7 @@ def renamed(rig, old, new):
 @pytest.mark.parametrize("synced_meanwhile", [False, True])
 def test_nothing_is_downloaded_and_what_was_hidden_stays_so(rig, dropbox, synced_meanwhile):
     for name in ("kept", "hidden", "gone"):
-        rig.add(dropbox).write(f"/{name}.txt", name.encode())
+        rig.add(dropbox, readers=["anyone"]).write(f"/{name}.txt", name.encode())
     rig.sync()
     if not synced_meanwhile:  # With a take-down, no sync would start.
         rig.run("hide", "hidden.txt")
@@ -27,6 +27,7 @@ def test_nothing_is_downloaded_and_what_was_hidden_stays_so(rig, dropbox, synced
 
     assert rig.run("rename", "files", "box", "--yes").returncode == 0
 
+    assert rig.search("gone", ANN) == ([] if synced_meanwhile else ["/gone.txt"])
     report = rig.sync("box")
     assert (report.kind, report.downloaded) == ("full" if synced_meanwhile else "incremental", 0)
     assert (rig.statuses("box"), rig.search("kept source:box")) == (
@@ -66,5 +67,6 @@ def test_a_sync_of_an_unmounted_share_under_the_new_name_loses_no_text(rig, fold
     rig.sync("nas")
 
     rig.run("rename", "files", "nas")
+    (tmp_path / "away").rename(folder.find("/HR"))
 
-    assert rig.search("kept") == ["/HR/a.txt"]
+    assert (rig.sync("nas").downloaded, rig.search("kept")) == (0, ["/HR/a.txt"])
