@@ -112,7 +112,7 @@ class Sources:
         """Like `open`, but raise `SourceRemoved` if the index has gone, so that running work undoes no `remove`."""
         catalog = self.catalog()
         if not (index := catalog.index(name)):
-            raise SyncError(reason) if (reason := catalog.reason_to_wait(self.config.sources)) else SourceRemoved
+            raise SyncError(reason) if (reason := catalog.reason_to_refuse_new(self.config.sources)) else SourceRemoved
         return self._source(catalog, name, index)
 
     def migrate(self, name: str, progress: Progress) -> bool:
@@ -136,7 +136,7 @@ class Sources:
 
     def _new_index(self, name: str) -> SourceIndex:
         if not (index := self.start_up().get(name)):
-            raise SyncError(self.catalog().reason_to_wait(self.config.sources))
+            raise SyncError(self.catalog().reason_to_refuse_new(self.config.sources))
         return index
 
     def _source(self, catalog: Catalog, name: str, index: SourceIndex) -> Source:

@@ -107,5 +107,5 @@ class SearchService:
     def _scope(self, access: UserAccess, names: Sequence[str], time_zone: tzinfo = UTC) -> Scope:
         """Return the scope over those of these sources that have an index, and may be searched."""
         catalog = self._catalog()
-        indexes = {name: index for name in names if name not in access.left_out and (index := catalog.index(name))}
+        indexes = catalog.indexes(name for name in names if name not in access.left_out)
         return Scope(indexes, access.viewer, self._config.tuning, time_zone, takedowns_of(catalog.state, list(indexes)))

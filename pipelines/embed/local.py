@@ -14,6 +14,7 @@ import numpy as np
 import structlog
 
 from pipelines.causes import root_cause
+from pipelines.cores import cores
 from pipelines.embed.errors import ModelBusy, ModelError
 from pipelines.embed.settings import SemanticSettings
 from pipelines.embed.vectors import Vectors
@@ -44,7 +45,7 @@ class LocalModel:
         self._loading = threading.Lock()
         self._session: TextEmbedding | None = None
         self.name = f"The model {settings.model}"
-        self.concurrency = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.concurrency = cores()
 
     @cached_property
     def identity(self) -> str:

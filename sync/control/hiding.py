@@ -67,10 +67,10 @@ def _with_reason_of(later: Takedown | None, entry: Takedown) -> Takedown:
     return entry.model_copy(update={"reason": f"{entry.reason} (added by {later.by}: {later.reason})".lstrip()})
 
 
-def unhide(state: State, source: str, index: SourceIndex, takedown_id: str) -> int:
-    """End a take-down, and return how many files that changes. The next fill reads them again."""
+def unhide(state: State, source: str, index: SourceIndex, takedown_id: str) -> None:
+    """End a take-down. The next fill reads its files again."""
     change_takedowns(state, source, lambda entries: (entry for entry in entries if entry.id != takedown_id))
-    return _apply(state, source, index)
+    _apply(state, source, index)
 
 
 def settle(state: State, source: str, index: SourceIndex) -> None:

@@ -126,7 +126,7 @@ def unconfigured_sources(config: Config, catalog: Catalog) -> list[str]:
             notes.append(
                 f"{no_longer_configured(name)} It has {files:,} {'file' if files == 1 else 'files'}. {removal}"
             )
-    if notes and (reason := catalog.reason_to_wait(config.sources)):
+    if notes and (reason := catalog.reason_to_refuse_new(config.sources)):
         notes.append(reason)
     return notes
 

@@ -67,7 +67,7 @@ class TakedownService:
 
     def count_unread(self) -> int:
         """Return how many files are waiting to be read. Until then, nobody can tell whether they are copies."""
-        indexes = filter(None, map(self.catalog.index, self.config.sources))
+        indexes = self.catalog.indexes(self.config.sources).values()
         return sum(index.statistics.count_files_by_status().get("pending", 0) for index in indexes)
 
     def all(self) -> list[tuple[str, Takedown]]:
@@ -91,15 +91,13 @@ class TakedownService:
                 raise UsageError(f"{source}:{document.path} is hidden with {name}:{entry.path}. Unhide that.")
         raise UsageError(f"{source}:{document.path} is not hidden. `docferry hide --list` shows what is.")
 
-    def unhide(self, source: str, takedown: Takedown) -> int:
-        """Return how many files that changes."""
-        files = hiding.unhide(self.catalog.state, source, self._index(source), takedown.id)
+    def unhide(self, source: str, takedown: Takedown) -> None:
+        hiding.unhide(self.catalog.state, source, self._index(source), takedown.id)
         request_job(self.catalog.state, source)
-        return files
 
     def _copies(self, item: Located) -> Iterator[Located]:
         within = Combination("any", [Terms(Field.REF, [item.own.ref]), Terms(Field.ANCESTORS, [item.own.ref])])
-        indexes = {name: index for name in self.config.sources if (index := self.catalog.index(name))}
+        indexes = self.catalog.indexes(self.config.sources)
         seen: set[tuple[str, str]] = set()
         for digests in batched(self._index(item.source).scan_digests(within), DIGESTS_PER_QUERY):
             shown = Combination("all", [Terms(Field.COPY_OF, digests), Combination("none", [hiding.IS_HIDDEN])])

@@ -2,7 +2,6 @@
 
 import base64
 import itertools
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import IO
 
 import structlog
 
+from pipelines.cores import cores
 from pipelines.extract.result import Record
 from pipelines.extract.settings import TikaSettings
 from pipelines.extract.tika.client import CONNECT_TIMEOUT, TikaClient, ocr_headers, retry_if_busy
@@ -111,10 +111,6 @@ class Tika:
             threading.Thread(target=self._probe_servers, daemon=True).start()
         turn = next(self._turns) % len(working)
         return min(working[turn:] + working[:turn], key=TikaClient.load)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _password_header(password: str | None) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The indexes and aliases under one prefix."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import structlog
 from elasticsearch import BadRequestError
@@ -45,11 +45,11 @@ class Catalog:
     def start_up(self, sources: Collection[str]) -> dict[str, SourceIndex]:
         """Create whatever is missing, make the alias `<prefix>` cover just these sources, and return their indexes.
 
-        A new source gets no index while there is a `reason_to_wait`.
+        A new source gets no index while there is a `reason_to_refuse_new`.
         """
         self.prepare()
-        find = self.index if self.reason_to_wait(sources) else self.serving
-        indexes = {source: index for source in sources if (index := find(source))}
+        is_refused = self.reason_to_refuse_new(sources)
+        indexes = self.indexes(sources) if is_refused else {source: self.serving(source) for source in sources}
         for source, index in indexes.items():
             if index.info.analyzer != self.cluster.settings.analyzer:
                 log.warning(
@@ -58,7 +58,7 @@ class Catalog:
         self._update_common_alias(sources)
         return indexes
 
-    def reason_to_wait(self, sources: Collection[str]) -> str | None:
+    def reason_to_refuse_new(self, sources: Collection[str]) -> str | None:
         """Say why no new source may start: it could be a renamed one, and would show what is hidden in that."""
         for old in (name for name in self.sources() if name not in sources):
             if (hidden := self.state.get(SourceRecord.TAKEDOWNS.key(old), Takedowns).value) and hidden.entries:
@@ -84,6 +84,10 @@ class Catalog:
     def index(self, source: str) -> SourceIndex | None:
         """Return a source's serving index, if it has one yet."""
         return self.behind(self._alias(source))
+
+    def indexes(self, sources: Iterable[str]) -> dict[str, SourceIndex]:
+        """Return the serving index of each of these sources that has one."""
+        return {source: index for source in sources if (index := self.index(source))}
 
     def serving(self, source: str) -> SourceIndex:
         """Return a source's serving index, which is created if it has none."""
