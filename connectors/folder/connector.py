@@ -27,6 +27,7 @@ from connectors import (
 )
 from connectors.errors import CHANGED, VANISHED
 from connectors.folder.access import AccessBuilder
+from connectors.folder.identity import identity_of
 from connectors.folder.locator import Locator, digest_of, state_of
 from connectors.folder.opening import open_inside
 from connectors.folder.posix import ENTER, READ, AclReader, PosixAcl
@@ -261,7 +262,7 @@ class FolderConnector:
             version="" if is_folder else f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}",
             # Copying tools set the modification time back, and inodes are used again. The change time only grows.
             stamp="" if is_folder else str(info.st_ctime_ns),
-            identity=str(info.st_ino),
+            identity=identity_of(path, info),
             barrier=self._barrier(path),
             access=access,
             url=f"{self._url}/{item_id}",

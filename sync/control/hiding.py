@@ -15,8 +15,9 @@ from pipelines.index.store.conditions import Combination, Terms
 from pipelines.index.store.state import Conflict, State
 from pipelines.index.store.trash import Trash, TrashError
 from sync.errors import SyncError
-from sync.model.codec import decode_item, decode_place
+from sync.model.sketch import sketch_of
 from sync.store.lease import NoLease
+from sync.store.loader import load_in_batches
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
 from sync.store.writer import Writer
 
@@ -30,13 +31,15 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
     """Hide these files and folders, and return how many files that newly covers."""
     new = [
         Takedown(
-            path=decode_place(own).path,
+            path=document.place.path,
             by=by,
             reason=reason,
             at=datetime.now(UTC),
-            targets=(target_of(decode_item(own)),),
+            targets=(target_of(document.item),),
+            sketch=sketch_of((document.result and document.result.content.body) or ""),
         )
-        for own in items
+        for batch in load_in_batches(index, items, with_body=True)
+        for document in (stored.document for stored in batch.values())
     ]
     add_takedowns(state, source, new)
     files = _apply(state, source, index)

@@ -1,7 +1,7 @@
 """A file or folder as the index holds it, and the rules for when its text still holds."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self
 
 from connectors import Item
@@ -12,6 +12,9 @@ from pipelines.index.schema.ingest import preview
 from pipelines.index.schema.takedowns import Takedowns
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
+from sync.model.sketch import are_similar, sketch_of
+
+MAX_CLOCK_SKEW = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -113,11 +116,21 @@ class Document:
     def under(self, takedowns: Takedowns, before: Self | None) -> Self:
         """Hide it if a take-down covers it, or has covered it and still stands. Otherwise undo any hiding."""
         standing = (one for one in (self.takedown, before.takedown if before else None) if takedowns.with_id(one))
-        if not (takedown := next(standing, None) or takedowns.covering(self.item.id, self.place.ancestors)):
+        takedown = next(standing, None) or takedowns.covering(self.item.id, self.place.ancestors)
+        if not (takedown := takedown or self._saved_anew(takedowns, before)):
             return self._unhidden() if self.takedown else self
         result = ExtractionResult(hidden_content(self.result.content if self.result else None, bool(self.pushed)))
         hidden = replace(self, result=result, pending=False, text_audience=None, takedown=takedown)
         return self if hidden == self else hidden
+
+    def _saved_anew(self, takedowns: Takedowns, before: Self | None) -> str | None:
+        """Return the take-down of a missing file whose text this one has, if this one is new since the take-down."""
+        was_read = before and before.result and before.result.content.digest
+        if was_read or not (takedowns.missing_files and self.result and (body := self.result.content.body)):
+            return None
+        sketch, saved_at = sketch_of(body), self.item.updated_at
+        earlier = (one for one in takedowns.missing_files if not saved_at or one.at - MAX_CLOCK_SKEW < saved_at)
+        return next((one.id for one in earlier if are_similar(one.sketch, sketch)), None)
 
     def _unhidden(self) -> Self:
         if not (self.pushed and self.result):

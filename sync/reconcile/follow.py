@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -10,45 +9,56 @@ from connectors import Item
 from pipelines.index.schema.takedowns import Takedown, Takedowns, Target
 from pipelines.index.store.state import State
 from sync.model.placement import Placement
+from sync.reconcile.plan import Plan
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
 
-IDENTITY = "json_extract(item, '$.identity')"
 MAX_TARGETS = 1000  # Of one take-down. Every search and every write reads them all.
 
+FACTS = "id, is_folder, json_extract(item, '$.identity') AS identity, json_extract(item, '$.name') AS name"
+# Pairs each hidden item that has left its place with what it has become: the item with the same identity. Many programs
+# save a file as a new one, so failing that, it is any new file with the same name.
+FIND_MOVES = f"""
+    CREATE TABLE moves AS WITH
+        now AS MATERIALIZED (SELECT {FACTS} FROM live WHERE identity NOT NULL),
+        was AS MATERIALIZED (SELECT {FACTS}, takedown, ancestors FROM stored WHERE identity NOT NULL),
+        departed AS MATERIALIZED (
+            SELECT was.id, is_folder, identity, was.name, coalesce(takedown, covering(was.id, ancestors)) AS hidden_by
+            FROM was LEFT JOIN now USING (id, identity, is_folder) WHERE now.id IS NULL),
+        vanished AS MATERIALIZED (
+            SELECT id, name, hidden_by FROM departed WHERE hidden_by NOT NULL AND NOT is_folder
+                AND id IN (SELECT id FROM leaving) AND identity NOT IN (SELECT identity FROM now)
+            GROUP BY hidden_by, name)
+    SELECT departed.id AS old_id, now.id AS new_id, hidden_by FROM departed JOIN now USING (identity, is_folder)
+        WHERE hidden_by NOT NULL
+    UNION
+    SELECT vanished.id, now.id, hidden_by FROM vanished JOIN now USING (name)
+        WHERE NOT is_folder AND now.id NOT IN (SELECT id FROM stored) AND identity NOT IN (SELECT identity FROM was)
+"""
 
-def follow_takedowns(db: sqlite3.Connection, state: State, source: str) -> None:
-    """`db` has the tables of a tree and its plan."""
-    takedowns = takedowns_of(state, [source])[source]
-    follower = _Follower(db, _moved_contents(db, takedowns) if takedowns.entries else {})
+
+def follow_takedowns(plan: Plan, state: State, source: str) -> None:
+    if not (takedowns := takedowns_of(state, [source])[source]).entries:
+        return
+    for new_id, old_id in _find_moves(plan.db, takedowns):
+        plan.keep_hidden(new_id, old_id)
+    follower = _Follower(plan.db)
     if any(follower.follow(entry) != entry for entry in takedowns.entries):
         change_takedowns(state, source, lambda current: map(follower.follow, current))
 
 
-def _moved_contents(db: sqlite3.Connection, takedowns: Takedowns) -> dict[str, list[str]]:
-    """Return the new ids of the items that have moved with a hidden folder or out of it, shallowest first.
-
-    They are listed by the take-down's id. An inode alone is not proof, since a new file may get a deleted one's.
-    """
-    db.execute(f"CREATE INDEX IF NOT EXISTS live_identity ON live ({IDENTITY})")
-    rows = db.execute(
-        """SELECT n.id, s.ancestors FROM leaving CROSS JOIN stored s USING (id)
-                CROSS JOIN live n ON json_extract(n.item, '$.identity') = json_extract(s.item, '$.identity')
-                JOIN placed p ON p.id = n.id
-            WHERE json_extract(s.item, '$.identity') != '' AND p.place NOT NULL AND (
-                n.version = nullif(s.version, '') OR json_extract(n.item, '$.name') = json_extract(s.item, '$.name'))
-            ORDER BY p.depth"""
-    )
-    moved = defaultdict(list)
-    for new_id, ancestors in rows:
-        if takedown_id := takedowns.covering("", json.loads(ancestors)):
-            moved[takedown_id].append(new_id)
-    return moved
+def _find_moves(db: sqlite3.Connection, takedowns: Takedowns) -> sqlite3.Cursor:
+    db.create_function("covering", 2, lambda item_id, ancestors: takedowns.covering(item_id, json.loads(ancestors)))
+    db.execute(FIND_MOVES)
+    db.execute("CREATE INDEX moves_from ON moves (old_id)")
+    db.execute("CREATE INDEX moves_hidden_by ON moves (hidden_by)")
+    return db.execute("SELECT new_id, old_id FROM moves")
 
 
 class _Follower:
-    def __init__(self, db: sqlite3.Connection, moved_contents: dict[str, list[str]]) -> None:
+    """Brings a take-down's record up to date. That is what hides its files again if the index is made anew."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._moved_contents = moved_contents
 
     def follow(self, entry: Takedown) -> Takedown:
         successors = [new for target in entry.targets for new in self._successors(target)]
@@ -61,9 +71,9 @@ class _Follower:
     def _moved_out(self, entry: Takedown, targets: list[Target]) -> Iterator[Target]:
         """Yield what has left a hidden folder, and must be followed by itself from now on."""
         folders = {target.ref for target in targets if target.is_folder}
-        for item_id in self._moved_contents.get(entry.id, ()):
-            row = self._db.execute("SELECT item, place FROM live JOIN placed USING (id) WHERE id = ?", (item_id,))
-            item, place = row.fetchone()
+        moved = """SELECT item, place FROM moves JOIN live ON live.id = new_id JOIN placed USING (id)
+            WHERE hidden_by = ? AND place NOT NULL ORDER BY depth"""
+        for item, place in self._db.execute(moved, (entry.id,)):
             if folders.isdisjoint(Placement.model_validate_json(place).ancestors):
                 yield (target := target_of(Item.model_validate_json(item)))
                 if target.is_folder:
@@ -74,30 +84,13 @@ class _Follower:
         same_id = self._items("live", "id = ?", target.id)
         is_leaving = not same_id and bool(self._items("stored", "id = ?", target.id))
         is_replaced = any(item.identity != target.identity for item in same_id)
-        moved = list(self._moved(target, is_leaving or is_replaced))
+        moved = self._items("live", "id IN (SELECT new_id FROM moves WHERE old_id = ?)", target.id)
+        if (is_leaving or is_replaced or target.is_gone) and target.version and not target.is_folder:
+            self._db.execute("CREATE INDEX IF NOT EXISTS live_version ON live (version)")
+            moved += self._items("live", "version = ? AND id NOT IN (SELECT id FROM stored)", target.version)
         found = (target_of(item) for item in (*moved, *same_id) if item.is_folder == target.is_folder)
         return list(found) or [target.model_copy(update={"is_gone": target.is_gone or is_leaving})]
 
-    def _moved(self, target: Target, has_just_left: bool) -> Iterator[Item]:
-        """An identity counts only in the job that misses the item, since a disk soon gives an inode to another."""
-        if not (has_just_left or target.is_gone):
-            return
-        self._db.execute("CREATE INDEX IF NOT EXISTS live_version ON live (version)")
-        if target.version and not target.is_folder:
-            yield from self._items("live", "version = ? AND id NOT IN (SELECT id FROM stored)", target.version)
-        if has_just_left and target.identity:
-            yield from self._items("live", f"{IDENTITY} = ?", target.identity)
-            yield from self._in_moved_folder(target)
-
-    def _in_moved_folder(self, target: Target) -> Iterator[Item]:
-        """Many programs save a file as a new one, which then has only its name and its folder in common with it."""
-        for before in self._items("stored", "id = ?", target.id):
-            for folder in self._items("stored", "ref = ? AND is_folder", before.parent):
-                for moved in self._items("live", f"{IDENTITY} = ? AND is_folder", folder.identity):
-                    yield from self._items(
-                        "live", "folder_ref = ? AND json_extract(item, '$.name') = ?", moved.ref, before.name
-                    )
-
-    def _items(self, table: str, condition: str, *values: str | None) -> list[Item]:
-        rows = self._db.execute(f"SELECT item FROM {table} WHERE {condition}", values)
+    def _items(self, table: str, condition: str, value: str) -> list[Item]:
+        rows = self._db.execute(f"SELECT item FROM {table} WHERE {condition}", (value,))
         return [Item.model_validate_json(row["item"]) for row in rows]

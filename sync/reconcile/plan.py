@@ -19,6 +19,7 @@ from sync.report import Action, Tally
 class Phase(IntEnum):
     """Every write of one phase is acknowledged before the next begins."""
 
+    STAY_HIDDEN = -1  # Hidden files at their new places, while their old documents still say that they are hidden.
     REVOKE = 0  # Deletions, lost readers, and the new halves of moves.
     FINISH_MOVES = 1  # The old halves, now that their text has been carried over.
     FILES = 2
@@ -121,6 +122,11 @@ class Plan:
                 FROM stored WHERE held AND NOT is_folder"""
         ).fetchone()
         return bool(all_go)
+
+    def keep_hidden(self, item_id: str, earlier_id: str) -> None:
+        """Write a file first, as the successor of a hidden document."""
+        update = "UPDATE step SET phase = ?, text_from = ? WHERE id = ? AND NOT is_folder"
+        self.db.execute(update, (Phase.STAY_HIDDEN, earlier_id, item_id))
 
     def hold_deletions(self, now: datetime) -> None:
         """Turn the deletions into holds: the documents stay, with their text, but nobody may read them."""

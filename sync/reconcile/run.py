@@ -132,7 +132,7 @@ class _Reconcile:
                 # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.
                 cursor.save(gathered.since, settled=False)
                 self.applied.begin_listed_writes()
-                follow_takedowns(plan.db, source.state, source.name)
+                follow_takedowns(plan, source.state, source.name)
                 with self.recent.recording(plan) if is_counted else nullcontext() as before_delete:
                     self._write(plan, "indexing names", before_delete)
         if report.hold:

@@ -27,7 +27,7 @@ SCHEMA = f"""
     CREATE TABLE tombstones (ref, log, UNIQUE (ref, log));
 
     -- As much of the index as this job can affect.
-    CREATE TABLE stored ({COLUMNS}, place, ancestors, size, held, PRIMARY KEY (id));
+    CREATE TABLE stored ({COLUMNS}, place, ancestors, size, held, takedown, PRIMARY KEY (id));
     CREATE INDEX stored_ref ON stored (ref);
 
     -- The items that exist now, whether reported or unchanged, and where. One that is out of scope has a NULL place.
@@ -73,11 +73,8 @@ class Tree:
 
     def add_stored(self, documents: Iterable[SyncFields]) -> None:
         """Add documents that the index holds."""
-        rows = (
-            (*_row(decode_item(own)), own.place, json.dumps(own.ancestors), own.document_size, own.held_at is not None)
-            for own in documents
-        )
-        self.db.executemany(f"INSERT OR IGNORE INTO stored VALUES ({PLACEHOLDERS}, ?, ?, ?, ?)", rows)
+        insert = f"INSERT OR IGNORE INTO stored VALUES ({PLACEHOLDERS}, ?, ?, ?, ?, ?)"
+        self.db.executemany(insert, map(_stored_row, documents))
 
     def find_live(self, *, after_full_scan: bool) -> None:
         """Fill `live` with the reported items, and the stored ones that still exist though they were not reported.
@@ -169,6 +166,11 @@ def _row(item: Item) -> tuple[object, ...]:
     flags = item.is_folder, item.address is not None, item.barrier is not None, item.standalone, item.is_own
     links = item.id, item.ref, item.parent, item.fallback
     return *links, *flags, item.access is not None, item.recheck, item.log, item.version, serialize(item)
+
+
+def _stored_row(own: SyncFields) -> tuple[object, ...]:
+    is_held = own.held_at is not None
+    return *_row(decode_item(own)), own.place, json.dumps(own.ancestors), own.document_size, is_held, own.takedown
 
 
 def _has_same_inheritance(before: str | None, now: str) -> bool:

@@ -36,6 +36,11 @@ def leaked(rig):
     return [word for word in SECRETS if word in stored]
 
 
+def append(path, data):
+    with path.open("ab") as file:
+        file.write(data)
+
+
 def rebuilt(rig):
     rebuild(rig.source().catalog, "files", [], Progress(), extract=False)
 
@@ -210,8 +215,7 @@ def test_a_local_file_that_leaves_a_hidden_folder_is_followed_by_itself(rig, fol
 
     for old, new in (("/HR/july.html", "/july.html"), ("/july.html", "/august.html")):
         folder.move(old, new)
-        with folder.find(new).open("ab") as file:
-            file.write(b" edited")
+        append(folder.find(new), b" edited")
         rig.sync()
         assert (rig.statuses(), leaked(rig)) == ({new: "hidden", "/HR/stays.txt": "hidden"}, [])
 
@@ -253,3 +257,44 @@ def test_a_renamed_source_is_not_indexed_without_its_take_downs(rig, folder, dro
     assert (refused.returncode, "has hidden files" in refused.stderr, leaked(rig)) == (1, True, [])
     assert rig.statuses("box") == {"/other.txt": "ok"}
     assert (rig.run("rename", "files", "share").returncode, rig.run("sync").returncode, leaked(rig)) == (0, 0, [])
+
+
+def test_a_file_that_is_saved_anew_under_another_name_is_known_by_its_text(rig, folder):
+    table = "".join(f"Zanzibar {number} earns {number * 731}. " for number in range(50)).encode()
+    rig.add(folder).write("/HR/july.txt", table)
+    folder.write("/Board/copy.txt", table)
+    rig.sync()
+    hide(rig, "july.txt")
+
+    folder.delete("/HR/july.txt")
+    folder.write("/HR/august.txt", b"Corrected. " + table)
+    folder.write("/HR/menu.txt", b"Soup of the day, then fish and chips")
+    append(folder.find("/Board/copy.txt"), b"Approved.")
+    rig.sync()
+
+    assert rig.statuses() == {"/HR/august.txt": "hidden", "/HR/menu.txt": "ok", "/Board/copy.txt": "ok"}
+    takedowns = service(rig)
+    takedowns.unhide(*takedowns.all()[0])
+    rig.sync()
+    assert set(rig.statuses().values()) == {"ok"}
+
+
+@pytest.mark.parametrize("max_targets", [1000, 1])
+def test_files_that_leave_a_hidden_folder_and_change_between_two_jobs_stay_hidden(rig, folder, set_limit, max_targets):
+    set_limit("sync.reconcile.follow.MAX_TARGETS", max_targets)
+    for name in ("renamed", "saved", "deleted"):
+        rig.add(folder).write(f"/HR/{name}.html", PAYROLL)
+    rig.sync()
+    hide(rig, "/HR")
+
+    folder.move("/HR/renamed.html", "/july.html")
+    append(folder.find("/july.html"), b" edited")
+    folder.write("/saved.html", PAYROLL + b" anew")
+    folder.delete("/HR")
+    folder.write("/menu.txt", b"It is likely to get the inode of a deleted file")
+    rig.sync()
+    folder.move("/july.html", "/august.html")
+    append(folder.find("/august.html"), b" again")
+    rig.sync()
+
+    assert (rig.statuses(), leaked(rig)) == ({"/august.html": "hidden", "/saved.html": "hidden", "/menu.txt": "ok"}, [])

@@ -1,0 +1,22 @@
+"""A short fingerprint that similar texts mostly share (a bottom-k MinHash). The text cannot be read from it."""
+
+import heapq
+import re
+import zlib
+from itertools import pairwise
+
+MAX_CHARACTERS = 100_000
+SAMPLE_SIZE = 32
+MIN_OVERLAP = 0.6
+
+
+def sketch_of(text: str) -> str:
+    """Return the lowest hashes of the text's pairs of words, each cut too short to confirm a guess at its pair."""
+    words = re.findall(r"\w+", text[:MAX_CHARACTERS].casefold())
+    hashes = {zlib.crc32(" ".join(pair).encode()) for pair in pairwise(words)}
+    return " ".join(f"{one & 0xFFFF:x}" for one in heapq.nsmallest(SAMPLE_SIZE, hashes))
+
+
+def are_similar(sketch: str, other: str) -> bool:
+    ours, theirs = set(sketch.split()), set(other.split())
+    return bool(ours) and len(ours & theirs) >= MIN_OVERLAP * max(len(ours), len(theirs))
