@@ -160,9 +160,7 @@ class Scheduler:
             except ClusterError:
                 raise
             except Exception as error:
-                log.error(
-                    "Cannot tell which scheduled jobs were missed, so one runs now", source=name, cause=describe(error)
-                )
+                log.error("This source cannot be opened. A job tries again now", source=name, cause=describe(error))
                 self._submit(name, JobRequest())
 
     def _reschedule(self, name: str, connector: Connector) -> None:
@@ -180,15 +178,13 @@ class Scheduler:
 
     def _follow_controls(self) -> None:
         """Start a job when an operator asks for one, and when a pause or the quiet hours end."""
-        seen: dict[str, object] = {}
+        seen: dict[str, object] = dict.fromkeys(self._runners, (None, None))
         while not self._stop.wait(CONTROLS_POLL):
             with suppress(ClusterError):
                 for name, controls in controls_of(self._sources.catalog().state, list(self._runners)).items():
                     must_wait = controls.reason_to_wait(name, self._config.sources[name].selection.schedule)
-                    if (
-                        seen.get(name, (None, None)) != (now := (must_wait, controls.job_requested_at))
-                        and not must_wait
-                    ):
+                    now = must_wait, controls.job_requested_at
+                    if now != seen[name] and not must_wait:
                         self._submit(name, JobRequest())
                     seen[name] = now
 

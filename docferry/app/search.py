@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
+from functools import partial
+from typing import TypeVar
 
 from docferry.app.access import AccessResolver, UserAccess, out_of_date
 from docferry.app.audit import Audit
@@ -10,6 +12,7 @@ from docferry.app.documents import DocumentView, view_of
 from docferry.app.users import User
 from docferry.config import Config
 from docferry.semantic import embedder_of
+from pipelines.embed.embedder import Embedder
 from pipelines.embed.errors import ModelError
 from pipelines.index import Catalog
 from pipelines.index.schema.clauses import FILES
@@ -26,6 +29,8 @@ from pipelines.index.search.scope import Scope
 from pipelines.index.search.tuning import Pin
 from pipelines.index.store.audit_log import Action
 from sync.store.takedowns import takedowns_of
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,7 @@ class SearchService:
         access = self.resolver.resolve(user)
         scope = self._scope(access, names, request.time_zone)
         unsynced = [name for name in names if name not in scope.infos and name not in access.left_out]
-        try:
-            results, model_failure = search(scope, request, embedder_of(self._config)), None
-        except ModelError as error:
-            results, model_failure = search(scope, request), str(error)
+        results, model_failure = self._by_meaning_if_possible(partial(search, scope, request))
         seen = [file for hit in results.hits for file in hit.seen]
         self.audit.record(user, "search", seen, request.query, results.total, is_first_page=not request.start)
         return SearchResponse(results, access, unsynced, model_failure)
@@ -85,10 +87,7 @@ class SearchService:
     def diagnose(self, access: UserAccess, source: str, item_id: str, query: str) -> str:
         """Say how a query treats a file that someone with this access can find."""
         scope = self._scope(access, list(self._config.sources))
-        try:
-            return diagnose(scope, embedder_of(self._config), source, item_id, query)
-        except ModelError:
-            return diagnose(scope, None, source, item_id, query)
+        return self._by_meaning_if_possible(lambda embedder: diagnose(scope, embedder, source, item_id, query))[0]
 
     def list_files(self, access: UserAccess) -> Iterator[ListedFile]:
         """Yield every file that someone with this access finds, by source and then by path."""
@@ -103,6 +102,13 @@ class SearchService:
     def pins_without_a_file(self) -> list[Pin]:
         scope = self._scope(UserAccess(OPERATOR), list(self._config.sources))
         return [pin for pin in self._config.pins if scope.is_empty or not scope.has_match(pinned_file(pin))]
+
+    def _by_meaning_if_possible(self, run: Callable[[Embedder | None], T]) -> tuple[T, str | None]:
+        """Run a search, and again by words alone if the model fails. Then also return the cause."""
+        try:
+            return run(embedder_of(self._config)), None
+        except ModelError as error:
+            return run(None), str(error)
 
     def _scope(self, access: UserAccess, names: Sequence[str], time_zone: tzinfo = UTC) -> Scope:
         """Return the scope over those of these sources that have an index, and may be searched."""

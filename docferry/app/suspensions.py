@@ -1,6 +1,6 @@
 """The people whom an operator has shut out, whatever any directory says."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
@@ -32,21 +32,31 @@ def suspended_addresses(catalog: Catalog) -> set[str]:
     return {address for one in suspensions(catalog).values() for address in one.addresses}
 
 
+def is_known(catalog: Catalog, identities: Identities, email: str) -> bool:
+    """Whether this address is in `identities`, or has had a session or a token. If not, it may be mistyped."""
+    addresses = identities.addresses_of(email)
+    is_configured = not addresses.isdisjoint(identities.people())
+    return is_configured or any(catalog.state.get(key, _Record).revision for key in _sign_in_keys(addresses))
+
+
 def suspend(catalog: Catalog, identities: Identities, email: str, by: str, reason: str) -> Suspension:
     """Shut a person out under each of their addresses, and end their sessions and tokens."""
     earlier = suspensions(catalog).get(email)
     addresses = frozenset(identities.addresses_of(email)).union(earlier.addresses if earlier else ())
     suspension = Suspension(by=by, reason=one_line(reason), at=datetime.now(UTC), addresses=addresses)
     _change(catalog, lambda people: people | {email: suspension})
-    for address in addresses:
-        catalog.state.delete(sessions_key(address))
-        catalog.state.delete(tokens_key(token_owner(address)))
+    for key in _sign_in_keys(addresses):
+        catalog.state.delete(key)
     return suspension
 
 
 def unsuspend(catalog: Catalog, email: str) -> None:
     """End every suspension that covers this address."""
     _change(catalog, lambda people: {other: one for other, one in people.items() if email not in one.addresses})
+
+
+def _sign_in_keys(addresses: Iterable[str]) -> list[str]:
+    return [key for address in addresses for key in (sessions_key(address), tokens_key(token_owner(address)))]
 
 
 def _change(catalog: Catalog, change: Callable[[dict[str, Suspension]], dict[str, Suspension]]) -> None:

@@ -44,7 +44,11 @@ def test_a_suspension_ends_sessions_and_tokens_and_covers_other_addresses(rig):
 
     assert (statuses(), len(rig.found_by("robert@example.com"))) == ((200, 200), 2)
 
-    assert rig.run("suspend", "Bob@Example.com", "--reason", "Left").returncode == 0
+    suspended, mistyped = (
+        rig.run("suspend", "Bob@Example.com", "--reason", "Left"),
+        rig.run("suspend", "bbo@example.com"),
+    )
+    assert [(one.returncode, "spelling" in one.stdout) for one in (suspended, mistyped)] == [(0, False), (0, True)]
 
     assert (statuses(), rig.found_by(BOB), rig.found_by("robert@example.com")) == ((401, 401), set(), set())
     assert rig.browser(BOB).get("/api/search").status_code == 401

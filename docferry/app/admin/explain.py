@@ -55,6 +55,7 @@ class Explainer:
         self._query = query
         self._search = SearchService(config, lambda: catalog)
         self._out_of_date = out_of_date(config, catalog)
+        self._takedowns = takedowns_of(catalog.state, list(config.sources))
 
     def explain(self, target: str) -> list[Explanation]:
         """Explain each document that the target names or, if there is none, why each source has none."""
@@ -89,7 +90,7 @@ class Explainer:
     def _why(self, name: str, document: IndexedDocument) -> str:
         """Put the deciding fact into words. Whether the file is found is never decided here, but by a real search."""
         viewer, readers, denied = self._access.viewer, document.readers or [NOBODY], document.denied or []
-        if entry := takedowns_of(self._catalog.state, [name])[name].with_id(document.sync.takedown):
+        if entry := self._takedowns[name].with_id(document.sync.takedown):
             what = "It was hidden" if entry.path == document.path else f"It was hidden with {entry.path}"
             why = f": {entry.reason}" if entry.reason else "."
             return f"{what} by {entry.by} on {entry.at.astimezone():%Y-%m-%d}{why}"

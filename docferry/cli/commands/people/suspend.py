@@ -16,10 +16,13 @@ def suspend(config_file: Path, email: str | None, reason: str) -> None:
     if email is None:
         raise UsageError("Give the address of the person to suspend, or add --list to see who is.")
     address, config = str(User.parse(email)), load_config(config_file, with_sources=False)
-    suspension = suspensions.suspend(open_catalog(config), config.identities, address, operator_name(), reason)
+    is_known = suspensions.is_known(catalog := open_catalog(config), config.identities, address)
+    suspension = suspensions.suspend(catalog, config.identities, address, operator_name(), reason)
     print_prose(safe(f"{address} is suspended. Their sessions and tokens have ended, and they cannot sign in."))
     if others := sorted(suspension.addresses - {address}):
         print_prose(safe(f"That also covers {', '.join(others)}, which `identities` gives to the same person."))
+    if not is_known:
+        out.print("This address had no session or token, and is not in `identities`. Check its spelling.")
     out.print("If they have an account in Kibana, take that away too.")
 
 
