@@ -1,4 +1,4 @@
-"""Run: python -m benchmarks [CASE...]. With no case, all run but `million`."""
+"""Run: python -m benchmarks [CASE...]. With no case, all run but `million` and `reviewing`."""
 
 import gc
 import sys
@@ -7,14 +7,14 @@ from benchmarks.bench import Bench
 from benchmarks.clouds import latency, unchanged, workers
 from benchmarks.documents import documents
 from benchmarks.relevance import relevance
-from benchmarks.scale import memory, million, reconciling, starting
+from benchmarks.scale import memory, million, reconciling, reviewing, starting
 from benchmarks.semantic import semantic
 from docferry.cli import GC_THRESHOLD
 from docferry.cli.logs import configure_logs
 from docferry.local.manager import LocalServices
 
 USUAL = [documents, latency, reconciling, unchanged, memory, starting, workers, relevance, semantic]
-CASES = {case.__name__: case for case in (*USUAL, million)}
+CASES = {case.__name__: case for case in (*USUAL, million, reviewing)}
 
 if unknown := set(sys.argv[1:]) - CASES.keys():
     sys.exit(f"There is no case named {', '.join(unknown)}. Choose from {', '.join(CASES)}.")

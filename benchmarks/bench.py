@@ -49,6 +49,7 @@ class Bench:
         self._home, self._work = services.home.path, tempfile.TemporaryDirectory()
         os.chmod(self._work.name, 0o711)  # The folders above a share count towards its readers.
         self.work = Path(self._work.name)
+        self.output = self.work / "output"
         self.node = requests.Session()
         self.node.auth, self.node.trust_env = services.node.credentials(), False
 
@@ -68,20 +69,25 @@ class Bench:
         for index in self.ask("GET", f"/{PREFIX}*"):
             self.ask("DELETE", f"/{index}")
 
-    def start(self, *arguments, stderr=subprocess.DEVNULL):
+    def start(self, *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
         command = [sys.executable, "-m", "docferry", *map(str, arguments)]
-        return psutil.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=stderr)
+        return psutil.Popen(command, env=ENVIRONMENT, stdout=stdout, stderr=stderr)
 
-    def sync(self, config, files=None):
-        """The whole command, from its start. `files` is how many it must have read."""
-        with self.timed() as run, self.start("sync", "--json", "-c", config) as job:
+    def command(self, *arguments):
+        """Measure a whole command, from its start. What it prints is then in the file `self.output`."""
+        with self.output.open("wb") as output, self.timed() as run, self.start(*arguments, stdout=output) as job:
             while job.poll() is None:
                 with suppress(psutil.Error):
                     held = sum(process.memory_info().rss for process in (job, *job.children()))
                     run.megabytes = max(run.megabytes, held / 1e6)
                 with suppress(psutil.TimeoutExpired):
                     job.wait(0.25)
-            (report,) = json.load(job.stdout)
+        return run
+
+    def sync(self, config, files=None):
+        """`files` is how many it must have read."""
+        run = self.command("sync", "--json", "-c", config)
+        (report,) = json.loads(self.output.read_bytes())
         assert report["completed"] and files in (None, sum(report["read"].values())), report  # noqa: PT018
         return run
 

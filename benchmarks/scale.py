@@ -74,6 +74,16 @@ def million(bench):
     yield from _searching(bench, 1_000_000)
 
 
+def reviewing(bench):
+    """The source is paused, since a review needs only names and readers."""
+    bench.command("pause", "files", "-c", config := _folder(bench, 1_000_000))
+    bench.sync(config, 0)
+    for whose in ("ann@example.com", "--exposed"):
+        run = bench.command("access", whose, "--csv", "-c", config)
+        with bench.output.open("rb") as lines:
+            yield f"access {whose}: {sum(1 for _ in lines) - 1:,} rows, {run.megabytes:.0f} MB. {run}"
+
+
 def starting(bench):
     def show_help():
         with bench.timed() as run:
