@@ -5,8 +5,8 @@ RUN apt-get update \
         libmwaw-tools libstaroffice-tools libwpd-tools libwps-tools \
     && rm -r /var/lib/apt/lists
 
-# The heif extra opens HEIC pictures, and brings GPL libraries. To leave it out: --build-arg EXTRAS=mcp,semantic,workers
-ARG EXTRAS=heif,mcp,semantic,workers
+# The heif extra opens HEIC pictures, and brings GPL libraries. To leave it out, pass the others with --build-arg.
+ARG EXTRAS=heif,mcp,microsoft,s3,semantic,smb,workers
 COPY . /source
 RUN pip install --no-cache-dir "/source[$EXTRAS]" \
     && rm -r /source \

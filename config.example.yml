@@ -30,6 +30,13 @@ sources:
   #   type: google_drive
   #   credentials_file: drive.json
 
+  # intranet:
+  #   type: web
+  #   start_urls: [https://intranet.example.com/]
+  #   readers: ["domain:example.com"]
+
+  # The types microsoft_365, smb and s3 each need an extra, and have a guide in the manual.
+
   # A script fills this source, through Workplace Search's custom source API.
   # wiki:
   #   type: custom

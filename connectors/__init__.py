@@ -1,14 +1,18 @@
 """The connectors, which report what a source holds and decide nothing, and the names that one is written with."""
 
 from connectors.errors import CursorExpired, FileRefused, Interrupted, NotSignedIn, SetupError, SourceError
-from connectors.items import Access, Barrier, Checkpoint, Event, Gone, Item, Lost, Notice, Person
+from connectors.items import Access, Barrier, Checkpoint, Event, Expired, Gone, Item, Lost, Notice, Person, Unknown
 from connectors.protocol import (
     ChangeFeed,
+    Closing,
     Connector,
     ConnectorSettings,
     Context,
+    Crawling,
     Dialog,
     Directory,
+    LastScan,
+    Limited,
     Lookup,
     OwnDomains,
     Rechecking,
@@ -21,17 +25,22 @@ __all__ = [
     "Barrier",
     "ChangeFeed",
     "Checkpoint",
+    "Closing",
     "Connector",
     "ConnectorSettings",
     "Context",
+    "Crawling",
     "CursorExpired",
     "Dialog",
     "Directory",
     "Event",
+    "Expired",
     "FileRefused",
     "Gone",
     "Interrupted",
     "Item",
+    "LastScan",
+    "Limited",
     "Lookup",
     "Lost",
     "NotSignedIn",
@@ -42,5 +51,6 @@ __all__ = [
     "SetupError",
     "SignIn",
     "SourceError",
+    "Unknown",
     "Watching",
 ]

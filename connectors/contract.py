@@ -1,7 +1,7 @@
 """Tests that every connector should pass. Inherit from one of the classes in a pytest module."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Protocol
@@ -109,6 +109,15 @@ class Contract(ReadOnlyContract):
     They also need the fixture `source`: the empty, `Editable` source that `connect` connects to.
     """
 
+    top = ""
+    """The path of the folder in which the connector shows that source, if that is not its top."""
+    awkward_names: Sequence[str] = AWKWARD_NAMES
+    """Override this if the provider forbids some of the characters."""
+
+    def paths(self, events: Iterable[Event]) -> dict[str, Item]:
+        items = by_path(events).items()
+        return {path.removeprefix(self.top): item for path, item in items if path.startswith(f"{self.top}/")}
+
     @pytest.fixture
     def items(self, connect: Connect, source: Editable) -> dict[str, Item]:
         for number in range(10):
@@ -116,10 +125,12 @@ class Contract(ReadOnlyContract):
         return {event.id: event for event in connect().scan() if isinstance(event, Item)}
 
     def test_an_empty_source_gives_only_a_checkpoint(self, connect: Connect) -> None:
-        assert [type(event) for event in connect().scan() if not isinstance(event, Notice)] == [Checkpoint]
+        events = [event for event in connect().scan() if not isinstance(event, Notice)]
+
+        assert [type(event) for event in events] == [*[Item] * self.top.count("/"), Checkpoint]
 
     def test_a_scan_gives_every_file_and_folder(self, items: dict[str, Item]) -> None:
-        assert {path: item.is_folder for path, item in by_path(items.values()).items()} == {
+        assert {path: item.is_folder for path, item in self.paths(items.values()).items()} == {
             **dict.fromkeys(["/Plans", "/Plans/0", "/Plans/1"], True),
             **{f"/Plans/{number % 2}/Draft {number}.txt": False for number in range(10)},
         }
@@ -128,7 +139,7 @@ class Contract(ReadOnlyContract):
         for path in ("/plans/a.txt", "/plans/deep/b.txt", "/plans-old/c.txt"):
             source.write(path, b"text")
         connector = connect()
-        plans = by_path(connector.scan())["/plans"]
+        plans = self.paths(connector.scan())["/plans"]
 
         names = {item.name for item in by_path(connector.scan(plans.locator)).values()}
 
@@ -138,31 +149,31 @@ class Contract(ReadOnlyContract):
     def test_bytes_arrive_unchanged(self, connect: Connect, source: Editable, size: int) -> None:
         source.write("/data.bin", data := random.Random(size).randbytes(size))
 
-        assert read(connect(), by_path(connect().scan())["/data.bin"]) == data
+        assert read(connect(), self.paths(connect().scan())["/data.bin"]) == data
 
     def test_awkward_names_are_reported_as_they_are(self, connect: Connect, source: Editable) -> None:
-        for name in AWKWARD_NAMES:
+        for name in self.awkward_names:
             source.write(f"/{name} folder/{name}", name.encode())
         connector = connect()
-        found = by_path(connector.scan())
+        found = self.paths(connector.scan())
 
-        for name in AWKWARD_NAMES:
+        for name in self.awkward_names:
             assert read(connector, found[f"/{name} folder/{name}"]) == name.encode()
 
     def test_the_version_follows_the_bytes_and_not_the_name(self, connect: Connect, source: Editable) -> None:
         source.write("/a.txt", b"first")
         source.write("/other.txt", b"other")
-        before = by_path(connect().scan())
+        before = self.paths(connect().scan())
         source.move("/a.txt", "/moved/b.txt")
         source.write("/other.txt", b"edited")
-        after = by_path(connect().scan())
+        after = self.paths(connect().scan())
 
         assert after["/moved/b.txt"].version == before["/a.txt"].version != before["/other.txt"].version
         assert after["/other.txt"].version != before["/other.txt"].version
 
     def test_a_deleted_file_is_refused_or_read_as_it_was(self, connect: Connect, source: Editable) -> None:
         source.write("/a.txt", b"text")
-        item = by_path(connect().scan())["/a.txt"]
+        item = self.paths(connect().scan())["/a.txt"]
         source.delete("/a.txt")
 
         try:
@@ -178,13 +189,15 @@ class Contract(ReadOnlyContract):
             source.write(f"/{name}.txt", b"text")
         *before, start = connect().scan()
         assert isinstance(start, Checkpoint)
-        deleted = by_path(before)["/deleted.txt"]
+        deleted = self.paths(before)["/deleted.txt"]
         source.write("/edited.txt", b"new text")
         source.write("/added.txt", b"text")
         source.delete("/deleted.txt")
 
         events = list(feed.changes(start.cursor))
 
-        assert set(by_path(events)) == {"/edited.txt", "/added.txt"}
+        # A provider may repeat the folders above a change.
+        changed = (one for one in events if isinstance(one, Item) and not (one.is_folder and one in before))
+        assert {item.name for item in changed} == {"edited.txt", "added.txt"}
         assert [event.ref for event in events if isinstance(event, Gone)] == [deleted.ref]
         assert feed.lookup(deleted.ref) is None

@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from email.utils import mktime_tz, parsedate_tz
@@ -67,14 +67,14 @@ class PatientAdapter(HTTPAdapter):
         self._paused_until = 0.0
         self._proxies_for = lru_cache(100)(get_environ_proxies)
 
-    def serve(self, session: requests.Session) -> None:
-        """Send all of a session's requests through this adapter."""
+    def serve(self, session: requests.Session, prefixes: Iterable[str] = ("https://", "http://")) -> None:
+        """Send all of a session's requests through this adapter, or those for addresses that begin like these."""
         # Otherwise Requests reads the whole environment for each request, and lets a .netrc replace our credentials.
         session.trust_env = False
         if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
             session.verify = bundle
-        session.mount("https://", self)
-        session.mount("http://", self)
+        for prefix in prefixes:
+            session.mount(prefix, self)
 
     @stamina.retry(on=_RateLimited, attempts=8, timeout=None, wait_initial=0.5, wait_max=30)
     @stamina.retry(on=Interrupted, attempts=4, timeout=TIMEOUT * 0.75, wait_initial=0.25, wait_jitter=0.25)
@@ -91,16 +91,19 @@ class PatientAdapter(HTTPAdapter):
                 f"Cannot reach {self._provider} at {host} ({_root_cause(error)}). Check the network and run again."
             ) from error
         is_limited = response.status_code == 429 or self._is_rate_limit(response)
-        if is_limited or response.status_code == 503:
-            pause = _retry_after(response) or (MIN_PAUSE if is_limited else 0)
-            if 5 <= pause <= MAX_PAUSE and self._paused_until < time.monotonic():
-                structlog.get_logger().info(f"{self._provider} asks us to wait", seconds=pause)
-            self._paused_until = max(self._paused_until, time.monotonic() + pause)
+        if is_limited or (response.status_code == 503 and _retry_after(response)):
+            self.pause(_retry_after(response))
         if is_limited:
             raise _RateLimited(f"{self._provider} keeps limiting our requests. Run again later.")
         if response.status_code >= 500:
             raise Interrupted(f"{self._provider} keeps answering HTTP {response.status_code}. Run again later.")
         return response
+
+    def pause(self, seconds: float) -> None:
+        """Make all threads wait before their next request."""
+        if 5 <= seconds <= MAX_PAUSE and self._paused_until < time.monotonic():
+            structlog.get_logger().info(f"{self._provider} asks us to wait", seconds=seconds)
+        self._paused_until = max(self._paused_until, time.monotonic() + (seconds or MIN_PAUSE))
 
     def _read_body(self, response: requests.Response) -> None:
         body = bytearray()
@@ -122,17 +125,22 @@ class PatientAdapter(HTTPAdapter):
             time.sleep(pause)
 
 
-def download(response: requests.Response, hasher: Hasher, expected: str | None) -> Iterator[bytes]:
+def download(response: requests.Response, hasher: Hasher | None = None, expected: str | None = None) -> Iterator[bytes]:
     """Yield a streamed body. Raise `Interrupted` if it breaks off or does not have the expected hash."""
     with response:
         try:
             for chunk in response.iter_content(CHUNK_SIZE):
-                hasher.update(chunk)
+                if hasher:
+                    hasher.update(chunk)
                 yield chunk
         except requests.RequestException as error:
-            raise Interrupted(f"A download broke off ({_root_cause(error)}). Run again later.") from error
-    if expected and hasher.hexdigest() != expected:
+            raise broke_off(error) from error
+    if hasher and expected and hasher.hexdigest() != expected:
         raise Interrupted("A download does not match its listed hash: it was cut short, or the file just changed.")
+
+
+def broke_off(error: requests.RequestException) -> Interrupted:
+    return Interrupted(f"A download broke off ({_root_cause(error)}). Run again later.")
 
 
 def _retry_after(response: requests.Response) -> int:

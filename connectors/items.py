@@ -1,7 +1,7 @@
 """The facts that a connector reports."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, WrapSerializer
 
@@ -31,7 +31,7 @@ Text = Annotated[str, BeforeValidator(_escape_surrogates)]
 class Barrier:
     """The reason why a file cannot be read, or a folder cannot be listed."""
 
-    status: Literal["restricted", "unsupported", "too_large", "failed"]
+    status: Literal["restricted", "unsupported", "too_large", "failed", "skipped"]
     reason: str
 
 
@@ -60,14 +60,17 @@ class Item(BaseModel, frozen=True):
     version: str = ""
     """A text that changes with a file's bytes.
 
-    Two files with the same version must have the same bytes, since that is how a move is recognised. A folder's version
-    changes with its sharing, where `recheck` needs that.
+    A new file with the version of one that has gone is taken for a move. Unless `hash` or `identity` proves that, it is
+    downloaded to make sure. A folder's version changes with its sharing, where `recheck` needs that.
     """
     access: Access | None = None
     """Who may read it. None means that this is unknown, so nobody finds it."""
 
     url: str | None = None
-    """The address at which a person opens it. `{path}` stands for its path, percent-encoded."""
+    """The address at which a person opens it.
+
+    `{path}` stands for its path, percent-encoded, and `{path:2}` for that without its first two folders.
+    """
     mime_type: str | None = None
     size: int | None = None
     created_at: AwareDatetime | None = None
@@ -87,6 +90,10 @@ class Item(BaseModel, frozen=True):
     """Why it cannot be read or listed, if that is known already."""
     may_copy: bool = True
     """False if the source lets some of its readers view it, but not copy or download it. Its text is then not shown."""
+    closed: str | None = None
+    """Why nobody may find it just now, not even the source's fixed `readers`. Its stored text is kept."""
+    memo: str = ""
+    """Whatever the connector wants back with this item in `crawl` or `recheck`. It must hold no secret."""
 
     address: Text | None = None
     """The provider's own spelling of the path. Set it only if the feed reports deletions by path."""
@@ -102,6 +109,18 @@ class Item(BaseModel, frozen=True):
     """Whether the account owns it, so that it stays when somebody else's folder around it goes."""
     recheck: Literal["never", "with_ancestors", "always"] = "never"
     """When to ask for `access` again, though the feed has not mentioned this item."""
+
+    @classmethod
+    def skipped(cls, reason: str, *, id: str, **fields: Any) -> Self:
+        """Return the record of a file that is not to be indexed. It keeps a `memo`, and the reason for `explain`.
+
+        It is stored as a folder is, so that no search shows it. Its id is its own, so that the file gets deleted.
+        """
+        return cls(id=cls.skipped_id(id), is_folder=True, barrier=Barrier("skipped", reason), **fields)
+
+    @staticmethod
+    def skipped_id(file_id: str) -> str:
+        return f"skipped:{file_id}"
 
     @property
     def ref(self) -> str:
@@ -121,6 +140,23 @@ class Gone:
     ref: str
     log: str | None = None
     """Set this if the item is known only to have left this log. If another log covers it, it stays."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Reports that a scan could not check the item with this `ref`. It stays as it is stored, with all below it."""
+
+    ref: str
+
+
+@dataclass(frozen=True)
+class Expired:
+    """Reports that one of several change feeds cannot go on. `top` is the folder that its `log` covers.
+
+    That folder gets scanned, and the other feeds go on. Take the feed's new position before you yield this.
+    """
+
+    top: Item
 
 
 @dataclass(frozen=True)
@@ -144,7 +180,7 @@ class Checkpoint:
     cursor: str = ""
 
 
-Event = Item | Gone | Lost | Notice | Checkpoint
+Event = Item | Gone | Unknown | Expired | Lost | Notice | Checkpoint
 
 
 @dataclass(frozen=True)

@@ -41,11 +41,32 @@ GROUP = Kind("group", "ID", r"\S.*")
 DOMAIN = Kind("domain", "NAME", r"[\w.-]+")
 UID = Kind("uid", "N", _NUMBER)
 GID = Kind("gid", "N", _NUMBER)
+SID = Kind("sid", "SID", r"s-1(-\d+)+")
+"""A Windows user or group."""
+ENTRA = Kind("entra", "ID", r"[\da-f-]{36}")
+"""A person in Microsoft 365, by their object id."""
+BOTH = Kind("both", "A&B", r".+&.+")
+"""Whoever has two principals. Only `both` builds these."""
 PERMISSION = Kind("permission", "SOURCE:NAME", r"[^:]+:.*")
 """A permission in one custom source. Only docferry builds these, so that none can reach into another source."""
 
-CONFIGURABLE = (USER, GROUP, DOMAIN, UID, GID)
+CONFIGURABLE = (USER, GROUP, DOMAIN, UID, GID, SID)
 """The kinds that the configuration may name."""
+SIGNED_IN_TO_WINDOWS = frozenset(map(SID.of, ("s-1-1-0", "s-1-5-11", "s-1-5-2")))
+"""Everyone, Authenticated Users and Network, which whoever has any SID holds on a file server."""
+EVERYONE_GROUP = GROUP.of("everyone/")
+"""Begins the name of a group that a provider gives to all of a company's people."""
+
+
+def both(principal: str, gate: str) -> str:
+    """Return the principal of whoever holds a user's or a SID's, and one of the `gates` of a source's settings."""
+    return BOTH.of(f"{principal}&{gate}")
+
+
+def is_company_wide(principal: str) -> bool:
+    """Whether a principal is one of the well-known groups of all staff, such as Windows' Domain Users."""
+    is_domain_users = re.fullmatch(r"sid:s-1-5-21(-\d+){3}-513", principal) is not None
+    return is_domain_users or principal in SIGNED_IN_TO_WINDOWS or principal.startswith(EVERYONE_GROUP)
 
 
 def name_of(principal: str) -> str:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -13,6 +13,17 @@ from connectors.items import Event, Gone, Item, Person
 
 class ConnectorSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     """The base of a connector's section in the configuration."""
+
+    needs_readers: ClassVar[bool] = False
+    """Whether the source knows no readers of its own, so that its `readers` setting is required."""
+
+    def gates(self) -> frozenset[str]:
+        """Return the principals that the connector puts second in `principals.both`."""
+        return frozenset()
+
+    def network_path(self) -> str | None:
+        """Return the default for the source's `network_path` setting."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -23,10 +34,14 @@ class Context:
     """False when the source has fixed readers, so that permissions need not be fetched."""
     skips_folder: Callable[[str], bool] = lambda _path: False
     """Whether the rules leave out the folder at this path, so that it need not be walked."""
+    excludes_file: Callable[[str], bool] = lambda _path: False
+    """Whether `exclude` or a default pattern names the file at this path, or a folder above it."""
     people: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The configured principals of each person, by address."""
     given_to_groups: frozenset[str] = frozenset()
     """The principals that `identities` gives to whole groups. People who are not in `people` may hold them."""
+    domain_sid: Callable[[], str | None] | None = None
+    """Asks the company's `directory` for its Windows domain. If this is set, anyone may hold any SID, uid or gid."""
     private_paths: frozenset[Path] = frozenset()
     """Where docferry's own secrets are on this machine. They must not be read."""
 
@@ -74,6 +89,42 @@ class ChangeFeed(Lookup, Protocol):
         What lies below a changed folder may be left out: a folder that is new, or that follows its own `Gone`,
         gets scanned.
         """
+
+
+class LastScan(Protocol):
+    """The items that the index holds from earlier jobs."""
+
+    may_download: bool
+    """False while downloads are paused. A crawl should then only look for deletions and lost access."""
+
+    def get(self, item_id: str) -> Item | None: ...
+    def __iter__(self) -> Iterator[Item]: ...
+
+
+@runtime_checkable
+class Crawling(Protocol):
+    """A connector that must download files to list them, and so needs to know what it has stored.
+
+    Its files are read in the process that listed them, so a `toolkit.spool.Spool` can hand their bytes to `read`.
+    """
+
+    def crawl(self, last: LastScan) -> Iterator[Event]:
+        """Yield what `scan` would. Jobs call this in its place."""
+
+
+@runtime_checkable
+class Limited(Protocol):
+    """A connector that takes only so many calls of `read`, `lookup` or `recheck` at once from a job."""
+
+    max_concurrency: int
+
+
+@runtime_checkable
+class Closing(Protocol):
+    """A connector that holds connections or temporary files."""
+
+    def close(self) -> None:
+        """Release them. It is called when a command ends or `serve` reloads, and a last request may still follow."""
 
 
 @runtime_checkable

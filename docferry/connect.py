@@ -1,6 +1,9 @@
-"""Creates a source's connector from its configuration."""
+"""Creates a source's connector from its configuration, and closes it."""
 
-from connectors import Connector, Directory, NotSignedIn, registry
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from connectors import Closing, Connector, Directory, NotSignedIn, registry
 from connectors.unavailable import Unavailable, UnavailableDirectory
 from docferry.config import SourceConfig
 from sync.custom.connector import CustomConnector
@@ -17,3 +20,17 @@ def connect(name: str, source: SourceConfig) -> Connector:
     except Exception as error:
         cause = f"{error} Run `docferry auth {name}`." if isinstance(error, NotSignedIn) else describe(error)
         return UnavailableDirectory(cause) if isinstance(kind, Directory) else Unavailable(cause)
+
+
+def disconnect(connector: Connector) -> None:
+    if isinstance(connector, Closing):
+        connector.close()
+
+
+@contextmanager
+def connected(name: str, source: SourceConfig) -> Iterator[Connector]:
+    connector = connect(name, source)
+    try:
+        yield connector
+    finally:
+        disconnect(connector)

@@ -4,8 +4,18 @@ from importlib.util import find_spec
 
 from docferry.errors import UsageError
 
-MODULES = {"heif": "pillow_heif", "mcp": "mcp", "semantic": "fastembed", "workers": "celery"}
+MODULES = {
+    "directory": "ldap3",
+    "heif": "pillow_heif",
+    "mcp": "mcp",
+    "microsoft": "msal",
+    "s3": "boto3",
+    "semantic": "fastembed",
+    "smb": "smbclient",
+    "workers": "celery",
+}
 """A module that each extra brings."""
+OF_SOURCE_TYPE = {"microsoft_365": "microsoft", "s3": "s3", "smb": "smb"}
 
 
 def require_extra(extra: str, needed_by: str) -> None:

@@ -37,6 +37,7 @@ class Service:
         self._listener = Listener()
         self._scheduler: Scheduler | None = None
         self._supervisor: Supervisor | None = None
+        self._sources: Sources | None = None
         self._config: Config | None = None
         self._switching = threading.Lock()
 
@@ -55,6 +56,8 @@ class Service:
             self._scheduler.stop()
             _wait_for(self._scheduler.threads, JOB_STOP_TIMEOUT)
         _wait_for(lease.abandon_all(), LEASE_ABANDON_TIMEOUT)
+        if self._sources:
+            self._sources.close()
 
     def _reload(self) -> None:
         known_problem = self._watcher.problem
@@ -91,7 +94,7 @@ class Service:
         largest_file = max((config.sources[name].extraction.max_file_size for name in config.custom), default=0)
         self._listener.serve(app, config.serve, largest_file + 2 * MAX_REQUEST_SIZE)
         self.stop_jobs()
-        self._scheduler, self._supervisor, self._config = scheduler, supervisor, config
+        self._scheduler, self._supervisor, self._sources, self._config = scheduler, supervisor, sources, config
         scheduler.start()
         supervisor.start()
 

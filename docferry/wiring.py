@@ -10,7 +10,7 @@ import structlog
 from pydantic import HttpUrl, SecretStr
 
 from docferry.config import Config
-from docferry.connect import connect
+from docferry.connect import connect, disconnect
 from docferry.errors import UsageError
 from docferry.extras import require_extra
 from docferry.local.manager import LocalServices
@@ -89,6 +89,10 @@ class Sources:
         assert self.config.tika is not None
         self._tika = Tika(self.config.tika, is_local=not config.tika)
         self._has_started = False
+
+    def close(self) -> None:
+        for connector in self.connectors.values():
+            disconnect(connector)
 
     def catalog(self) -> Catalog:
         return Catalog(self._cluster, with_vectors=bool(self.embedder))

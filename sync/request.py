@@ -13,3 +13,5 @@ class JobRequest:
     """If so, the brake also counts what the service's recent jobs have deleted."""
     only_if_held: bool = False
     """Apply `allow_deletes` only if deletions are held already, so that it passes none that nobody has seen."""
+    may_download: bool = True
+    """False for a crawl while the source's downloads have to wait."""

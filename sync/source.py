@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
-from connectors import Connector
+from connectors import Connector, Limited
 from pipelines.default_excludes import DEFAULT_EXCLUDES
 from pipelines.extract.extractor import Extractor
 from pipelines.index import Catalog, SourceIndex
@@ -13,6 +13,11 @@ from sync.settings import SourceSettings
 from sync.store.cursor import Cursor
 from sync.store.source_state import SourceState
 from sync.workers import Workers
+
+
+def concurrency_of(connector: Connector, usual: int) -> int:
+    """Return how many calls the connector may get at once."""
+    return min(connector.max_concurrency, usual) if isinstance(connector, Limited) else usual
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """Turns the ACLs of a file and of all the folders above it into one list of grants and one of denials."""
 
-from collections.abc import Mapping
 from functools import lru_cache, reduce
 
-from connectors import Access
+from connectors import Access, Context
 from connectors.folder.posix import PosixAcl
 from connectors.principals import ANYONE, USER
 
@@ -15,19 +14,20 @@ class AccessBuilder:
 
     Two lists cannot say "in this group and in that one", so they err towards fewer readers. They are then made exact
     for the people in `identities`, by naming each one for whom they are wrong. An id that is given to a whole group may
-    be held by people who are unknown here, so its denial always stands.
+    be held by people who are unknown here, so its denial always stands. With a `directory`, that goes for every id.
     """
 
-    def __init__(self, people: Mapping[str, frozenset[str]], given_to_groups: frozenset[str]) -> None:
-        self._people = people
-        self._given_to_groups = given_to_groups
+    def __init__(self, context: Context) -> None:
+        self._people = context.people
+        self._given_to_groups = context.given_to_groups
+        self._has_directory = context.domain_sid is not None
         self.build = lru_cache(maxsize=4096)(self._build)
 
     def _build(self, acls: frozenset[PosixAcl]) -> Access:
         allowed = reduce(_intersection, map(_allowed, acls))
         denied = frozenset().union(*map(_denied, acls))
         passing = {email for email, held in self._people.items() if all(acl.allows(held) for acl in acls)}
-        if any(denied & self._people[email] for email in passing):
+        if not self._has_directory and any(denied & self._people[email] for email in passing):
             failing = (email for email in self._people.keys() - passing if denied & self._people[email])
             denied = frozenset(USER.of(email) for email in failing) | (denied & self._given_to_groups)
         if allowed != EVERYONE:

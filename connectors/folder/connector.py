@@ -78,7 +78,7 @@ class FolderConnector:
             re.escape(os.path.join(at, b"")) + rb"[.#]?" + re.escape(name) + rb"([.~#][^/]*)?" for at, name in private
         )
         self._private = re.compile(b"|".join(copies))
-        self._acl_reader, self._access_builder = AclReader(), AccessBuilder(context.people, context.given_to_groups)
+        self._acl_reader, self._access_builder = AclReader(), AccessBuilder(context)
         self._scanned_root: tuple[int, int] | None = None
 
     def check(self) -> Iterator[str]:

@@ -1,6 +1,9 @@
-"""Turns the values of a connector's settings into the plain text that a provider's SDK takes."""
+"""Field types for a connector's settings, and helpers that turn their values into the text that an SDK takes."""
 
-from pydantic import HttpUrl, SecretStr
+from pydantic import BeforeValidator, HttpUrl, SecretStr
+
+one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets people write a list of one value without its brackets."""
 
 
 def base_url(url: HttpUrl | None) -> str | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from connectors import Person, SourceError
-from connectors.principals import GROUP, USER
-from docferry.app.directories import Directories
+from connectors.principals import GROUP, SID, USER, both
+from docferry.app.directories import COMPANY, Directories
 from docferry.app.identities import principals_of
 from docferry.app.suspensions import suspended_addresses
 from docferry.app.users import User
@@ -59,7 +59,8 @@ class AccessResolver:
         if not (principals := confirmed & possible) or suspended & (confirmed | possible):
             return UserAccess(Viewer(frozenset()))
         by_groups = {ANY_GROUP, *self._config.identities.given_to_groups()} if failures else set()
-        unconfirmed = (confirmed | possible | by_groups) - principals
+        by_ids = {ANY_PRINCIPAL} if COMPANY in failures else set()
+        unconfirmed = (confirmed | possible | by_groups | by_ids) - principals
         left_out = dict.fromkeys(self._sources_needing(failures, principals), DIRECTORY_IS_DOWN)
         left_out |= dict.fromkeys(out_of_date(self._config, catalog), OUT_OF_DATE)
         return UserAccess(Viewer(principals, unconfirmed), failures, left_out)
@@ -80,7 +81,10 @@ class AccessResolver:
         config = self._config
         if not (held := principals_of(email, config.identities, [partial(ask, one) for one in self.directories.names])):
             return frozenset()
-        return held.union(*(granted(catalog.identities, *source, held) for source in config.custom.items()))
+        gated = (
+            both(one, gate) for gate in config.gates & held for one in held if SID.matches(one) or USER.matches(one)
+        )
+        return held.union(gated, *(granted(catalog.identities, *source, held) for source in config.custom.items()))
 
     def _last_known(self, name: str, email: str) -> Person:
         """Someone about whom the directory has never answered may have any alias, and so be whomever a file denies."""

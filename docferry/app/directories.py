@@ -1,4 +1,4 @@
-"""Asks the sources' directories about people, with a cache, a timeout, and stored answers for when one is down."""
+"""Asks the directories about people, with a cache, a timeout, and stored answers for when one is down."""
 
 import hashlib
 import threading
@@ -24,6 +24,7 @@ log = structlog.get_logger()
 
 CACHE_SECONDS = 60
 LOOKUP_TIMEOUT = 8
+COMPANY = "the company"  # No source can have this name, and it reads well in "the directory of ...".
 NO_ONE = "nobody@example.invalid"
 
 
@@ -55,13 +56,17 @@ class _Lookup:
 
 
 class Directories:
-    """The directories of all sources that have one. Each goes by the name of its source."""
+    """The `directory` setting's, which goes by `COMPANY`, and those of the sources, which go by their names."""
 
     def __init__(self, config: Config, catalog: Callable[[], Catalog]) -> None:
         # The jobs' connectors will not do, since a rate limit pauses all of a connector's requests.
         connectors = {name: connect(name, source) for name, source in config.sources.items()}
-        self._directories = {name: one for name, one in connectors.items() if isinstance(one, Directory)}
+        self._directories: dict[str, Directory] = {
+            name: one for name, one in connectors.items() if isinstance(one, Directory)
+        }
         self._scopes = {name: _digest(one.scope) for name, one in connectors.items()}
+        if config.directory:
+            self._directories[COMPANY], self._scopes[COMPANY] = config.directory, ""
         self.names = list(self._directories)
         self._catalog = catalog
         self._lookups = TTLCache[tuple[str, str], _Lookup](100_000, CACHE_SECONDS, timer=lambda: time.time())
@@ -79,7 +84,7 @@ class Directories:
             return self._wait_for(self._lookup(name, email))
         except SourceError as error:
             if name not in self._failures:
-                log.warning("Cannot look up people's groups in this source's directory", source=name, cause=str(error))
+                log.warning("Cannot look up people's groups in a directory", of=name, cause=str(error))
             self._failures[name] = time.time(), str(error)
             raise
 

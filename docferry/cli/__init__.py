@@ -9,7 +9,7 @@ from docferry.cli.allocator import limit_arenas
 from docferry.cli.commands import files, indexes, jobs, people, setup
 
 app = typer.Typer(
-    help="Makes Dropbox, Google Drive and file shares searchable in Elasticsearch.",
+    help="Makes a company's cloud drives, file shares and intranet searchable in Elasticsearch.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from connectors.principals import GROUP, USER, is_email, name_of
+from connectors.principals import GROUP, SID, SIGNED_IN_TO_WINDOWS, USER, is_email, name_of
 
 
 def _subject(key: str) -> str:
@@ -32,7 +32,7 @@ class Identities:
             if (principal := waiting.pop()) not in held:
                 held.add(principal)
                 waiting += self._configured.get(principal, ())
-        return frozenset(held)
+        return frozenset(held | SIGNED_IN_TO_WINDOWS if any(map(SID.matches, held)) else held)
 
     def people(self) -> dict[str, frozenset[str]]:
         """Return each configured person's principals by their address, without asking any directory."""

@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from pydantic import Field
 
 from connectors import ConnectorSettings, Context, SignIn, registry
+from connectors.ldap.settings import DirectorySettings
 from connectors.registry import ConnectorType
 from docferry.config.audit import AuditSettings
 from docferry.config.document import ConfigFile, Location
@@ -19,6 +20,7 @@ from docferry.config.secrets import secrets_folder
 from docferry.config.serve import ServeSettings
 from docferry.config.validate import Model, nearest, validate
 from docferry.config.workers import WorkerSettings
+from docferry.extras import OF_SOURCE_TYPE, require_extra
 from docferry.local.home import home_path
 from pipelines.embed.settings import SemanticSettings
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
@@ -32,6 +34,9 @@ from sync.custom import settings as custom
 from sync.schedule import ScheduleSettings
 from sync.settings import BrakeSettings, Principals, SourceSettings
 
+if TYPE_CHECKING:
+    from connectors.ldap.directory import LdapDirectory
+
 
 class _Sections(Settings, frozen=True):
     elasticsearch: ElasticsearchSettings = ElasticsearchSettings()
@@ -42,6 +47,7 @@ class _Sections(Settings, frozen=True):
     schedule: ScheduleSettings = ScheduleSettings()
     brake: BrakeSettings = BrakeSettings()
     identities: dict[Subject, Principals] = Field(default_factory=dict)
+    directory: DirectorySettings | None = None
     workers: WorkerSettings | None = None
     audit: AuditSettings | None = None
     semantic: SemanticSettings | None = None
@@ -88,7 +94,7 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         for number, pin in enumerate(sections.pins if needs_sources else ()):
             if (pinned := pin.location.source) and pinned not in sections.sources:
                 file.report(("pins", number, "file"), f"names the source {pinned}, which is not under `sources`")
-        for name, login in {"elasticsearch": sections.elasticsearch, "kibana": sections.kibana}.items():
+        for name, login in ((name, getattr(sections, name)) for name in ("elasticsearch", "kibana", "directory")):
             if login and login.ca_certs and not login.ca_certs.exists():
                 file.report((name, "ca_certs"), f"names {login.ca_certs}, which does not exist")
     file.raise_problems()
@@ -99,9 +105,14 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
     named = _files_named_by(sources)
     other_files = frozenset({secrets_folder(file.path), *file.secret_files, *named})
     secrets = {file.path, home_path(), secrets_folder(file.path), *file.secret_files, *filter(Path.is_file, named)}
+    directory = _open_directory(sections.directory) if sections.directory else None
     for name, source in sources.items():
         context = replace(
-            source.context, people=people, given_to_groups=given_to_groups, private_paths=frozenset(secrets)
+            source.context,
+            people=people,
+            given_to_groups=given_to_groups,
+            domain_sid=directory.domain_sid if directory else None,
+            private_paths=frozenset(secrets),
         )
         sources[name] = replace(source, context=context)
     plain = {
@@ -109,7 +120,16 @@ def _load(file: ConfigFile, *, needs_sources: bool) -> Config:
         for name in ("elasticsearch", "tika", "extraction", "kibana", "serve", "workers", "audit", "synonyms", "pins")
     }
     semantic = sections.semantic and _with_model_folder(file, sections.semantic)
-    return Config(**plain, semantic=semantic, identities=identities, sources=sources, other_files=other_files)
+    return Config(
+        **plain, semantic=semantic, identities=identities, directory=directory, sources=sources, other_files=other_files
+    )
+
+
+def _open_directory(settings: DirectorySettings) -> "LdapDirectory":
+    require_extra("directory", "`directory`")
+    from connectors.ldap.directory import LdapDirectory
+
+    return LdapDirectory(settings)
 
 
 def _with_model_folder(file: ConfigFile, semantic: SemanticSettings) -> SemanticSettings:
@@ -136,19 +156,35 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
         for key in values.keys() & {"include", "exclude", "schedule", "brake", "max_outage", "network_path"}:
             file.report((*at, key), "has no effect on a custom source, which holds whatever is pushed to it")
     else:
+        if extra := OF_SOURCE_TYPE.get(common.type):
+            require_extra(extra, f"The source {name}")
         kind = registry.connector_type(common.type)
         model = kind.Settings
+        if model.needs_readers and not file.was_written((*at, "readers")):
+            file.report((*at, "readers"), 'is missing. It says who finds the files, such as ["domain:example.com"]')
         if isinstance(kind, SignIn) and kind.secret_setting not in own:
             own |= _stored_secret(file, name, kind, kind.secret_setting)
     if not (settings := validate(file, model, own, at, other_keys=common_keys)):
         return None
     rules = common.rules()
-    context = Context(needs_access=common.readers is None, skips_folder=lambda path: not rules.admit(path, True))
+    context = Context(
+        needs_access=common.readers is None,
+        skips_folder=lambda path: not rules.admit(path, True),
+        excludes_file=rules.excludes_file,
+    )
     selection = common.model_copy(
         update={name: _with_overrides(getattr(defaults, name), getattr(common, name)) for name in ("brake", "schedule")}
     )
     extraction = _with_overrides(defaults.extraction, common.extraction)
-    return SourceConfig(common.type, settings, context, selection, extraction, common.weight, common.network_path)
+    return SourceConfig(
+        common.type,
+        settings,
+        context,
+        selection,
+        extraction,
+        common.weight,
+        common.network_path or settings.network_path(),
+    )
 
 
 def _report_clashes(file: ConfigFile, serve: ServeSettings, sources: dict[str, SourceConfig]) -> None:

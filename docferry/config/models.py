@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from connectors import ConnectorSettings, Context
 from docferry.config.audit import AuditSettings
@@ -19,6 +20,9 @@ from pipelines.index.search.tuning import Pin, Tuning
 from sync.custom.settings import CustomSettings
 from sync.report import NO_FILES
 from sync.settings import SourceSettings
+
+if TYPE_CHECKING:
+    from connectors.ldap.directory import LdapDirectory
 
 NO_DOCUMENTS = (
     "This source has no documents. Check that the script that sends them runs, with this source's URL and token."
@@ -63,6 +67,7 @@ class Config:
     kibana: KibanaSettings | None = None
     serve: ServeSettings = field(default_factory=ServeSettings)
     identities: Identities = field(default_factory=Identities)
+    directory: "LdapDirectory | None" = None
     workers: WorkerSettings | None = None
     audit: AuditSettings | None = None
     semantic: SemanticSettings | None = None
@@ -76,6 +81,11 @@ class Config:
     def custom(self) -> dict[str, CustomSettings]:
         """The settings of the custom sources, by name."""
         return {name: one.settings for name, one in self.sources.items() if isinstance(one.settings, CustomSettings)}
+
+    @property
+    def gates(self) -> frozenset[str]:
+        """The principals that some source needs its readers to hold as well, such as a share's `share_readers`."""
+        return frozenset().union(*(source.settings.gates() for source in self.sources.values()))
 
     @property
     def tuning(self) -> Tuning:

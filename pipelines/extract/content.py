@@ -19,6 +19,7 @@ Status = Literal[
     "failed",
     "excluded",
     "hidden",
+    "skipped",
 ]
 
 

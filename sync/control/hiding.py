@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import structlog
 
+from connectors.toolkit.sketch import sketch_of
 from pipelines.index import SourceIndex
 from pipelines.index.schema.document import SyncFields
 from pipelines.index.schema.fields import Field
@@ -15,7 +16,6 @@ from pipelines.index.store.conditions import Combination, Terms
 from pipelines.index.store.state import Conflict, State
 from pipelines.index.store.trash import Trash, TrashError
 from sync.errors import SyncError
-from sync.model.sketch import sketch_of
 from sync.store.lease import NoLease
 from sync.store.loader import load_in_batches
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of

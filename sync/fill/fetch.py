@@ -19,7 +19,7 @@ from sync.fill.stall import IdleTimer
 from sync.model.codec import decode_item
 from sync.model.document import Document, ExtractionResult
 from sync.model.retries import schedule_retry
-from sync.source import Source
+from sync.source import Source, concurrency_of
 
 ASSUMED_EXPORT_SIZE = 10_000_000
 MAX_IN_MEMORY = 1_000_000  # Making and removing a file on disk takes longer than reading one this small.
@@ -45,11 +45,12 @@ def unexpected_failure(document: Document, error: Exception) -> ExtractionResult
 class Fetcher:
     """Downloads and extracts files, from several threads at once."""
 
-    def __init__(self, source: Source, cache: ContentCache, idle: IdleTimer) -> None:
+    def __init__(self, source: Source, cache: ContentCache, idle: IdleTimer, threads: int) -> None:
         self._source = source
         self._extractor = source.extractor
         self._cache = cache
         self._disk = ByteSemaphore(temporary_folder.download_budget())
+        self._download_slots = threading.Semaphore(concurrency_of(source.connector, threads))
         self._idle = idle
         self._counting = threading.Lock()
         self.downloads = 0
@@ -155,7 +156,7 @@ class Fetcher:
         """Yield a file's bytes. Any error in the connector counts as the source's, and never as this machine's."""
         on_pause.set(self._idle.pause)
         try:
-            with closing(self._source.connector.read(locator)) as chunks:
+            with self._download_slots, closing(self._source.connector.read(locator)) as chunks:
                 for chunk in chunks:
                     self._idle.received(len(chunk))
                     yield chunk

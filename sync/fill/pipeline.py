@@ -82,9 +82,9 @@ class _Pipeline:
         idle: IdleTimer,
         should_write: Callable[[ExtractionResult], bool],
     ) -> None:
-        self._tika = source.extractor.tika
+        self._threads = source.extractor.tika.concurrency + DOWNLOAD_THREADS
         self._cache = cache
-        self._fetcher = Fetcher(source, cache, idle)
+        self._fetcher = Fetcher(source, cache, idle, self._threads)
         self._writer = Writer(source.name, source.index, lease)
         self._report = report
         self._progress = progress
@@ -105,7 +105,7 @@ class _Pipeline:
         """Read files in parallel, but stop early once so many are suspects that an outage is the likelier cause."""
         tasks = iter(lambda: next(files, None) if len(self._suspects) < MAX_SUSPECTS else None, None)
         pool = WorkerPool(tasks, self._attempt, Attempt.size, BATCH_SIZE)
-        with closing(pool.batches(threads=self._tika.concurrency + DOWNLOAD_THREADS)) as batches:
+        with closing(pool.batches(threads=self._threads)) as batches:
             for batch in batches:
                 self._write(batch)
 

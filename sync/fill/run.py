@@ -7,6 +7,7 @@ from itertools import takewhile
 
 import structlog
 
+from connectors import Crawling
 from pipelines.extract.dependencies import missing_tools
 from sync.batching import batched
 from sync.dispatch import Dispatcher
@@ -47,7 +48,8 @@ class _Fill:
 
     def run(self) -> None:
         """Let any workers go first, and then read here whatever is still due."""
-        if workers := self.source.workers:
+        # A crawl has left the files' bytes in this process, and workers would download them again.
+        if (workers := self.source.workers) and not isinstance(self.source.connector, Crawling):
             while self._refill():
                 while self.due.has_untaken():
                     self._dispatch(workers)

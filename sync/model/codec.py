@@ -7,6 +7,7 @@ processor is free to change the others. The JSON inside `sync` uses the field na
 
 import hashlib
 import posixpath
+import re
 import unicodedata
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,7 @@ from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
 
 PENDING_REASON = "The file is waiting to be read."
+PATH_IN_A_URL = re.compile(r"\{path(?::(\d{1,3}))?\}")
 CONTENT = TypeAdapter(Content)
 
 
@@ -50,7 +52,7 @@ def encode(document: Document, source: str) -> IndexedDocument:
         name=item.name,
         name_parts=unicodedata.normalize("NFC", item.name),
         path=path,
-        url=item.url.replace("{path}", quote(path)) if item.url and "{path}" in item.url else item.url,
+        url=item.url and PATH_IN_A_URL.sub(lambda found: quote(_without_top(path, int(found[1] or 0))), item.url),
         extension=(posixpath.splitext(item.name)[1][1:].lower() or None) if has_extension else None,
         mime_type=mime_type,
         kind=None if item.is_folder else kind_of(mime_type or ""),
@@ -95,6 +97,10 @@ def decode_place(own: SyncFields) -> Placement:
 
 def decode_pushed(own: SyncFields) -> Pushed | None:
     return Pushed.model_validate_json(own.pushed) if own.pushed else None
+
+
+def _without_top(path: str, folders: int) -> str:
+    return "/".join(["", *path.split("/")[1 + folders :]])
 
 
 def _extraction_fields(document: Document) -> ExtractionFields:

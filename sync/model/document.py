@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from connectors import Item
+from connectors.toolkit.sketch import are_similar, sketch_of
 from pipelines.extract.content import Content
 from pipelines.extract.private_keys import without_keys
 from pipelines.index.schema.embedding import Embedding, embedding_key
@@ -12,7 +13,6 @@ from pipelines.index.schema.ingest import preview
 from pipelines.index.schema.takedowns import Takedowns
 from sync.model.placement import EffectiveAcl, Placement
 from sync.model.pushed import Pushed
-from sync.model.sketch import are_similar, sketch_of
 
 MAX_CLOCK_SKEW = timedelta(minutes=5)
 
@@ -87,10 +87,15 @@ class Document:
         # The rules now allow a private key here, and one may have been cut out of the stored text.
         if place.may_be_a_key and not (before.place.may_be_a_key or before.result.key):
             return cls(item, place, pending=True)
+        earlier = replace(before.result, attempts=0, retry_at=None)
+        # Two files can share a version, so nobody finds this text until the fill has found the same bytes.
+        if not _is_same_file(before.item, item):
+            if earlier.key and before.item.size == item.size:
+                return cls(item, place, earlier, pending=True, text_audience=EffectiveAcl())
+            return cls(item, place, pending=True)
         if not before.pending and same_bytes(before.item, item):
             return cls(item, place, before.result)
         # Earlier text stays searchable until the new arrives, but not for anyone who could not read it then.
-        earlier = replace(before.result, attempts=0, retry_at=None)
         trusted = before.text_audience or before.place.audience
         if not place.audience.exceeds(trusted):
             return cls(item, place, earlier, pending=True)
@@ -160,6 +165,11 @@ def hidden_content(content: Content | None, is_pushed: bool) -> Content:
     return Content(
         "hidden", "An operator has hidden it.", digest=content.digest if content else None, conditions=conditions
     )
+
+
+def _is_same_file(before: Item, now: Item) -> bool:
+    proofs = ((before.id, now.id), (before.identity, now.identity), (before.hash, now.hash))
+    return any(ours and ours == theirs for ours, theirs in proofs)
 
 
 def same_bytes(before: Item, now: Item) -> bool:

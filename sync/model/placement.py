@@ -53,7 +53,7 @@ class Placement(BaseModel, frozen=True):
     held_at: datetime | None = None
     """Since when its deletion has been waiting for approval, if it has left the source."""
     shut: bool = False
-    """It is in or below a folder that we cannot list, so who may read it now is unknown."""
+    """It is closed to us, or is below a folder that we cannot list, so who may read it now is unknown."""
     withdrawn: bool = False
     """Its source has been failing for longer than `max_outage`, so its readers can no longer be trusted."""
     may_be_a_key: bool = False
@@ -75,7 +75,7 @@ class Placer:
         alias = f"{folder.alias or folder.path}/{item.alias or item.name}" if folder.alias or item.alias else None
         if depth_of(path) > MAX_DEPTH or (self.rules and not self.rules.admit(path, item.is_folder, alias)):
             return None
-        shut = folder.shut or (item.is_folder and item.barrier is not None)
+        shut = folder.shut or item.closed is not None or (item.is_folder and item.barrier is not None)
         # A parent that we cannot see counts too: it may appear, and must then find its children.
         above = dict.fromkeys(ref for ref in (*folder.ancestors, folder_ref, item.parent) if ref)
         access = item.access if self.fixed_readers is None else Access(grants=self.fixed_readers)

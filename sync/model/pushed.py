@@ -87,7 +87,7 @@ class Pushed(BaseModel, frozen=True):
             exported=not self.upload,  # A title has no extension.
             created_at=parse_time(self.sent.get("created_at")),
             updated_at=parse_time(self.sent.get(LAST_UPDATED)) or self.pushed_at,
-            url=(url := self._line("url", 8000)) and url.replace("{path}", "%7Bpath%7D"),
+            url=(url := self._line("url", 8000)) and url.replace("{path}", "%7Bpath%7D").replace("{path:", "%7Bpath:"),
             mime_type=self._line("mime_type"),
             created_by=self._line("created_by"),
             updated_by=self._line("updated_by"),

@@ -47,12 +47,25 @@ class Rules:
         )
         return next(filter(None, above), None) or self._rule_against(path, is_folder, alias)
 
+    def excludes_file(self, path: str) -> bool:
+        """Whether a file is left out for any reason but that `include` does not name it."""
+        folder = path.rpartition("/")[0]
+        is_named = self._exclusion_of(path, False, None) is not None
+        return is_named or bool(folder and self.excluded_by(folder, True))
+
     def _rule_against(self, path: str, is_folder: bool, alias: str | None) -> str | None:
+        if exclusion := self._exclusion_of(path, is_folder, alias):
+            return exclusion
+        if self._include and not self._is_included(_subjects(path, is_folder, alias), is_folder):
+            return f"`include`, which has only {', '.join(pattern.text for pattern in self._include)}"
+        return None
+
+    def _exclusion_of(self, path: str, is_folder: bool, alias: str | None) -> str | None:
         if depth_of(path) > MAX_DEPTH:
             return f"the limit of {MAX_DEPTH} levels of folders: it lies too deep"
         if (default := default_exclude(path.rpartition("/")[2])) and not self.is_reincluded(path, is_folder, alias):
             return default
-        if not self.patterns:
+        if not self._exclude:
             return None
         subjects = _subjects(path, is_folder, alias)
         # People write such a name as their source shows it. For `include`, that would admit a folder of that name too.
@@ -60,8 +73,6 @@ class Rules:
         matches = self._excludes_matching(subjects) or self._excludes_matching(as_shown)
         if matches and not matches[-1].is_exception:
             return f"the `exclude` pattern {matches[-1].text}"
-        if self._include and not self._is_included(subjects, is_folder):
-            return f"`include`, which has only {', '.join(pattern.text for pattern in self._include)}"
         return None
 
     def _excludes_matching(self, subjects: list[str]) -> list[Pattern]:

@@ -5,7 +5,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from connectors import ChangeFeed, Checkpoint, Connector, Event, Gone, Item, Lost, Notice, Rechecking
+from connectors import (
+    ChangeFeed,
+    Checkpoint,
+    Connector,
+    Crawling,
+    Event,
+    Expired,
+    Gone,
+    Item,
+    Lost,
+    Notice,
+    Rechecking,
+    Unknown,
+)
 from connectors.http import MAX_CONCURRENT_REQUESTS
 from connectors.naming import some_of
 from pipelines.depth import MAX_DEPTH
@@ -15,8 +28,10 @@ from pipelines.index.store.conditions import Terms
 from sync.batching import batched
 from sync.errors import SyncError
 from sync.progress import Progress
+from sync.reconcile.last_scan import StoredItems
 from sync.reconcile.lookups import PendingLookups
 from sync.reconcile.tree import Tree
+from sync.source import concurrency_of
 
 T = TypeVar("T")
 
@@ -33,13 +48,15 @@ class Gatherer:
         self.lost: list[str] = []
         self.notices: list[str] = []
 
-    def full(self, index: SourceIndex | None) -> str:
+    def full(self, index: SourceIndex | None, *, may_download: bool = True) -> str:
         """Scan the source, and read the whole index if there is one. Return the cursor."""
         tree, lookups = self._tree, PendingLookups(self._tree)
-        cursor = self._add_until_checkpoint(self._connector.scan())
-        if index:
-            index.refresh()
-            tree.add_stored(index.scan())
+        if isinstance(self._connector, Crawling):
+            self._load_all(index)
+            cursor = self._add_until_checkpoint(self._connector.crawl(StoredItems(tree.db, may_download)))
+        else:
+            cursor = self._add_until_checkpoint(self._connector.scan())
+            self._load_all(index)
         tree.find_live(after_full_scan=True)
         if isinstance(feed := self._connector, ChangeFeed):
             asked = not self.lost and self._ask(lookups.missed_by_the_full_scan(), partial(_confirm, feed))
@@ -68,6 +85,11 @@ class Gatherer:
                 f"Folders are indexed {MAX_DEPTH} levels deep, so what is in {some_of(paths)} is too deep "
                 "and left out. Move it higher up, or add its folder to `exclude`."
             )
+
+    def _load_all(self, index: SourceIndex | None) -> None:
+        if index:
+            index.refresh()
+            self._tree.add_stored(index.scan())
 
     def _load(self, index: SourceIndex, lookups: PendingLookups) -> bool:
         """Load the first kind of stored item that the tree lacks. Returns whether there was any."""
@@ -101,14 +123,14 @@ class Gatherer:
             for event in self._connector.scan(folder.locator):
                 if isinstance(event, Item) and event.is_folder:
                     lookups.mark_scanned(event)
-                if isinstance(event, Item | Gone):
+                if isinstance(event, Item | Gone | Unknown | Expired):
                     self._add(event)
         return asked
 
     def _ask(self, subjects: Iterator[T], ask: Callable[[T], Item | Gone | None]) -> bool:
         """Ask the source about each subject, and add its answers to the tree. Returns whether there were any."""
         asked = False
-        with ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS) as pool:
+        with ThreadPoolExecutor(concurrency_of(self._connector, MAX_CONCURRENT_REQUESTS)) as pool:
             for batch in batched(subjects, 8 * MAX_CONCURRENT_REQUESTS):
                 asked = True
                 for answer in filter(None, pool.map(ask, batch)):
@@ -130,7 +152,7 @@ class Gatherer:
             "The source's list of files ended early and may be incomplete, so it was not applied. Run the sync again."
         )
 
-    def _add(self, event: Item | Gone) -> None:
+    def _add(self, event: Item | Gone | Unknown | Expired) -> None:
         self._tree.add_event(event)
         self._progress.advance()
 

@@ -10,10 +10,11 @@ from functools import partial
 
 import structlog
 
-from connectors import ChangeFeed, Connector, CursorExpired, Lookup
+from connectors import ChangeFeed, Connector, Crawling, CursorExpired, Lookup
 from pipelines.index import SourceIndex
 from pipelines.index.store.state import State
 from sync.control.hiding import settle
+from sync.control.pausing import reason_to_wait
 from sync.errors import JOB_ERRORS, LateWrite
 from sync.model.placement import Placer
 from sync.progress import Progress
@@ -127,7 +128,8 @@ class _Reconcile:
         source, cursor = self.source, self.cursor
         is_counted, report = self.request.is_from_service, self.report
         recently_deleted = max(report.files["deleted"], self.recent.count if is_counted else 0)
-        with _planned(source, source.index, cursor, self.request, report, self.progress, recently_deleted) as gathered:
+        request = _within_pause(self.request, source, source.state)
+        with _planned(source, source.index, cursor, request, report, self.progress, recently_deleted) as gathered:
             if plan := gathered.plan:
                 # If we stop half-way, the next job must repeat this one: the same changes again, or another full scan.
                 cursor.save(gathered.since, settled=False)
@@ -174,7 +176,8 @@ def dry_run(
 ) -> dict[Action, Tally]:
     """Return what a reconcile would do. It writes nothing, and so needs no lease."""
     cursor = Cursor(state, spec.name, spec.scope, index)
-    with _planned(spec, index, cursor, _limit_approval(request, index), report, progress) as gathered:
+    request = _within_pause(_limit_approval(request, index), spec, state)
+    with _planned(spec, index, cursor, request, report, progress) as gathered:
         return gathered.plan.tallies_with_breakdown()
 
 
@@ -199,7 +202,7 @@ def _planned(
                 if index and since is not None and (feed := _feed(spec.connector, request, cursor)):
                     position = gatherer.incremental(index, feed, since, last_job_finished=cursor.settled)
                 else:
-                    position = gatherer.full(index)
+                    position = gatherer.full(index, may_download=request.may_download)
             except CursorExpired as error:
                 if since is None:
                     raise
@@ -213,6 +216,12 @@ def _planned(
             report.hold = _brake(plan, spec, index, cursor, request, recently_deleted, gatherer.lost)
             yield _Gathered(plan, since, None if gatherer.lost else position)
             return
+
+
+def _within_pause(request: JobRequest, spec: SourceSpec, state: State) -> JobRequest:
+    """A crawl downloads as it lists, so it too must heed a pause and the quiet hours."""
+    must_wait = isinstance(spec.connector, Crawling) and reason_to_wait(state, spec.name, spec.settings.schedule)
+    return replace(request, may_download=not must_wait)
 
 
 def _limit_approval(request: JobRequest, index: SourceIndex | None) -> JobRequest:

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from connectors import Gone, Item
+from connectors import Expired, Gone, Item, Unknown
 from pipelines.depth import MAX_DEPTH
 from pipelines.index.schema.document import SyncFields
 from sync.model.codec import decode_item, serialize
@@ -25,6 +25,8 @@ SCHEMA = f"""
     CREATE TABLE seen ({COLUMNS}, PRIMARY KEY (id), UNIQUE (ref));
     CREATE TABLE other_feeds ({COLUMNS}, PRIMARY KEY (id, log), UNIQUE (ref, log));
     CREATE TABLE tombstones (ref, log, UNIQUE (ref, log));
+    -- The refs that a scan could not check.
+    CREATE TABLE unknown (ref PRIMARY KEY);
 
     -- As much of the index as this job can affect.
     CREATE TABLE stored ({COLUMNS}, place, ancestors, size, held, takedown, PRIMARY KEY (id));
@@ -53,15 +55,18 @@ class Tree:
         db.create_function("place_in", 3, self._place_in, deterministic=True)
         db.create_function("has_same_inheritance", 2, _has_same_inheritance, deterministic=True)
 
-    def add_event(self, event: Item | Gone) -> None:
+    def add_event(self, event: Item | Gone | Unknown | Expired) -> None:
         """Add what the source reports next. A later event overrides an earlier one."""
         if isinstance(event, Gone):
             self._add_tombstone(event.ref, event.log)
-            return
-        if event.address and not event.is_folder:
-            self._add_tombstone(event.address, None)  # A file can take a folder's place with no tombstone.
-        self.db.execute("REPLACE INTO other_feeds SELECT * FROM seen WHERE id = ? AND log != ?", (event.id, event.log))
-        self.db.execute(f"REPLACE INTO seen VALUES ({PLACEHOLDERS})", _row(event))
+        elif isinstance(event, Unknown):
+            self.db.execute("INSERT OR IGNORE INTO unknown VALUES (?)", (event.ref,))
+        elif isinstance(event, Expired):  # What the feed said before it expired may be out of date.
+            self.db.execute("DELETE FROM seen WHERE log = ?", (event.top.log,))
+            self._add_tombstone(event.top.ref, None)
+            self._add_item(event.top)
+        else:
+            self._add_item(event)
 
     def merge_feeds(self) -> None:
         """Settle items that several feeds report: live beats gone, and known readers beat unknown ones."""
@@ -79,7 +84,7 @@ class Tree:
     def find_live(self, *, after_full_scan: bool) -> None:
         """Fill `live` with the reported items, and the stored ones that still exist though they were not reported.
 
-        After a full scan, that is only those in a folder that we may not list.
+        After a full scan, that is only those that could not be checked, or lie in a folder that we may not list.
         """
         if not after_full_scan:  # As in `merge_feeds`, but here the better report came to an earlier job.
             self.db.execute(
@@ -91,8 +96,9 @@ class Tree:
         self.db.execute(
             f"""INSERT OR IGNORE INTO live SELECT {COLUMNS}, NULL FROM stored s
                 WHERE id NOT IN (SELECT id FROM seen) AND NOT held AND (
-                    (NOT {after_full_scan} AND id NOT IN (SELECT id FROM removed_items)) OR EXISTS (
-                        SELECT 1 FROM json_each(s.ancestors) a JOIN seen n ON n.ref = a.value WHERE n.has_barrier))"""
+                    (NOT {after_full_scan} AND id NOT IN (SELECT id FROM removed_items)) OR ref IN unknown OR EXISTS (
+                        SELECT 1 FROM json_each(s.ancestors) a LEFT JOIN seen n ON n.ref = a.value
+                        WHERE n.has_barrier OR a.value IN unknown))"""
         )
 
     def place_live(self) -> None:
@@ -143,6 +149,12 @@ class Tree:
         paths = """SELECT json_extract(place, '$.path') FROM placed
             WHERE is_folder AND depth = ? AND place NOT NULL ORDER BY 1"""
         return (path for (path,) in self.db.execute(paths, (MAX_DEPTH - 1,)))
+
+    def _add_item(self, item: Item) -> None:
+        if item.address and not item.is_folder:
+            self._add_tombstone(item.address, None)  # A file can take a folder's place with no tombstone.
+        self.db.execute("REPLACE INTO other_feeds SELECT * FROM seen WHERE id = ? AND log != ?", (item.id, item.log))
+        self.db.execute(f"REPLACE INTO seen VALUES ({PLACEHOLDERS})", _row(item))
 
     def _add_tombstone(self, ref: str, log: str | None) -> None:
         for table in ("seen", "other_feeds"):

@@ -69,6 +69,9 @@ class Explainer:
         return found or missing
 
     def _present(self, name: str, index: SourceIndex, document: IndexedDocument) -> Explanation:
+        if document.extraction.status == "skipped":
+            why = document.extraction.reason or ""
+            return Explanation(source=name, path=document.path, indexed=False, why=why, url=document.url)
         findable = self._search.can_find(self._access, name, item_id := decode_item(document.sync).id)
         return Explanation(
             source=name,
@@ -102,6 +105,8 @@ class Explainer:
             return "It has gone from the source, and its deletion is held. Only operators find it."
         if name in self._out_of_date:
             return "Its source has been failing for longer than `max_outage`. Only operators find it."
+        if closed := decode_item(document.sync).closed:
+            return f"{closed} Only operators find it."
         if readers == [NOBODY]:
             return "It has no known reader, so only operators find it."
         if viewer.principals is None:

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Set
 from typing import Literal, NamedTuple
 
-from connectors.principals import ANYONE, DOMAIN, GROUP, USER, domain_of, name_of
+from connectors.principals import ANYONE, BOTH, DOMAIN, GROUP, USER, domain_of, is_company_wide, name_of
 from pipelines.index.search.listing import ListedFile
 from sync.store.scratch import scratch
 
@@ -44,6 +44,11 @@ def exposures(files: Iterable[ListedFile], own_domains: Set[str]) -> Generator[E
 def _open_to(reader: str, own_domains: Set[str]) -> OpenTo | None:
     if reader == ANYONE:
         return "anyone"
+    if BOTH.matches(reader):  # It is only as open as the narrower of the two.
+        widths = [_open_to(one, own_domains) for one in name_of(reader).split("&", 1)]
+        return widths[0] if all(widths) else None
+    if is_company_wide(reader):
+        return "domain"
     if DOMAIN.matches(reader):
         return "domain" if name_of(reader) in own_domains else "outside"
     if "@" in reader and (USER.matches(reader) or GROUP.matches(reader)):

@@ -7,7 +7,7 @@ import structlog
 
 from connectors import OwnDomains, SourceError
 from docferry.config import Config
-from docferry.connect import connect
+from docferry.connect import connected
 from docferry.errors import UsageError
 
 log = structlog.get_logger()
@@ -42,8 +42,9 @@ def _candidates(config: Config) -> Iterator[tuple[str, str]]:
         if custom.username_domain:
             yield custom.username_domain, f"the username_domain of {name}"
     for name, source in config.sources.items():
-        if isinstance(connector := connect(name, source), OwnDomains):
-            try:
-                yield from ((domain, f"the source {name}") for domain in connector.own_domains())
-            except SourceError as error:
-                log.warning("Cannot ask this source for your domains", source=name, cause=str(error))
+        try:
+            with connected(name, source) as connector:
+                if isinstance(connector, OwnDomains):
+                    yield from ((domain, f"the source {name}") for domain in connector.own_domains())
+        except SourceError as error:
+            log.warning("Cannot ask this source for your domains", source=name, cause=str(error))

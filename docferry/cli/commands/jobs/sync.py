@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from docferry.app.audit import Audit
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_error, print_json, print_table, safe
 from docferry.config import Config, load_config
-from docferry.connect import connect
+from docferry.connect import connected
 from docferry.wiring import Sources, open_catalog, set_up_kibana
 from pipelines.index import ClusterError
 from sync.embed.run import EmbeddingStage
@@ -46,11 +46,10 @@ def run_dry(config_file: Path, names: Sequence[str], request: JobRequest, *, as_
     sources = {name: config.sources[name] for name in config.select(names)}
     catalog, request, results = open_catalog(config), _with_approval_limited(request, config, names), []
     for name, source in sources.items():
-        spec, report = SourceSpec(name, connect(name, source), source.selection), Report(source=name)
-        plan, pending = {}, 0
+        report, plan, pending = Report(source=name), {}, 0
         try:
-            with bound_contextvars(source=name), progress_bar(name) as progress:
-                index = catalog.index(name)
+            with bound_contextvars(source=name), progress_bar(name) as progress, connected(name, source) as connector:
+                spec, index = SourceSpec(name, connector, source.selection), catalog.index(name)
                 plan = strategy_for(spec).dry_run(spec, index, catalog.state, request, report, progress)
             pending = index.queue.count_pending() if index else 0
         except Exception as error:
@@ -74,13 +73,15 @@ def run_jobs(config: Config, names: Sequence[str], request: JobRequest) -> list[
     reports, sources = [], Sources(config, config.select(names))
     sources.start_up()
     set_up_kibana(config)
-    for name in config.select(names):
-        with bound_contextvars(source=name), progress_bar(name) as progress:
-            reports.append(report := _run_one(sources, name, _with_approval_limited(request, config, names), progress))
-            for warning in filter(None, [*report.warnings, report.paused]):
-                log.warning(warning)
-        if report.error:
-            print_error(f"{name}: {report.error}")
+    request = _with_approval_limited(request, config, names)
+    with closing(sources):
+        for name in config.select(names):
+            with bound_contextvars(source=name), progress_bar(name) as progress:
+                reports.append(report := _run_one(sources, name, request, progress))
+                for warning in filter(None, [*report.warnings, report.paused]):
+                    log.warning(warning)
+            if report.error:
+                print_error(f"{name}: {report.error}")
     for report in reports:
         _migrate(sources, report)
     for step in (EmbeddingStage.restore, EmbeddingStage.run):  # No renamed file waits for another source's backlog.

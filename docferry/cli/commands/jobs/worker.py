@@ -1,5 +1,6 @@
 """`docferry worker`: reads files for jobs that run elsewhere."""
 
+from contextlib import closing
 from pathlib import Path
 
 from docferry.config import load_config
@@ -18,4 +19,5 @@ def run(config_file: Path) -> None:
         queue.check_redis()
     except WorkersUnavailable as error:
         raise ServiceError(str(error)) from error
-    Worker(Sources(config, list(config.sources)), queue).run()
+    with closing(Sources(config, list(config.sources))) as sources:
+        Worker(sources, queue).run()

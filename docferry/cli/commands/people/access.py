@@ -10,6 +10,7 @@ import structlog
 from docferry.app.access import UserAccess
 from docferry.app.admin.exposure import Exposure, exposures
 from docferry.app.admin.own_domains import assumed_domains, stated_domains
+from docferry.app.directories import COMPANY
 from docferry.app.search import SearchService
 from docferry.app.users import User
 from docferry.cli.access_warnings import warn_about
@@ -64,8 +65,8 @@ def _list_found(service: SearchService, user: User, as_csv: bool) -> bool:
     )
     if (count := _print(rows, FoundFile._fields, _found_line, as_csv)) is not None:
         log.info(f"{user.email} finds {counted(count, 'file')}.")
-    if waiting_for := ", ".join(access.failures | access.left_out):
-        print_error(f"This person may find more once these sources work again: {waiting_for}. Repeat the review then.")
+    if waiting_for := ", ".join("`directory`" if one == COMPANY else one for one in access.failures | access.left_out):
+        print_error(f"This person may find more once these work again: {waiting_for}. Repeat the review then.")
     return not waiting_for
 
 

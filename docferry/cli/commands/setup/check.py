@@ -8,12 +8,12 @@ from pathlib import Path
 
 from rich.text import Text
 
-from connectors import Context, Notice
+from connectors import Context, Crawling, Notice
 from docferry.app.search import SearchService
 from docferry.cli.progress_bar import progress_bar
 from docferry.cli.terminal import counted, out, print_prose, safe
 from docferry.config import Config, load_config
-from docferry.connect import connect
+from docferry.connect import connected
 from docferry.errors import ServiceError, UsageError
 from docferry.semantic import embedder_of
 from docferry.web.auth import oidc
@@ -40,6 +40,7 @@ def run(config_file: Path) -> bool:
         **({"Kibana": Kibana(config.kibana, config.elasticsearch).check} if config.kibana else {}),
         **({"Workers": partial(_workers, config)} if config.workers else {}),
         **({"Sign-in": partial(oidc.check, config.serve)} if config.serve.oidc else {}),
+        **({"Directory": config.directory.check} if config.directory else {}),
         **{f"Source {name}": partial(_source, config, name) for name in config.sources},
         **({"Pins": partial(_pins, config)} if config.pins else {}),
     }
@@ -103,13 +104,15 @@ def _converters(config: Config) -> Iterator[str]:
 
 def _source(config: Config, name: str) -> Iterator[str]:
     source = config.sources[name]
-    spec = SourceSpec(name, connect(name, source), source.selection)
-    yield from strategy_for(spec).check(spec)
-    if (rules := source.selection.rules()).patterns:
+    with connected(name, source) as connector:
+        spec = SourceSpec(name, connector, source.selection)
+        yield from strategy_for(spec).check(spec)
+    # A crawl with no rules would download the very pages that they keep it away from.
+    if (rules := source.selection.rules()).patterns and not isinstance(connector, Crawling):
         # With no rules and no permissions, to see all that a pattern could match, at the least cost.
         unfiltered = replace(source, context=Context(needs_access=False, private_paths=source.context.private_paths))
-        with progress_bar(name) as progress:
-            unused = unused_patterns(connect(name, unfiltered), rules, progress)
+        with progress_bar(name) as progress, connected(name, unfiltered) as connector:
+            unused = unused_patterns(connector, rules, progress)
         yield from (Notice(f"The `include` or `exclude` pattern {pattern} matches nothing") for pattern in unused)
         if not unused:
             yield "Every `include` and `exclude` pattern matches something"

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from connectors.naming import some_of
 from docferry.app.admin.status import SourceStatus, status_of, unconfigured_sources
+from docferry.app.directories import COMPANY
 from docferry.web.finder import Finder
 from docferry.wiring import Sources
 from sync.control import retrying
@@ -43,6 +44,7 @@ def add_routes(admin: Blueprint, sources: Sources, finder: Finder) -> None:
             health=health,
             overall=overall_health(health, sum(one.files for one in statuses)),
             directory_failures=failures,
+            directory_failure=failures.get(COMPANY),
             config=config,
             unconfigured=unconfigured_sources(config, catalog),
         )
