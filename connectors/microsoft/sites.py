@@ -1,0 +1,122 @@
+"""Finds the sites and their libraries. Each library has a feed of its own, so every job must look for new ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote, urlsplit
+
+from connectors import Barrier, Lost, Notice, SourceError
+from connectors.microsoft.client import Client, Json, Refused
+from connectors.microsoft.settings import MicrosoftSettings
+
+
+@dataclass(eq=False)
+class Site:
+    ref: str
+    name: str
+    url: str
+    graph_id: str | None = None
+    parent: "Site | None" = None
+    is_personal: bool = False
+    drives: list[Json] = field(default_factory=list)
+    barrier: Barrier | None = None
+
+    @property
+    def alias(self) -> str | None:
+        """Its name in its address, which stays when its title changes."""
+        return unquote(urlsplit(self.url).path.rpartition("/")[2]) or None
+
+    @property
+    def lineage(self) -> list["Site"]:
+        return [*(self.parent.lineage if self.parent else []), self]
+
+
+def barrier_of(refusal: Refused) -> Barrier:
+    """Raises the refusal unless it concerns just one site or library."""
+    if not refusal.is_about_the_place:
+        raise refusal
+    cause = "The app has not been granted it" if refusal.status == 403 else "It is locked, archived or being deleted"
+    return Barrier("restricted", f"{cause} ({refusal.summary}).")
+
+
+class SiteFinder:
+    def __init__(self, client: Client, settings: MicrosoftSettings) -> None:
+        self._client = client
+        self._settings = settings
+        self.problems: list[Lost | Notice] = []
+
+    def find(self) -> list[Site]:
+        found = {site.ref: site for site in (*self._listed(), *self._named())}
+        level = list(found.values())
+        while level:  # A subsite may have been listed by itself too, and is then put into its parent.
+            subsites = list(self._subsites(level))
+            level = [site for site in subsites if site.ref not in found]
+            for site in subsites:
+                found.setdefault(site.ref, site).parent = site.parent
+        sites = [site for site in found.values() if site.graph_id]
+        for site, answer in zip(
+            sites, self._client.get_each([f"/sites/{one.graph_id}/drives" for one in sites]), strict=True
+        ):
+            if isinstance(answer, Refused):
+                site.barrier = barrier_of(answer)
+            else:
+                site.drives = list(self._client.values(answer))
+        return [*found.values(), *self._named_onedrives()]
+
+    def _listed(self) -> Iterator[Site]:
+        wants_all, wants_onedrives = self._settings.sites is None, self._settings.onedrives is True
+        try:
+            for entry in self._client.values("/sites/getAllSites") if wants_all or wants_onedrives else ():
+                # Loop and other apps keep their data in containers that are listed as sites, but cannot be read.
+                if "/contentstorage/" not in (site := _site(entry)).url.lower():
+                    yield from [site] if (wants_onedrives if site.is_personal else wants_all) else []
+        except Refused as refusal:
+            if refusal.status != 403:
+                raise
+            raise SourceError(
+                "The app may not list the sites. Grant it Sites.FullControl.All or, with Sites.Selected, set `sites`."
+            ) from refusal
+
+    def _named(self) -> Iterator[Site]:
+        for url in (str(one).rstrip("/") for one in self._settings.sites or ()):
+            parts = urlsplit(url)
+            try:
+                yield _site(self._client.get(f"/sites/{parts.netloc}{':' + parts.path if parts.path else ''}"))
+            except Refused as refusal:
+                if refusal.status in (400, 404):
+                    self.problems.append(Lost(f"There is no site at {url}. Correct it in `sites`, or take it out."))
+                else:
+                    site = _site({"webUrl": url})
+                    site.barrier = barrier_of(refusal)
+                    yield site
+
+    def _subsites(self, sites: list[Site]) -> Iterator[Site]:
+        parents = [site for site in sites if site.graph_id and not site.is_personal]
+        for parent, answer in zip(
+            parents, self._client.get_each([f"/sites/{one.graph_id}/sites" for one in parents]), strict=True
+        ):
+            if isinstance(answer, Refused):
+                parent.barrier = barrier_of(answer)
+            else:
+                yield from (_site(entry, parent) for entry in self._client.values(answer))
+
+    def _named_onedrives(self) -> Iterator[Site]:
+        people = (
+            [] if isinstance(self._settings.onedrives, bool) else sorted(set(map(str.lower, self._settings.onedrives)))
+        )
+        for email, answer in zip(
+            people, self._client.get_each([f"/users/{quote(one)}/drive" for one in people]), strict=True
+        ):
+            if not isinstance(answer, Refused):
+                yield Site(f"site:{email}", email, answer["webUrl"].rpartition("/")[0], drives=[answer])
+            elif answer.status == 404:
+                self.problems.append(Notice(f"{email} has no OneDrive, or that is not their sign-in name."))
+            else:
+                yield Site(f"site:{email}", email, "", barrier=barrier_of(answer))
+
+
+def _site(entry: Json, parent: Site | None = None) -> Site:
+    """Its ref is its address, since a site that is closed to us does not tell its id."""
+    url = entry["webUrl"].rstrip("/")
+    name = entry.get("displayName") or entry.get("name") or unquote(url.rpartition("/")[2])
+    is_personal = bool(entry.get("isPersonalSite")) or urlsplit(url).path.lower().startswith("/personal/")
+    return Site(f"site:{unquote(url).lower()}", name, url, entry.get("id"), parent, is_personal)
