@@ -24,9 +24,13 @@ from tests.support import fork_server
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
 from tests.support.embeddings_server import EmbeddingsServer
+from tests.support.graph_server import GraphServer
 from tests.support.local_folder import LocalFolder
 from tests.support.oidc_server import OidcServer
 from tests.support.rig import Rig
+from tests.support.s3_server import Bucket
+from tests.support.samba import Share, file_server
+from tests.support.web_servers import ScriptedSite
 
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
@@ -55,6 +59,10 @@ SHORT_WAITS = {
 def pytest_configure(config):
     # Keeps the tests away from the user's services. It lasts, so that only the first run downloads them.
     os.environ["DOCFERRY_HOME"] = str(CACHE / "home")
+    # boto3 must find neither this machine's AWS settings nor its metadata service.
+    os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull
+    )
     deadlines.install()
     gc.set_threshold(GC_THRESHOLD)
     # The optimising compiler takes more processor time than it gives back in the few minutes that these servers live.
@@ -157,6 +165,35 @@ def drive(tmp_path):
 
 
 @pytest.fixture
+def graph(tmp_path):
+    with closing(GraphServer(tmp_path)) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket():
+    with closing(Bucket()) as server:
+        yield server
+
+
+@pytest.fixture
+def site():
+    with closing(ScriptedSite()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def samba():
+    with file_server() as server:
+        yield server
+
+
+@pytest.fixture
+def share(samba):
+    return Share(samba)
+
+
+@pytest.fixture
 def model():
     with closing(EmbeddingsServer()) as server:
         yield server
@@ -188,6 +225,15 @@ def closed_port():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield reserved.getsockname()[1]
+
+
+@pytest.fixture
+def with_oidc(rig, closed_port):
+    """Lets people at example.com have sessions."""
+    issuer = f"http://127.0.0.1:{closed_port}"
+    rig.config["serve"] = {
+        "oidc": {"issuer": issuer, "client_id": "id", "client_secret": "s", "domains": "example.com"}
+    }
 
 
 @pytest.fixture

@@ -19,15 +19,6 @@ def serve(rig, tmp_path):
 
 
 @pytest.fixture
-def with_oidc(rig, closed_port):
-    """Lets people at example.com have sessions."""
-    issuer = f"http://127.0.0.1:{closed_port}"
-    rig.config["serve"] = {
-        "oidc": {"issuer": issuer, "client_id": "id", "client_secret": "s", "domains": "example.com"}
-    }
-
-
-@pytest.fixture
 def get(rig):
     """Ask for a path, as a person or else as the operator."""
 

@@ -22,8 +22,13 @@ from tests.support.acl import set_acl
 from tests.support.drive_server import DriveServer
 from tests.support.dropbox_server import DropboxServer
 from tests.support.google_accounts import ADMIN
+from tests.support.graph_server import GraphServer
 from tests.support.local_folder import LocalFolder
+from tests.support.microsoft_tenant import Group
 from tests.support.rig import Rig
+from tests.support.s3_server import Bucket
+from tests.support.samba import ALLOW, DENY, EVERYONE, IDENTITIES, Share, file_server
+from tests.support.web_servers import WebFolder
 
 PEOPLE = {"ann@example.com": 7001, "bob@example.com": 7002}
 SOME_NAMES, SOME_TEXTS = ["a", "a-old", "b", "Ünï", "skip"], ["one", "two", "three", "four", "five"]
@@ -51,6 +56,9 @@ class Machine(RuleBasedStateMachine):
 
     def is_shown(self, path):
         return not (self.has_rules and ("/skip/" in f"{path}/" or "/a/b/" in f"{path}/"))
+
+    def is_modelled(self, path, text):
+        return not any(f"{top}/".startswith(f"{path}/") for top in (*self.tops, f"/{ADMIN}"))
 
     def pick(self, choice, *, folders=None):
         paths = [path for path, text in self.model.items() if folders in (None, text is None)]
@@ -124,7 +132,9 @@ class Machine(RuleBasedStateMachine):
     def compare(self):
         expected = {path: text for path, text in self.model.items() if self.is_shown(path)}
         documents = {path: document.get("body") for path, document in self.rig.documents().items()}
-        assert {path: text for path, text in documents.items() if path not in (*self.tops, f"/{ADMIN}")} == expected
+        assert {path: text for path, text in documents.items() if self.is_modelled(path, text)} == {
+            path: text for path, text in expected.items() if self.is_modelled(path, text)
+        }
         config = load_config(self.rig.config_file)
         for email in PEOPLE:
             principals = AccessResolver(config, lambda: open_catalog(config)).resolve(User(email)).viewer.principals
@@ -262,3 +272,66 @@ class DelegatedMachine(DriveMachine):
 
     def options(self):
         return {"users": [ADMIN, *PEOPLE], "personal_drives": True}
+
+
+class MicrosoftMachine(CloudMachine):
+    tops = ("/HR/Documents", "/Sales/Documents")
+
+    def make_source(self):
+        graph = GraphServer(self.folder)
+        for email in PEOPLE:
+            graph.add_user(email)
+        graph.groups["team"] = Group()
+        for top in self.tops:
+            graph.add_library(top, 5, "owners:team")
+            graph.sites[top.split("/")[1]].groups[5] = set()
+        return graph
+
+    @rule(what=PICKS)
+    def inherit_again(self, what):
+        if path := self.pick(what):
+            self.source.inherit_again(path)
+
+    @rule(group=st.sampled_from(["HR", "Sales", "team"]), email=st.sampled_from(sorted(PEOPLE)))
+    def join_or_leave(self, group, email):
+        members = self.source.groups[group].owners if group == "team" else self.source.sites[group].groups[5]
+        members ^= {email}
+
+    @rule(top=st.sampled_from(tops))
+    def lose_a_feed(self, top):
+        self.source.expire_feed(top)
+
+
+class SmbMachine(Machine):
+    def make_source(self):
+        self.rig.config["identities"] = IDENTITIES
+        return Share(self.cleanup.enter_context(file_server()))
+
+    def set_reader(self, path, email, allowed):
+        name = email.partition("@")[0]
+        self.source.set_acl(path, *([(ALLOW, name), (DENY, "sales")] if allowed else [(DENY, name)]), (ALLOW, EVERYONE))
+
+    def may_read(self, email, path):
+        return self.source.can_open(email, path)
+
+
+class FixedReadersMachine(Machine):
+    def set_reader(self, path, email, allowed):
+        pass
+
+    def may_read(self, email, path):
+        return True
+
+
+class S3Machine(FixedReadersMachine):
+    def make_source(self):
+        return Bucket()
+
+
+class WebMachine(FixedReadersMachine):
+    def make_source(self):
+        return WebFolder(self.folder / "site")
+
+    def is_modelled(self, path, text):
+        """A site has no empty folders."""
+        return text is not None

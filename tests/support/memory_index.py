@@ -55,13 +55,14 @@ class MemoryIndex:
         return (own for own in self.scan() if own.held_at or own.recheck == "always")
 
     @contextmanager
-    def planning(self, source, *, full=False, last_job_finished=True):
+    def planning(self, source, *, full=False, last_job_finished=True, may_download=True):
         with scratch(tree.SCHEMA) as db:
             gatherer = Gatherer(tree.Tree(db, self.placer), source, Progress())
             if full:
-                gatherer.full(self)
+                gatherer.full(self, may_download=may_download)
             else:
                 gatherer.incremental(self, source, "", last_job_finished=last_job_finished)
+            self.notices = gatherer.notices
             yield Plan(db)
 
     def apply(self, steps):

@@ -42,8 +42,9 @@ def docferry(*arguments, **options):
     return done
 
 
-def connect(source, context=None):
-    settings = source.settings()
+def connect(source, context=None, **changes):
+    settings = source.settings() | changes
+    settings.pop("readers", None)
     kind = registry.connector_type(settings.pop("type"))
     return kind(kind.Settings(**settings), context or Context())
 

@@ -12,6 +12,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import urllib3
 
+PASSED_ON = {"Content-Type", "Etag", "Last-Modified", "Location"}
+
 
 @dataclass
 class Request:
@@ -147,16 +149,16 @@ class Proxy(Server):
 
     def __init__(self, upstream):
         super().__init__()
-        self._upstream = upstream
-        self._pool = urllib3.PoolManager(maxsize=32, retries=False)
+        self._pool = urllib3.connection_from_url(upstream, maxsize=32, retries=False)
 
     def answer(self, request):
         headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
         try:
-            answer = self._pool.request(request.method, self._upstream + request.target, request.body, headers=headers)
+            answer = self._pool.urlopen(request.method, request.target, request.body or None, headers, redirect=False)
         except urllib3.exceptions.HTTPError:
             return Reply(502)
-        return Reply(answer.status, answer.data, {"Content-Type": answer.headers.get("Content-Type", "text/plain")})
+        headers = {name.title(): value for name, value in answer.headers.items() if name.title() in PASSED_ON}
+        return Reply(answer.status, answer.data, {"Content-Type": "text/plain"} | headers)
 
 
 class _HttpServer(ThreadingHTTPServer):

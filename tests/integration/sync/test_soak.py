@@ -26,7 +26,12 @@ from tests.support.machines import (
     DriveMachine,
     DropboxMachine,
     FolderMachine,
+    MicrosoftMachine,
+    S3Machine,
+    SmbMachine,
+    WebMachine,
 )
+from tests.support.programs import find
 from tests.support.server import Reply, Server, cut_short, garbled, hang_up, trickle
 
 ROUNDS = int(os.environ.get("DOCFERRY_SOAK_ROUNDS", 16))
@@ -38,7 +43,9 @@ COMMANDS = [
     "rebuild files --extract",
     "rollback files",
 ]
-KINDS = [DropboxMachine, DriveMachine, DelegatedMachine, *([FolderMachine] if hasattr(os, "setxattr") else [])]
+KINDS = [DropboxMachine, DriveMachine, DelegatedMachine, MicrosoftMachine, S3Machine]
+KINDS += [FolderMachine] * hasattr(os, "setxattr") + [WebMachine] * bool(find("nginx"))
+KINDS += [SmbMachine] * bool(find("smbd") and os.geteuid() == 0)
 
 
 class OwnTika(TikaServer):
@@ -64,7 +71,8 @@ def lose_the_answer(request, answer):
     raise ConnectionAbortedError
 
 
-FAULTS = [Reply(503), Reply(500), Reply(429), Reply(200, {}), hang_up, cut_short, lose_the_answer, garbled, trickle]
+FAULTS = [Reply(503), Reply(500), Reply(429), hang_up, cut_short, lose_the_answer, trickle]
+VALID_BUT_WRONG = [Reply(200, {}), garbled]
 
 
 def change(machine, chance, round_number):
@@ -95,7 +103,9 @@ def break_a_service(machine, chance):
     if isinstance(machine.source, Server):
         victims += [(machine.source, machine.source.is_listing, 3), (machine.source, machine.source.is_download, 2)]
     server, requests, usual_count = chance.choice(victims)
-    fault = chance.choice(FAULTS)
+    # No crawler can tell a site's valid answer with other bytes from a page that has been edited.
+    is_a_site = isinstance(machine, WebMachine) and server is machine.source
+    fault = chance.choice(FAULTS if is_a_site else [*FAULTS, *VALID_BUT_WRONG])
     server.fail(requests, fault, after=chance.randrange(usual_count), times=chance.choice([1, 3, float("inf")]))
     with pytest.MonkeyPatch.context() as impatient:
         impatient.setattr("connectors.deadlines.MAX_LAG", 0.2 if fault is trickle else MAX_LAG)

@@ -48,7 +48,9 @@ def test_what_is_typed_gets_its_stored_form(typed, stored):
     ["", "nobody", "ann@example.com", "user:ann", "group:", "domain:a b", "uid:007", "gid:-1", "permission:wiki:staff"],
 )
 def test_anything_else_is_refused_with_the_valid_forms(typed):
-    with pytest.raises(ValueError, match="only user:EMAIL, group:ID, domain:NAME, uid:N, gid:N or anyone, not"):
+    with pytest.raises(
+        ValueError, match="only user:EMAIL, group:ID, domain:NAME, uid:N, gid:N, sid:SID or anyone, not"
+    ):
         normalize(typed)
 
 

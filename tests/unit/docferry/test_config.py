@@ -34,7 +34,7 @@ def test_the_example_works_as_it_is_and_with_everything_uncommented(load, monkey
     for name in re.findall(r"\$\{([A-Z_]+)\}", text):
         monkeypatch.setenv(name, "value")
     config = load(text)
-    assert [source.type for source in config.sources.values()] == ["folder", "dropbox", "google_drive", "custom"]
+    assert [source.type for source in config.sources.values()] == ["folder", "dropbox", "google_drive", "web", "custom"]
     assert config.elasticsearch.api_key
     assert config.tika
     assert config.identities.people()

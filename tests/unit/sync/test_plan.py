@@ -58,8 +58,10 @@ def test_deletions_and_revocations_come_before_additions(index):
     assert phases == {"a": Phase.REVOKE, "b": Phase.REVOKE, "new": Phase.FILES}
 
 
-def test_a_deletion_and_an_addition_of_the_same_bytes_are_one_move_that_keeps_the_text(index):
-    with planning(index, HR, PAY, A, file("c", version="b")) as plan:
+@pytest.mark.parametrize("proof", [{"hash": "md5:1"}, {"identity": "7"}])
+def test_a_deletion_and_an_addition_of_the_same_bytes_are_one_move_that_keeps_the_text(index, proof):
+    index.sync(HR, PAY, A, file("b", **proof))
+    with planning(index, HR, PAY, A, file("c", version="b", **proof)) as plan:
         assert [(step.action, step.id, step.text_from) for step in plan] == [
             ("moved", "c", "b"),
             ("deleted", "b", None),

@@ -7,7 +7,17 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.support.acl import needs_acls
-from tests.support.machines import DelegatedMachine, DriveMachine, DropboxMachine, FolderMachine, WatchedFolderMachine
+from tests.support.machines import (
+    DelegatedMachine,
+    DriveMachine,
+    DropboxMachine,
+    FolderMachine,
+    MicrosoftMachine,
+    S3Machine,
+    SmbMachine,
+    WatchedFolderMachine,
+    WebMachine,
+)
 
 EXAMPLES = int(os.environ.get("DOCFERRY_EXAMPLES", 8))
 
@@ -20,6 +30,10 @@ EXAMPLES = int(os.environ.get("DOCFERRY_EXAMPLES", 8))
         DropboxMachine,
         DriveMachine,
         DelegatedMachine,
+        MicrosoftMachine,
+        SmbMachine,
+        S3Machine,
+        WebMachine,
     ],
 )
 def test_any_mix_of_changes(services, machine):
