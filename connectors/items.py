@@ -84,6 +84,8 @@ class Item(BaseModel, frozen=True):
     """A text that changes whenever the bytes may have changed, for sources whose `version` can miss an edit."""
     identity: str = ""
     """A text that stays through renames and edits, such as an inode. Set it only if `id` does not stay."""
+    identity_is_reused: bool = False
+    """Whether a later item may get this `identity`, so that it counts only in the job that first misses this one."""
     exported: bool = False
     """Whether it has no bytes of its own, so that `read` gives an export, which `size` and `name` do not describe."""
     barrier: Barrier | None = None

@@ -27,7 +27,7 @@ from connectors import (
 )
 from connectors.errors import CHANGED, VANISHED
 from connectors.folder.access import AccessBuilder
-from connectors.folder.identity import identity_of
+from connectors.folder.birth_time import birth_time_of
 from connectors.folder.locator import Locator, digest_of, state_of
 from connectors.folder.opening import open_inside
 from connectors.folder.posix import ENTER, READ, AclReader, PosixAcl
@@ -262,7 +262,8 @@ class FolderConnector:
             version="" if is_folder else f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}",
             # Copying tools set the modification time back, and inodes are used again. The change time only grows.
             stamp="" if is_folder else str(info.st_ctime_ns),
-            identity=identity_of(path, info),
+            identity=f"{info.st_ino}:{(birth_time := birth_time_of(path))}",
+            identity_is_reused=not birth_time,
             barrier=self._barrier(path),
             access=access,
             url=f"{self._url}/{item_id}",

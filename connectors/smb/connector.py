@@ -196,6 +196,7 @@ class SmbConnector:
             parent=folder_id or None,
             is_folder=True,
             identity=identity,
+            identity_is_reused=True,
             url=url,
         )
         if is_folder:

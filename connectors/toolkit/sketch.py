@@ -1,4 +1,4 @@
-"""A short fingerprint that similar texts mostly share (a bottom-k MinHash). The text cannot be read from it."""
+"""A short fingerprint that similar texts mostly share (a bottom-k MinHash)."""
 
 import heapq
 import re
@@ -11,7 +11,7 @@ MIN_OVERLAP = 0.6
 
 
 def sketch_of(text: str) -> str:
-    """Return the lowest hashes of the text's pairs of words, each cut too short to confirm a guess at its pair."""
+    """Return the lowest hashes of the text's pairs of words."""
     words = re.findall(r"\w+", text[:MAX_CHARACTERS].casefold())
     hashes = {zlib.crc32(" ".join(pair).encode()) for pair in pairwise(words)}
     return " ".join(f"{one & 0xFFFF:x}" for one in heapq.nsmallest(SAMPLE_SIZE, hashes))

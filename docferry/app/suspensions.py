@@ -33,17 +33,20 @@ def suspended_addresses(catalog: Catalog) -> set[str]:
 
 
 def is_known(catalog: Catalog, identities: Identities, email: str) -> bool:
-    """Whether this address is in `identities`, or has had a session or a token. If not, it may be mistyped."""
+    """Whether this address is suspended, is in `identities`, or has had a session or a token."""
     addresses = identities.addresses_of(email)
-    is_configured = not addresses.isdisjoint(identities.people())
-    return is_configured or any(catalog.state.get(key, _Record).revision for key in _sign_in_keys(addresses))
+    is_listed = not addresses.isdisjoint({*identities.people(), *suspended_addresses(catalog)})
+    return is_listed or any(catalog.state.get(key, _Record).revision for key in _sign_in_keys(addresses))
 
 
 def suspend(catalog: Catalog, identities: Identities, email: str, by: str, reason: str) -> Suspension:
     """Shut a person out under each of their addresses, and end their sessions and tokens."""
     earlier = suspensions(catalog).get(email)
     addresses = frozenset(identities.addresses_of(email)).union(earlier.addresses if earlier else ())
-    suspension = Suspension(by=by, reason=one_line(reason), at=datetime.now(UTC), addresses=addresses)
+    new = Suspension(by=by, reason=one_line(reason), at=datetime.now(UTC), addresses=addresses)
+    suspension = (
+        earlier.model_copy(update={"addresses": addresses, "reason": new.reason or earlier.reason}) if earlier else new
+    )
     _change(catalog, lambda people: people | {email: suspension})
     for key in _sign_in_keys(addresses):
         catalog.state.delete(key)

@@ -10,6 +10,6 @@ log = structlog.get_logger()
 
 def warn_about(user: User, access: UserAccess) -> None:
     if access.is_suspended:
-        log.warning("This person is suspended, and finds nothing", email=user.email)
+        log.warning(f"{user.email} is suspended, and finds nothing")
     for name, why in access.left_out.items():
         log.warning(f"The source {name} is not searched for this person. The search page tells them: {why}")

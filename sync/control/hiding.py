@@ -16,6 +16,7 @@ from pipelines.index.store.conditions import Combination, Terms
 from pipelines.index.store.state import Conflict, State
 from pipelines.index.store.trash import Trash, TrashError
 from sync.errors import SyncError
+from sync.model.document import Document
 from sync.store.lease import NoLease
 from sync.store.loader import load_in_batches
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
@@ -29,18 +30,8 @@ IS_HIDDEN = Terms(Field.STATUS, ["hidden"])
 
 def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFields], by: str, reason: str) -> int:
     """Hide these files and folders, and return how many files that newly covers."""
-    new = [
-        Takedown(
-            path=document.place.path,
-            by=by,
-            reason=reason,
-            at=datetime.now(UTC),
-            targets=(target_of(document.item),),
-            sketch=sketch_of((document.result and document.result.content.body) or ""),
-        )
-        for batch in load_in_batches(index, items, with_body=True)
-        for document in (stored.document for stored in batch.values())
-    ]
+    batches = load_in_batches(index, items, with_body=True)
+    new = [_takedown_of(stored.document, by, reason) for batch in batches for stored in batch.values()]
     add_takedowns(state, source, new)
     files = _apply(state, source, index)
     try:
@@ -48,6 +39,19 @@ def hide(state: State, source: str, index: SourceIndex, items: Sequence[SyncFiel
     except TrashError as error:
         log.warning(f"{error} No search looks there, but an earlier version may remain. Hide it again later.")
     return files
+
+
+def _takedown_of(document: Document, by: str, reason: str) -> Takedown:
+    content = document.result.content if document.result else None
+    return Takedown(
+        path=document.place.path,
+        by=by,
+        reason=reason,
+        at=datetime.now(UTC),
+        targets=(target_of(document.item),),
+        sketch=sketch_of(content.body or "") if content else "",
+        digest=content.digest if content else None,
+    )
 
 
 def add_takedowns(state: State, source: str, new: Sequence[Takedown]) -> None:

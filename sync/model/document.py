@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Self
 
 from connectors import Item
@@ -129,13 +130,19 @@ class Document:
         return self if hidden == self else hidden
 
     def _saved_anew(self, takedowns: Takedowns, before: Self | None) -> str | None:
-        """Return the take-down of a missing file whose text this one has, if this one is new since the take-down."""
-        was_read = before and before.result and before.result.content.digest
-        if was_read or not (takedowns.missing_files and self.result and (body := self.result.content.body)):
+        """Return the take-down of a missing file that this one has replaced, as the fill first gives it its text."""
+        if not (before and before.pending and self.result) or (before.result and before.result.content.digest):
             return None
-        sketch, saved_at = sketch_of(body), self.item.updated_at
-        earlier = (one for one in takedowns.missing_files if not saved_at or one.at - MAX_CLOCK_SKEW < saved_at)
-        return next((one.id for one in earlier if are_similar(one.sketch, sketch)), None)
+        content, saved_at = self.result.content, self.item.updated_at
+        sketch = cache(lambda: sketch_of(content.body or ""))
+        for entry in takedowns.entries:
+            if entry.missed_at and not (saved_at and saved_at > entry.missed_at + MAX_CLOCK_SKEW):
+                is_new = not saved_at or saved_at > entry.at - MAX_CLOCK_SKEW
+                if (entry.digest and entry.digest == content.digest) or (
+                    is_new and are_similar(entry.sketch, sketch())
+                ):
+                    return entry.id
+        return None
 
     def _unhidden(self) -> Self:
         if not (self.pushed and self.result):

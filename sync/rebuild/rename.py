@@ -1,13 +1,17 @@
 """Gives a source a new name, with nothing lost and nothing downloaded."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
+from connectors import Item
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.schema.state_keys import SourceRecord
 from sync.control.hiding import add_takedowns, settle
 from sync.errors import SyncError
+from sync.model.codec import decode_item
 from sync.model.document import Document, same_bytes
 from sync.model.pushed_document import document_of
 from sync.progress import Progress
@@ -16,6 +20,7 @@ from sync.rebuild.switch import jobs_paused
 from sync.store.cursor import hand_over_cursor, rewind_cursor
 from sync.store.lease import Lease
 from sync.store.loader import load, load_in_batches
+from sync.store.scratch import scratch
 from sync.store.takedowns import takedowns_of
 from sync.store.writer import Edit, Writer
 
@@ -49,7 +54,9 @@ def rename(catalog: Catalog, old: str, new: str, default_readers: frozenset[str]
         catalog.identities.copy(old, new)
         if was_synced := state.exists(SourceRecord.CURSOR.key(new)):
             rewind_cursor(state, new)  # Only a full job, under its brake, can tell which of the old files have gone.
-        _copy_documents(original, copy, _Merge(new, default_readers, was_synced), Writer(new, copy, lease), progress)
+        with _listed_files(copy) as is_listed:
+            merge = _Merge(new, default_readers, was_synced, is_listed)
+            _copy_documents(original, copy, merge, Writer(new, copy, lease), progress)
         settle(state, new, copy)
         for kind in KEPT_RECORDS:
             state.copy(kind.key(old), kind.key(new))
@@ -64,17 +71,31 @@ class _Merge:
     default_readers: frozenset[str]
     was_synced: bool
     """A job has listed the source under its new name, so a file that the new index lacks may well have gone."""
+    is_listed: Callable[[Item], bool]
 
     def __call__(self, old: Document, current: Document | None) -> Document | None:
         if old.pushed:
             pushed = current.pushed.replacing(old.pushed) if current and current.pushed else old.pushed
             return document_of(pushed, self.source, self.default_readers)
+        if not current and self.was_synced and self.is_listed(old.item):
+            return None  # It has moved, and may have been hidden at its new place.
         if not current:
             held = old.place.model_copy(update={"held_at": datetime.now(UTC)})
             return replace(old, place=held) if self.was_synced else Document.reconciled(old.item, old.place, old)
         if current.pending and same_bytes(old.item, current.item):
             return Document.reconciled(current.item, current.place, old)
         return replace(current, takedown=old.takedown) if old.takedown else current
+
+
+@contextmanager
+def _listed_files(index: SourceIndex) -> Iterator[Callable[[Item], bool]]:
+    """Yield a function that tells whether the index has an item with the same identity or version."""
+    with scratch("CREATE TABLE marks (mark PRIMARY KEY) WITHOUT ROWID") as db:
+        index.refresh()
+        marks = (mark for item in map(decode_item, index.scan()) for mark in (item.identity, item.version) if mark)
+        db.executemany("INSERT OR IGNORE INTO marks VALUES (?)", zip(marks))
+        find = "SELECT 1 FROM marks WHERE mark IN (?, ?)"
+        yield lambda item: db.execute(find, (item.identity, item.version)).fetchone() is not None
 
 
 def _copy_documents(

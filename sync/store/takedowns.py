@@ -21,4 +21,11 @@ def change_takedowns(state: State, source: str, change: Callable[[Sequence[Taked
 
 
 def target_of(item: Item) -> Target:
-    return Target(id=item.id, ref=item.ref, is_folder=item.is_folder, identity=item.identity, version=item.version)
+    return Target(
+        id=item.id,
+        ref=item.ref,
+        is_folder=item.is_folder,
+        identity=item.identity,
+        identity_is_reused=item.identity_is_reused,
+        version=item.version,
+    )

@@ -55,7 +55,7 @@ def test_a_review_lists_what_searches_find_and_what_is_exposed(rig, drive, push,
     drive.fail("/admin/", drive_error(403, "forbidden"))
     partial = review(ANN)
     assert (rows(partial, "path"), partial.returncode) == ([("/Menu",)], 1)
-    assert "may find more once these sources work again: files" in partial.stderr
+    assert "may find more once these work again: files" in partial.stderr
     assert "every address counts as outside" in rig.run("access", "--exposed").stderr
 
 

@@ -95,6 +95,8 @@ class Explainer:
         viewer, readers, denied = self._access.viewer, document.readers or [NOBODY], document.denied or []
         if entry := self._takedowns[name].with_id(document.sync.takedown):
             what = "It was hidden" if entry.path == document.path else f"It was hidden with {entry.path}"
+            if not self._takedowns[name].covering(document.id, document.sync.ancestors):
+                what = f"It has taken the place of {entry.path}, or has come from there, which was hidden"
             why = f": {entry.reason}" if entry.reason else "."
             return f"{what} by {entry.by} on {entry.at.astimezone():%Y-%m-%d}{why}"
         if document.type == "folder":

@@ -21,7 +21,14 @@ class Target(BaseModel, frozen=True):
     is_folder: bool
     identity: str
     version: str
+    identity_is_reused: bool = False
     is_gone: bool = False
+
+    def is_same_item(self, other: "Target") -> bool:
+        return any(
+            ours and ours == theirs
+            for ours, theirs in ((self.id, other.id), (self.identity, other.identity), (self.version, other.version))
+        )
 
 
 class Takedown(BaseModel, frozen=True):
@@ -34,7 +41,10 @@ class Takedown(BaseModel, frozen=True):
     targets: tuple[Target, ...]
     """There are several once a file has moved away, and another has taken its place, or has left a folder."""
     sketch: str = ""
-    """A fingerprint of a file's text, by which it is known again if it is saved as a new file under a new name."""
+    digest: str | None = None
+    """With `sketch`, a fingerprint by which a file is known again if it is saved as a new one under a new name."""
+    missed_at: datetime | None = None
+    """When a job last found that one of its files had gone, and could not tell where to."""
 
     def is_of(self, item_id: str) -> bool:
         """Whether the operator hid this item itself. A folder's further targets have only been in it."""
@@ -52,11 +62,6 @@ class Takedowns(BaseModel, frozen=True):
     def covering(self, item_id: str, ancestors: Iterable[str]) -> str | None:
         """Return the id of a take-down of this item, or of a folder above it."""
         return self._by_item.get(item_id) or next(filter(None, map(self._by_folder.get, ancestors)), None)
-
-    @cached_property
-    def missing_files(self) -> list[Takedown]:
-        """The take-downs whose file has gone, and could be known by its text."""
-        return [entry for entry in self.entries if entry.sketch and any(one.is_gone for one in entry.targets)]
 
     def to_json(self) -> Json:
         """Match the documents that these cover."""

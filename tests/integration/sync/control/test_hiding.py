@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 
@@ -298,3 +299,75 @@ def test_files_that_leave_a_hidden_folder_and_change_between_two_jobs_stay_hidde
     rig.sync()
 
     assert (rig.statuses(), leaked(rig)) == ({"/august.html": "hidden", "/saved.html": "hidden", "/menu.txt": "ok"}, [])
+
+
+def test_a_namesake_does_not_take_the_take_down_from_a_file_that_comes_back(rig, folder, tmp_path):
+    rig.add(folder).write("/HR/july.html", PAYROLL)
+    rig.sync()
+    hide(rig, "july.html")
+    folder.find("/HR/july.html").rename(tmp_path / "away")
+    folder.write("/Eng/july.html", b"another")
+    rig.sync()
+
+    (tmp_path / "away").rename(folder.find("/back.html"))
+    append(folder.find("/back.html"), b" edited, and much longer than it was, so that its text is not much alike")
+    rig.sync()
+
+    assert (rig.statuses()["/back.html"], leaked(rig)) == ("hidden", [])
+
+
+def test_a_hidden_folder_that_is_away_for_a_job_comes_back_hidden(rig, folder):
+    rig.add(folder, exclude=["/Archive/"]).write("/HR/july.html", PAYROLL)
+    rig.sync()
+    hide(rig, "/HR")
+
+    for old, new in (("/HR", "/Archive/HR"), ("/Archive/HR", "/People")):
+        folder.move(old, new)
+        rig.sync()
+
+    assert (rig.statuses(), leaked(rig)) == ({"/People/july.html": "hidden"}, [])
+
+
+def test_a_file_that_is_uploaded_again_stays_hidden_and_many_namesakes_do_not_join_it(rig, source):
+    rig.add(source).write("/HR/july.txt", b"old figures")
+    rig.sync()
+    hide(rig, "july.txt")
+
+    source.delete("/HR/july.txt")
+    for path in ("/HR/july.txt", "/a/july.txt", "/b/july.txt"):
+        source.write(path, path.encode())
+    rig.sync()
+
+    assert rig.statuses() == {"/HR/july.txt": "hidden", "/a/july.txt": "ok", "/b/july.txt": "ok"}
+
+
+def test_only_what_replaces_a_missing_file_is_hidden_for_its_text(rig, folder):
+    text = " ".join(f"clause{number}" for number in range(100)).encode()
+    rig.add(folder).write("/bob.txt", text)
+    folder.write("/ann.txt", text + b" for Ann")
+    rig.sync()
+    hide(rig, "bob.txt")
+
+    folder.write("/old copy.txt", text)
+    os.utime(folder.find("/old copy.txt"), (0, 0))
+    append(folder.find("/ann.txt"), b" signed")
+    folder.delete("/bob.txt")
+    rig.sync()
+    folder.write("/next week.txt", text + b" for Cat")
+    os.utime(folder.find("/next week.txt"), (later := time.time() + 7 * 86_400, later))
+    rig.sync()
+    rebuilt(rig)
+
+    assert rig.statuses() == {"/old copy.txt": "hidden", "/ann.txt": "ok", "/next week.txt": "ok"}
+
+
+def test_a_late_rename_does_not_bring_back_a_file_that_was_moved_and_hidden(rig, folder):
+    rig.add(folder, "old").write("/HR/july.html", PAYROLL)
+    rig.sync("old")
+    rig.config["sources"] = {"files": folder.settings()}
+    folder.move("/HR", "/People")
+    rig.run("sync")
+    hide(rig, "july.html")
+
+    assert rig.run("rename", "old", "files", "--yes").returncode == 0
+    assert (rig.statuses(), leaked(rig), rig.try_sync().completed) == ({"/People/july.html": "hidden"}, [], True)
