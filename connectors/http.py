@@ -79,7 +79,7 @@ class PatientAdapter(HTTPAdapter):
     @stamina.retry(on=_RateLimited, attempts=8, timeout=None, wait_initial=0.5, wait_max=30)
     @stamina.retry(on=Interrupted, attempts=4, timeout=TIMEOUT * 0.75, wait_initial=0.25, wait_jitter=0.25)
     def send(self, request: requests.PreparedRequest, stream: bool = False, **options: Any) -> requests.Response:  # type: ignore[override]
-        self._wait_if_paused()
+        self.wait_for_turn()
         options["proxies"] = self._proxies_for("{}://{}".format(*urlsplit(str(request.url))))
         try:
             response = super().send(request, stream=stream, **options)
@@ -117,7 +117,8 @@ class PatientAdapter(HTTPAdapter):
                     )
         response._content = bytes(body)  # Requests has no public way to read a body up to a limit.
 
-    def _wait_if_paused(self) -> None:
+    def wait_for_turn(self) -> None:
+        """Wait until the next request, or the next try of one, may be sent."""
         while (pause := self._paused_until - time.monotonic()) > 0:
             if pause > MAX_PAUSE:
                 raise SourceError(f"{self._provider} asks us to wait {pause / 60:.0f} minutes. Run again then.")

@@ -155,7 +155,8 @@ class Unknown:
 class Expired:
     """Reports that one of several change feeds cannot go on. `top` is the folder that its `log` covers.
 
-    That folder gets scanned, and the other feeds go on. Take the feed's new position before you yield this.
+    In `changes`, take the feed's new position first. That folder then gets scanned, and the other feeds go on. In a
+    scan, this discards what you have yielded of that log, and you must list it again.
     """
 
     top: Item

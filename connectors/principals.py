@@ -43,8 +43,8 @@ UID = Kind("uid", "N", _NUMBER)
 GID = Kind("gid", "N", _NUMBER)
 SID = Kind("sid", "SID", r"s-1(-\d+)+")
 """A Windows user or group."""
-ENTRA = Kind("entra", "ID", r"[\da-f-]{36}")
-"""A person in Microsoft 365, by their object id."""
+ENTRA = Kind("entra", "ID", r"\S+")
+"""A person in Microsoft 365, by their object id or, where that is not told, their sign-in name."""
 BOTH = Kind("both", "A&B", r".+&.+")
 """Whoever has two principals. Only `both` builds these."""
 PERMISSION = Kind("permission", "SOURCE:NAME", r"[^:]+:.*")

@@ -21,6 +21,10 @@ class ConnectorSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_er
         """Return the principals that the connector puts second in `principals.both`."""
         return frozenset()
 
+    def paths_of(self, link: str) -> list[str]:
+        """Return the paths that the rules see for a link, if the link tells that. `explain` then names the rule."""
+        return []
+
     def network_path(self) -> str | None:
         """Return the default for the source's `network_path` setting."""
         return None
@@ -32,8 +36,10 @@ class Context:
 
     needs_access: bool = True
     """False when the source has fixed readers, so that permissions need not be fetched."""
-    skips_folder: Callable[[str], bool] = lambda _path: False
-    """Whether the rules leave out the folder at this path, so that it need not be walked."""
+    skips_folder: Callable[..., bool] = lambda _path, _alias=None: False
+    """Whether the rules leave out the folder at this path, which may have an alias. It need not be walked."""
+    skips_file: Callable[[str], bool] = lambda _path: False
+    """Whether the rules leave out the file at this path."""
     excludes_file: Callable[[str], bool] = lambda _path: False
     """Whether `exclude` or a default pattern names the file at this path, or a folder above it."""
     people: Mapping[str, frozenset[str]] = field(default_factory=dict)

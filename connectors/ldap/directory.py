@@ -41,8 +41,9 @@ class LdapDirectory:
             yield f"Finds people under {session.base_dn}, and reads {len(_principals(session, account))} ids of one"
 
     def person(self, email: str) -> Person:
+        """Further addresses in `proxyAddresses` do not count, since a leaver's is often given to a colleague."""
         address = escape_filter_chars(email)
-        query = f"(&{ACCOUNTS}(|(mail={address})(userPrincipalName={address})(proxyAddresses=smtp:{address})))"
+        query = f"(&{ACCOUNTS}(|(mail={address})(userPrincipalName={address})))"
         with open_session(self._settings) as session:
             accounts = session.search(session.base_dn, query, ACCOUNT_FIELDS)
             if len(active := list(filter(_is_active, accounts))) == 1:

@@ -1,6 +1,7 @@
 """Makes requests to Microsoft Graph, and to SharePoint's own API."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,18 +31,13 @@ MAX_ANSWER_SIZE = 50_000_000
 
 
 class Refused(SourceError):
-    """Raised for an answer of 400 or more that asking again would not change."""
+    """Raised when one site, drive or item is refused or keeps failing, while the service works."""
 
     def __init__(self, status: int, body: object) -> None:
         error = body.get("error") if isinstance(body, dict) else None
         self.status, self.code = status, error.get("code", "") if isinstance(error, dict) else ""
         self.summary = f"HTTP {status} {self.code}".strip()
-        super().__init__(f"{PROVIDER} refuses a request ({self.summary}). Check the app's permissions.")
-
-    @property
-    def is_about_the_place(self) -> bool:
-        """Whether one site, drive or item is not granted, gone, archived or locked, while others may work."""
-        return self.status in (403, 404, 410, 423)
+        super().__init__(f"{PROVIDER} refuses a request ({self.summary}).")
 
 
 class _NotJson(Interrupted):
@@ -75,7 +71,7 @@ class Client:
         self.tokens = Tokens(settings, self._session, login_host)
 
     def get(self, address: str, headers: dict[str, str] | None = None) -> Json:
-        return self._json("GET", self._graph_url(address), self.graph_host, headers=headers)
+        return self._get(self._graph_url(address), self.graph_host, headers)
 
     def pages(self, first: Json, headers: dict[str, str] | None = None) -> Iterator[Json]:
         return paginate(PROVIDER, first, lambda page: page.get("@odata.nextLink"), lambda url: self.get(url, headers))
@@ -87,23 +83,15 @@ class Client:
 
     def get_each(self, addresses: Sequence[str]) -> list[Json | Refused]:
         """Ask for many things in few round trips. Each answer has its own status, and may be a rate limit too."""
-        answers: dict[int, Json | Refused] = {}
-        for start in range(0, len(addresses), BATCH_SIZE):
-            wanted = dict(enumerate(addresses[start : start + BATCH_SIZE], start))
-            for _ in range(MAX_BATCH_ROUNDS):
-                answers |= self._batch(wanted)
-                if not (wanted := {number: url for number, url in wanted.items() if number not in answers}):
-                    break
-            else:
-                raise Interrupted(f"{PROVIDER} keeps limiting or failing our requests. Run again later.")
-        return [answers[number] for number in range(len(addresses))]
+        batches = (addresses[start : start + BATCH_SIZE] for start in range(0, len(addresses), BATCH_SIZE))
+        return [answer for batch in batches for answer in self._batch(batch)]
 
     def sharepoint_values(self, site_url: str, address: str) -> Iterator[Json]:
         """Yield a collection from a site's own API, which takes only tokens that were got with a certificate."""
         host, headers = urlsplit(site_url).netloc, {"Accept": "application/json;odata=nometadata"}
 
         def get(url: str) -> Json:
-            return self._json("GET", self._on_host(url, host), host, headers=headers)
+            return self._get(self._on_host(url, host), host, headers)
 
         pages = paginate(PROVIDER, get(f"{site_url}/_api/{address}"), lambda page: page.get("odata.nextLink"), get)
         return (value for page in pages for value in values_of(page))
@@ -124,21 +112,38 @@ class Client:
     def close(self) -> None:
         self._session.close()
 
-    def _batch(self, addresses: dict[int, str]) -> dict[int, Json | Refused]:
-        """Those that should be asked for again are left out."""
-        body = {"requests": [{"id": str(number), "method": "GET", "url": url} for number, url in addresses.items()]}
-        answers: dict[int, Json | Refused] = {}
-        for one in self._json("POST", self._graph_url("/$batch"), self.graph_host, json=body).get("responses", []):
-            if (status := one["status"]) == 429 or status >= 500:
-                headers = requests.structures.CaseInsensitiveDict(one.get("headers") or {})
-                self._adapter.pause(float(headers.get("Retry-After", 0)))
-            else:
-                answers[int(one["id"])] = one["body"] if status == 200 else Refused(status, one.get("body"))
-        return answers
+    def _batch(self, addresses: Sequence[str]) -> list[Json | Refused]:
+        parts = {str(number): {"id": str(number), "method": "GET", "url": url} for number, url in enumerate(addresses)}
+        answers: dict[str, Json] = {number: {"status": 429} for number in parts}
+        for _ in range(MAX_BATCH_ROUNDS):
+            if not (wanted := [parts[number] for number, one in answers.items() if _may_pass(one["status"])]):
+                break
+            batch = self._json("POST", self._graph_url("/$batch"), self.graph_host, json={"requests": wanted})
+            for one in batch.get("responses", []):
+                answers[one["id"]] = one
+                if _may_pass(one["status"]):
+                    headers = requests.structures.CaseInsensitiveDict(one.get("headers") or {})
+                    self._adapter.pause(float(headers.get("Retry-After", 0)))
+        if any(one["status"] == 429 for one in answers.values()):
+            raise Interrupted(f"{PROVIDER} keeps limiting our requests. Run again later.")
+        return [
+            one["body"] if one["status"] == 200 else Refused(one["status"], one.get("body")) for one in answers.values()
+        ]
+
+    def _get(self, url: str, host: str, headers: dict[str, str] | None) -> Json:
+        """Some drives answer 500 for good. That is their own fault if Graph still answers for something else."""
+        try:
+            return self._json("GET", url, host, headers=headers)
+        except Interrupted as error:
+            with suppress(Refused):
+                self._json("GET", self._graph_url("/sites/root?$select=id"), self.graph_host)
+            raise Refused(500, None) from error
 
     @stamina.retry(on=_NotJson, attempts=3)
     def _json(self, method: str, url: str, host: str, **options: Any) -> Json:
-        if not (isinstance(body := _parsed(self._send(method, url, host, **options)), dict) and body):
+        if (response := self._send(method, url, host, **options)).is_redirect:
+            raise Refused(response.status_code, None)
+        if not (isinstance(body := _parsed(response), dict) and body):
             raise _NotJson(f"{PROVIDER} keeps giving empty or broken answers. Run again later.")
         return body
 
@@ -151,6 +156,8 @@ class Client:
             signed = {"Authorization": f"Bearer {token}", **(headers or {})}
             if (response := self._session.request(method, url, headers=signed, **options)).status_code != 401:
                 break
+        if response.status_code == 401 and host == self.graph_host:
+            raise SourceError(f"{PROVIDER} does not accept the app's token. Check `cloud`, and the app's permissions.")
         if not response.ok:
             raise Refused(response.status_code, _parsed(response))
         return response
@@ -170,6 +177,10 @@ def values_of(page: Json) -> list[Json]:
     if not isinstance(values := page.get("value"), list):
         raise Interrupted(f"{PROVIDER} gave a listing with no entries in it, not even an empty list. Run again later.")
     return values
+
+
+def _may_pass(status: int) -> bool:
+    return status == 429 or status >= 500
 
 
 def _parsed(response: requests.Response) -> object:

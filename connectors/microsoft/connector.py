@@ -1,10 +1,10 @@
 """The connector for SharePoint and OneDrive."""
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from datetime import timedelta
 
-from connectors import Context, CursorExpired, Event, Expired, Gone, Item, Lost, Person, SourceError
+from connectors import Checkpoint, Context, Event, Expired, Gone, Item, Lost, Person, SourceError
 from connectors.microsoft import content, people
 from connectors.microsoft.client import Client, Refused
 from connectors.microsoft.cursor import Cursor
@@ -28,6 +28,7 @@ class MicrosoftConnector:
 
     def __init__(self, settings: MicrosoftSettings, context: Context) -> None:
         self._settings = settings
+        self._context = context
         self._needs_access = context.needs_access
         self._client = Client(settings)
         self._latest_survey: Survey | None = None
@@ -60,11 +61,11 @@ class MicrosoftConnector:
         for library in list(survey.libraries.values()):
             if position := (yield from self._list(library)):
                 positions[library.id] = position
-        yield from survey.problems()
-        yield Cursor(positions=positions, folders=list(survey.folders)).checkpoint()
+        yield from _finish(survey, positions)
 
     def changes(self, cursor: str) -> Iterator[Event]:
-        before, survey, positions = Cursor.parse(cursor), self._new_survey(), {}
+        before = Cursor.model_validate_json(cursor)
+        survey, positions = self._new_survey(before.folders), {}
         yield from (Gone(ref) for ref in before.folders if ref not in survey.folders)
         yield from list(survey.folders.values())
         for library in list(survey.libraries.values()):
@@ -72,8 +73,7 @@ class MicrosoftConnector:
                 positions[library.id] = yield from self._follow(library, before.positions.get(library.id))
             except Refused as refusal:
                 yield survey.close(library, refusal)
-        yield from survey.problems()
-        yield Cursor(positions=positions, folders=list(survey.folders)).checkpoint()
+        yield from _finish(survey, positions)
 
     def lookup(self, ref: str, log: str | None = None) -> Item | None:
         drive, _, item_id = ref.partition("/")
@@ -81,15 +81,13 @@ class MicrosoftConnector:
             return self._survey.folders.get(ref)
         try:
             return library.lookup(item_id)
-        except Refused as refusal:
-            if refusal.status in (404, 410):
-                return None
-            raise
+        except Refused:  # It is asked for only after a complete listing has left it out.
+            return None
 
-    def recheck(self, item: Item) -> Item | Gone | None:
+    def recheck(self, item: Item) -> Item | None:
         if not (library := self._survey.libraries.get(item.log)):
             return None
-        now = library.with_fresh_groups(item) if item.memo else self.lookup(item.ref) or Gone(item.ref)
+        now = library.with_fresh_groups(item) if item.memo else self.lookup(item.ref)
         return None if now == item else now
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
@@ -116,14 +114,14 @@ class MicrosoftConnector:
         with self._surveying:
             return self._latest_survey or self._new_survey()
 
-    def _new_survey(self) -> Survey:
+    def _new_survey(self, earlier: Iterable[str] = ()) -> Survey:
         roles = self._client.tokens.roles(self._client.graph_host)
         if self._needs_access and roles is not None and roles.isdisjoint(SEES_ALL_PERMISSIONS):
             raise SourceError(
                 "Without Graph's Sites.FullControl.All, the app is shown only a part of each file's permissions. "
                 "Grant it that, with an administrator's consent, or set `readers` for this source."
             )
-        self._latest_survey = Survey(self._client, self._settings, self._needs_access)
+        self._latest_survey = Survey(self._client, self._settings, self._context, earlier)
         return self._latest_survey
 
     def _follow(self, library: Library, position: str | None) -> Generator[Event, None, str]:
@@ -140,31 +138,33 @@ class MicrosoftConnector:
 
     def _list(self, library: Library) -> Generator[Event, None, str | None]:
         """Yield all of a library, and return its feed's position unless it turns out to be closed."""
-        for listings in range(1, MAX_LISTINGS + 1):
+        for listings_left in reversed(range(MAX_LISTINGS)):
             try:
                 return (yield from library.changes())
             except Refused as refusal:
-                is_to_begin_again = refusal.status == 410 and listings < MAX_LISTINGS
-                yield (
-                    Expired(self._survey.folders[library.id])
-                    if is_to_begin_again
-                    else self._survey.close(library, refusal)
-                )
-                if not is_to_begin_again:
+                if refusal.status != 410 or not listings_left:
+                    yield self._survey.close(library, refusal)
                     break
+                yield Expired(self._survey.folders[library.id])
         return None
 
+    def _scan_site(self, ref: str) -> Iterator[Event]:
+        for top in list(self._survey.below(ref)):
+            yield top
+            if library := self._survey.libraries.get(top.id):
+                yield from self._list(library)
+
     def _scan_folder(self, folder: Locator) -> Iterator[Event]:
-        survey = self._survey
-        if folder.item and (library := survey.libraries.get(folder.drive)):
+        if folder.site:
+            yield from self._scan_site(folder.site)
+        elif library := self._survey.libraries.get(folder.drive):
             try:
-                yield from library.below(folder)
+                yield from library.below(folder) if folder.item else self._list(library)
             except Refused as refusal:
-                if not refusal.is_about_the_place:
-                    raise
-                raise CursorExpired(f"A folder changed as it was listed ({refusal.summary}).") from refusal
-        elif not folder.item:
-            yield from (tops := list(survey.below(folder.site)) if folder.site else [])
-            for ref in [top.id for top in tops] or [folder.drive]:
-                if library := survey.libraries.get(ref):
-                    yield from self._list(library)
+                yield self._survey.close(library, refusal)
+
+
+def _finish(survey: Survey, positions: dict[str, str]) -> Iterator[Event]:
+    survey.raise_if_all_fail()
+    yield from survey.problems()
+    yield Checkpoint(Cursor(positions=positions, folders=list(survey.folders)).model_dump_json())

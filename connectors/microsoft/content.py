@@ -3,11 +3,11 @@
 from collections.abc import Generator
 from contextlib import suppress
 
-from connectors import Barrier, FileRefused
+from connectors import Barrier, FileRefused, Interrupted
 from connectors.errors import CHANGED, VANISHED
 from connectors.http import download
 from connectors.microsoft.client import Client, Refused
-from connectors.microsoft.library import MALWARE, version_of
+from connectors.microsoft.library import MALWARE, versions_of
 from connectors.microsoft.locator import Locator
 
 
@@ -18,12 +18,14 @@ def read(client: Client, file: Locator) -> Generator[bytes, None, None]:
     """
     try:
         with suppress(GeneratorExit):  # A caller that needs only the beginning must not get a newer one either.
-            yield from download(client.open_download(f"{file.address}/content"))
-        if version_of(client.get(f"{file.address}?$select=id,eTag,size,file")) != file.version:
+            chunks = download(client.open_download(f"{file.address}/content"))
+            if not ((first := next(chunks, b"")) or file.is_empty):
+                raise Interrupted("Microsoft 365 sent no bytes for a file that has some. Run again later.")
+            yield first
+            yield from chunks
+        if file.version not in versions_of(client.get(f"{file.address}?$select=id,eTag,size,file")):
             raise FileRefused(CHANGED)
     except Refused as refusal:
-        if refusal.status == 401:
-            raise
         raise FileRefused(_barrier_of(refusal)) from refusal
 
 

@@ -28,8 +28,10 @@ def grants_in(permissions: Iterable[Json], tenant: str) -> list[Grant]:
     """A link lets in only those whom it lists. One for anyone or for the whole company makes nothing searchable."""
     found = set()
     for permission in permissions:
-        roles = READING_ROLES.intersection(role.lower() for role in permission.get("roles", []))
-        if roles and permission.get("link", {}).get("scope") != "existingAccess":
+        roles = READING_ROLES.intersection(role.lower() for role in permission.get("roles") or [])
+        link = permission.get("link") or {}
+        # Whoever finds a file can read its text here, and download it.
+        if roles and link.get("scope") != "existingAccess" and not link.get("preventsDownload"):
             identities = [permission.get("grantedToV2") or {}, *(permission.get("grantedToIdentitiesV2") or [])]
             grantees = (
                 one for identity in identities for one in _grantees(identity, tenant, is_owner="owner" in roles)
@@ -43,7 +45,7 @@ def grantee_of(login_name: str, object_id: str | None, tenant: str) -> str | Non
     claim = login_name.lower()
     if found := re.fullmatch(r"i:0#\.f\|membership\|(.+@.+)", claim):
         # A guest goes by their sign-in name, whose domain shows them as an outsider in `access --exposed`.
-        return ENTRA.of(object_id.lower()) if object_id and "#ext#" not in claim else USER.of(found[1])
+        return USER.of(found[1]) if "#ext#" in claim else ENTRA.of(object_id.lower() if object_id else found[1])
     if found := re.fullmatch(r"c:0(?:t\.c\|tenant|o\.c\|federateddirectoryclaimprovider)\|(.+?)(_o)?", claim):
         return (OWNERS if found[2] else GROUP).of(found[1])
     if claim.startswith("c:0-.f|rolemanager|spo-grid-all-users"):
@@ -52,10 +54,10 @@ def grantee_of(login_name: str, object_id: str | None, tenant: str) -> str | Non
 
 
 def _grantees(identity: Json, tenant: str, *, is_owner: bool) -> Iterator[str]:
-    user_id, group_id = (identity.get(kind, {}).get("id") for kind in ("user", "group"))
-    if number := identity.get("siteGroup", {}).get("id"):
+    user_id, group_id = ((identity.get(kind) or {}).get("id") for kind in ("user", "group"))
+    if number := (identity.get("siteGroup") or {}).get("id"):
         yield SITE_GROUP.of(number)
-    elif login_name := identity.get("siteUser", {}).get("loginName"):
+    elif login_name := (identity.get("siteUser") or {}).get("loginName"):
         yield from filter(None, [grantee_of(login_name, user_id, tenant)])
     elif group_id:  # Only the claim tells a group's owners from its members.
         yield (OWNERS if is_owner else GROUP).of(group_id.lower())

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from cachetools import LRUCache
 from pydantic import TypeAdapter
@@ -12,7 +12,7 @@ from connectors.microsoft.client import Client, Json, Refused, values_of
 from connectors.microsoft.grants import Grant, grants_in
 from connectors.microsoft.locator import Locator
 from connectors.microsoft.readers import Readers
-from connectors.microsoft.sites import Site
+from connectors.microsoft.sites import Site, alias_of
 from connectors.naming import name_in_path
 
 # With these, only an item that has permissions of its own has `shared`, and a change of them is in the feed.
@@ -50,7 +50,7 @@ class Library:
         return Item(
             id=self.id,  # A library that is closed to us does not tell its root's id.
             name=self.name,
-            alias=unquote(self._drive["webUrl"].rpartition("/")[2]),
+            alias=alias_of(self._drive["webUrl"]),
             is_folder=True,
             parent=self.site.ref,
             locator=str(Locator(drive=self.id)),
@@ -75,7 +75,8 @@ class Library:
                 if not _is_listed(entry):
                     yield Gone(self._ref(entry["id"]))
                     continue
-                item = self._with_grants(entry, grants[entry["id"]]) if entry["id"] in grants else self._item(entry)
+                has_own = entry["id"] in grants
+                item = self._with_grants(entry, grants[entry["id"]]) if has_own else self._item(entry)
                 if position:
                     self._job.reported[_state_of(self.id, entry)] = item
                 yield item
@@ -85,11 +86,13 @@ class Library:
         """Yield all that is in a folder. A feed cannot begin there, and says nothing of a restored folder's files."""
         waiting = [folder]
         while waiting:
-            folder = waiting.pop()
-            for page in self._client.pages(self._client.get(f"{folder.address}/children")):
-                for item in self._outside_the_feed(list(filter(_is_listed, values_of(page))), folder.item):
+            try:
+                for item in self._children(waiting.pop()):
                     waiting += [Locator.parse(item.locator)] * item.is_folder
                     yield item
+            except Refused as refusal:
+                if refusal.status != 404:  # Otherwise it has just gone, which the feed will tell.
+                    raise
 
     def lookup(self, item_id: str) -> Item | None:
         entry = self._client.get(Locator(drive=self.id, item=item_id).address)
@@ -99,17 +102,24 @@ class Library:
         """Look up the members of an item's site groups again, since no feed tells of those."""
         return item.model_copy(update={"access": self._access(GRANTS.validate_json(item.memo))})
 
+    def _children(self, folder: Locator) -> Iterator[Item]:
+        for page in self._client.pages(self._client.get(f"{folder.address}/children")):
+            yield from self._outside_the_feed(list(filter(_is_listed, values_of(page))), folder.item)
+
     def _outside_the_feed(self, entries: list[Json], parent_id: str) -> Iterator[Item]:
         """Only the feed promises to mark unique permissions, so here each item's are compared with its folder's."""
         known = {one["id"]: self._job.reported.get(_state_of(self.id, one)) for one in entries}
-        unknown = [entry for entry in entries if not known[entry["id"]]]
-        grants = self._grants_of([*unknown, {"id": parent_id}] if unknown else [])
+        yield from filter(None, known.values())
+        if not (entries := [entry for entry in entries if not known[entry["id"]]]):
+            return
+        parent = [{"id": parent_id}]
+        before, grants, after = self._grants_of(parent), self._grants_of(entries), self._grants_of(parent)
         for entry in entries:
-            if item := known[entry["id"]]:
-                yield item
-            elif (own := grants.get(entry["id"])) != grants.get(parent_id) or (own is None and self._job.readers):
+            if not self._job.readers:
+                yield self._item(entry)
+            elif (own := grants[entry["id"]]) is None or (before == after and own != after[parent_id]):
                 yield self._with_grants(entry, own)
-            elif "shared" in entry and self._job.readers:  # It may inherit, or have its own list that is just the same.
+            elif "shared" in entry or before != after:  # It may inherit, or have its own list that is just the same.
                 yield self._with_grants(entry, own).model_copy(update={"recheck": "with_ancestors"})
             else:
                 yield self._item(entry)
@@ -118,9 +128,6 @@ class Library:
         """Return them by the items' ids. They are None for an item that has just gone or is closed to us."""
         ids = list(dict.fromkeys(entry["id"] for entry in entries)) if self._job.readers else []
         answers = self._client.get_each([f"/drives/{self.id}/items/{one}/permissions" for one in ids])
-        for answer in answers:
-            if isinstance(answer, Refused) and answer.status not in (403, 404):
-                raise answer
         return {
             id_: None if isinstance(one, Refused) else self._grants(one) for id_, one in zip(ids, answers, strict=True)
         }
@@ -142,7 +149,12 @@ class Library:
 
     def _item(self, entry: Json) -> Item:
         is_folder = "file" not in entry  # A OneNote notebook has neither `file` nor `folder`, and has children.
-        locator = Locator(drive=self.id, item=entry["id"], version="" if is_folder else version_of(entry))
+        locator = Locator(
+            drive=self.id,
+            item=entry["id"],
+            version="" if is_folder else versions_of(entry)[0],
+            is_empty=not (is_folder or entry.get("size")),
+        )
         # The feed is silent about what lies in a renamed folder, so a stored `webUrl` would go stale.
         url = f"{quote(self._drive['webUrl'], safe='/:%')}{{path:{len(self.site.lineage) + 1}}}"
         item = Item(
@@ -159,10 +171,10 @@ class Library:
         return item if is_folder else Item(**dict(item) | _file_facts(entry))
 
 
-def version_of(entry: Json) -> str:
-    """The hash is too weak to stand for the bytes, but unlike the eTag it stays through a rename."""
+def versions_of(entry: Json) -> list[str]:
+    """Return the texts that can stand for a file's bytes, best first. The hash is weak, but stays through a rename."""
     quick_hash = (entry["file"].get("hashes") or {}).get("quickXorHash")
-    return f"{quick_hash}:{entry.get('size')}" if quick_hash else f"{entry['id']}:{entry['eTag']}"
+    return [*([f"{quick_hash}:{entry.get('size')}"] if quick_hash else []), f"{entry['id']}:{entry.get('eTag')}"]
 
 
 def _file_facts(entry: Json) -> Json:
@@ -171,7 +183,7 @@ def _file_facts(entry: Json) -> Json:
         return user.get("displayName") or user.get("email")
 
     return {
-        "version": version_of(entry),
+        "version": versions_of(entry)[0],
         "size": entry.get("size"),
         "mime_type": entry["file"].get("mimeType"),
         "created_at": entry.get("createdDateTime"),
@@ -184,7 +196,7 @@ def _file_facts(entry: Json) -> Json:
 
 def _is_listed(entry: Json) -> bool:
     """A shortcut leads to another library, and a notebook keeps its deleted pages in a folder."""
-    return not ("deleted" in entry or "remoteItem" in entry or entry["name"] == "OneNote_RecycleBin")
+    return not ("deleted" in entry or "remoteItem" in entry or entry.get("name") in (None, "OneNote_RecycleBin"))
 
 
 def _state_of(drive: str, entry: Json) -> str:

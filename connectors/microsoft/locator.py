@@ -9,6 +9,7 @@ class Locator(JsonLocator, frozen=True):
     drive: str = ""
     item: str = ""
     version: str = ""
+    is_empty: bool = False
 
     @property
     def address(self) -> str:

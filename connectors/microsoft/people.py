@@ -7,7 +7,7 @@ from connectors.microsoft.client import Client, Json, Refused
 from connectors.microsoft.grants import everyone
 from connectors.principals import ENTRA, GROUP, USER
 
-SELECT = "$select=id,mail,userPrincipalName,proxyAddresses,accountEnabled,userType"
+SELECT = "$select=id,mail,userPrincipalName,accountEnabled,userType"
 
 
 def person(client: Client, tenant: str, email: str) -> Person:
@@ -16,11 +16,10 @@ def person(client: Client, tenant: str, email: str) -> Person:
         return Person()
     if user.get("accountEnabled") is False:
         return Person(suspended=True)
-    proxies = (one[len("smtp:") :] for one in user.get("proxyAddresses") or [] if one.lower().startswith("smtp:"))
     groups = client.values(f"/users/{user['id']}/transitiveMemberOf?$select=id")
     principals = {
-        ENTRA.of(user["id"]),
-        *(USER.of(address) for address in (user["userPrincipalName"], user.get("mail"), *proxies) if address),
+        *map(ENTRA.of, (user["id"], user["userPrincipalName"])),
+        *(USER.of(address) for address in (user["userPrincipalName"], user.get("mail")) if address),
         *(GROUP.of(group["id"]) for group in groups),
         everyone(tenant, with_guests=True),
         everyone(tenant, with_guests=user.get("userType") == "Guest"),
@@ -29,13 +28,16 @@ def person(client: Client, tenant: str, email: str) -> Person:
 
 
 def _find(client: Client, email: str) -> Json | None:
-    """A person's sign-in name need not be their address, and a guest's never is."""
+    """A person's sign-in name need not be their address, and a guest's never is.
+
+    Further addresses do not count, since a leaver's is often given to a colleague.
+    """
     try:
         return client.get(f"/users/{quote(email, safe='@')}?{SELECT}")
     except Refused as refusal:
         if refusal.status not in (400, 404):
             raise
     literal = email.replace("'", "''")
-    query = quote(f"mail eq '{literal}' or proxyAddresses/any(one:one eq 'smtp:{literal}')")
+    query = quote(f"mail eq '{literal}'")
     users = list(client.values(f"/users?$filter={query}&{SELECT}"))
     return users[0] if len(users) == 1 else None

@@ -23,6 +23,7 @@ class Readers:
         self._members = lru_cache(MAX_CACHED_GROUPS)(self._look_up)
         self.unread_sites: set[str] = set()
         """The addresses of the sites whose own groups could not be read."""
+        self.has_unread_owners = False
 
     def access(self, site_url: str, grants: Iterable[Grant]) -> Access:
         """A site collection's administrators read everything in it."""
@@ -44,9 +45,11 @@ class Readers:
         try:
             return self._owners(name_of(group)) if OWNERS.matches(group) else self._site_users(site_url, group)
         except Refused as refusal:
-            if not (refusal.is_about_the_place or refusal.status == 401) or (not site_url and refusal.status != 404):
-                raise
-            if refusal.status != 404:  # A deleted group stays in the lists that named it.
+            if refusal.status == 404:  # A deleted group stays in the lists that named it.
+                pass
+            elif OWNERS.matches(group):
+                self.has_unread_owners = True
+            else:
                 self.unread_sites.add(site_url)
             return frozenset()
 
@@ -59,9 +62,9 @@ class Readers:
         if not self._has_certificate:
             self.unread_sites.update([site_url] if SITE_GROUP.matches(group) else [])
             return frozenset()
-        address = f"web/sitegroups/getbyid({name_of(group)})/users" if SITE_GROUP.matches(group) else group
+        address = f"web/sitegroups/getbyid({name_of(group)})/users?" if SITE_GROUP.matches(group) else f"{group}&"
         grantees = (
             grantee_of(user["LoginName"], (user.get("AadObjectId") or {}).get("NameId"), self._tenant)
-            for user in self._client.sharepoint_values(site_url, address)
+            for user in self._client.sharepoint_values(site_url, f"{address}$select=LoginName,AadObjectId")
         )
         return frozenset().union(*(self._expand(site_url, grantee) for grantee in grantees if grantee))

@@ -1,7 +1,7 @@
 """Finds the sites and their libraries. Each library has a feed of its own, so every job must look for new ones."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote, urlsplit
 
 from connectors import Barrier, Lost, Notice, SourceError
@@ -22,20 +22,25 @@ class Site:
 
     @property
     def alias(self) -> str | None:
-        """Its name in its address, which stays when its title changes."""
-        return unquote(urlsplit(self.url).path.rpartition("/")[2]) or None
+        return alias_of(self.url)
 
     @property
     def lineage(self) -> list["Site"]:
         return [*(self.parent.lineage if self.parent else []), self]
 
 
+def alias_of(url: str) -> str | None:
+    """Return a site's or a library's name in its address, which stays when its title changes."""
+    return unquote(urlsplit(url).path.rpartition("/")[2]) or None
+
+
 def barrier_of(refusal: Refused) -> Barrier:
-    """Raises the refusal unless it concerns just one site or library."""
-    if not refusal.is_about_the_place:
-        raise refusal
-    cause = "The app has not been granted it" if refusal.status == 403 else "It is locked, archived or being deleted"
-    return Barrier("restricted", f"{cause} ({refusal.summary}).")
+    if refusal.status in (403, 404, 410, 423):
+        cause = (
+            "The app has not been granted it" if refusal.status == 403 else "It is locked, archived or being deleted"
+        )
+        return Barrier("restricted", f"{cause} ({refusal.summary}).")
+    return Barrier("failed", f"Microsoft 365 keeps failing on it ({refusal.summary}).")
 
 
 class SiteFinder:
@@ -44,8 +49,12 @@ class SiteFinder:
         self._settings = settings
         self.problems: list[Lost | Notice] = []
 
-    def find(self) -> list[Site]:
+    def find(self, earlier: Iterable[str]) -> list[Site]:
+        """`earlier` has the refs that the last job found. The list of all sites can miss one of them."""
         found = {site.ref: site for site in (*self._listed(), *self._named())}
+        missing = (ref.removeprefix("site:") for ref in earlier if ref.startswith("site:https:") and ref not in found)
+        is_from_the_list = self._settings.sites is None or self._settings.onedrives is True
+        found |= {site.ref: site for site in filter(None, map(self._at, missing if is_from_the_list else ()))}
         level = list(found.values())
         while level:  # A subsite may have been listed by itself too, and is then put into its parent.
             subsites = list(self._subsites(level))
@@ -67,8 +76,9 @@ class SiteFinder:
         try:
             for entry in self._client.values("/sites/getAllSites") if wants_all or wants_onedrives else ():
                 # Loop and other apps keep their data in containers that are listed as sites, but cannot be read.
-                if "/contentstorage/" not in (site := _site(entry)).url.lower():
-                    yield from [site] if (wants_onedrives if site.is_personal else wants_all) else []
+                is_container = "/contentstorage/" in (site := _site(entry)).url.lower()
+                if not is_container and (wants_onedrives if site.is_personal else wants_all):
+                    yield site
         except Refused as refusal:
             if refusal.status != 403:
                 raise
@@ -78,16 +88,19 @@ class SiteFinder:
 
     def _named(self) -> Iterator[Site]:
         for url in (str(one).rstrip("/") for one in self._settings.sites or ()):
-            parts = urlsplit(url)
-            try:
-                yield _site(self._client.get(f"/sites/{parts.netloc}{':' + parts.path if parts.path else ''}"))
-            except Refused as refusal:
-                if refusal.status in (400, 404):
-                    self.problems.append(Lost(f"There is no site at {url}. Correct it in `sites`, or take it out."))
-                else:
-                    site = _site({"webUrl": url})
-                    site.barrier = barrier_of(refusal)
-                    yield site
+            if site := self._at(url):
+                yield site
+            else:
+                self.problems.append(Lost(f"There is no site at {url}. Correct it in `sites`, or take it out."))
+
+    def _at(self, url: str) -> Site | None:
+        parts = urlsplit(url)
+        try:
+            return _site(self._client.get(f"/sites/{parts.netloc}{':' + parts.path if parts.path else ''}"))
+        except Refused as refusal:
+            return (
+                None if refusal.status in (400, 404) else replace(_site({"webUrl": url}), barrier=barrier_of(refusal))
+            )
 
     def _subsites(self, sites: list[Site]) -> Iterator[Site]:
         parents = [site for site in sites if site.graph_id and not site.is_personal]

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import requests
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from connectors import Interrupted, SetupError, SourceError
 from connectors.microsoft.settings import MicrosoftSettings
@@ -47,7 +48,7 @@ class Tokens:
     def _acquire(self, host: str) -> str:
         try:
             answer = self._app.acquire_token_for_client([f"https://{host}/.default"])
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise Interrupted(
                 "Entra ID gives no usable answer for this tenant. Check `tenant_id` and `cloud`."
             ) from error
@@ -83,4 +84,8 @@ def _certificate(settings: MicrosoftSettings) -> dict[str, str]:
     )
     if not (key and certificate):
         raise SetupError(f"{path} should hold the certificate and its private key, in PEM and with no password.")
+    try:
+        load_pem_private_key(key[0].encode(), None)
+    except (ValueError, TypeError) as error:
+        raise SetupError(f"The private key in {path} is damaged, or has a password.") from error
     return {"private_key": key[0], "public_certificate": certificate[0]}

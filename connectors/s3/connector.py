@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
@@ -52,13 +53,15 @@ class S3Connector:
         folders, prefix = ImpliedFolders(), self._settings.prefix
         query = {"Bucket": self._settings.bucket, "Prefix": prefix + (folder or "")}
         with self._errors():
-            pages = self._client.get_paginator("list_objects_v2")
+            pages, page = self._client.get_paginator("list_objects_v2"), {}
             for page in pages.paginate(**query, OptionalObjectAttributes=["RestoreStatus"]):
                 for entry in page.get("Contents", []):
                     *above, name = entry["Key"].removeprefix(prefix).split("/")
                     yield from folders.down_to(above)
                     if name:  # A key that ends in a slash only marks a folder.
                         yield self._item(entry, id_of(above), name)
+        if page.get("IsTruncated") is not False:
+            raise Interrupted(f"The listing of {self._name} broke off. Check `endpoint` and any proxy, and run again.")
         if folder is None:
             yield Checkpoint()
 
@@ -79,7 +82,7 @@ class S3Connector:
             parent=folder or None,
             locator=f"{entry['Size']} {entry['ETag']} {entry['Key']}",
             version=f"{entry['ETag']}:{entry['Size']}",
-            url=f"s3://{self._settings.bucket}/{entry['Key']}",
+            url=f"s3://{self._settings.bucket}/{quote(entry['Key'])}",
             size=entry["Size"],
             updated_at=entry["LastModified"],
             barrier=ARCHIVED if entry.get("StorageClass") in ("GLACIER", "DEEP_ARCHIVE") and not is_restored else None,
@@ -99,7 +102,7 @@ class S3Connector:
         try:
             yield
         except ClientError as error:
-            code = error.response["Error"].get("Code")
+            code = error.response["Error"].get("Code") or error.response["ResponseMetadata"].get("HTTPStatusCode")
             if refusals and code in refusals:
                 raise FileRefused(refusals[code]) from error
             remedy = REMEDIES.get(code, "Check the store, `endpoint` and `region`")

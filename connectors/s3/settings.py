@@ -2,12 +2,13 @@
 
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, SecretStr, field_validator, model_validator
 
 from connectors import ConnectorSettings
+from connectors.toolkit.settings import Address
 
 
-class S3Settings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
+class S3Settings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True):
     """The settings of an S3 source, which docs/s3.md describes."""
 
     needs_readers: ClassVar[bool] = True
@@ -15,7 +16,7 @@ class S3Settings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
     bucket: str
     prefix: Annotated[str, AfterValidator(lambda text: text.strip("/") and f"{text.strip('/')}/")] = ""
     region: str | None = None
-    endpoint: HttpUrl | None = None
+    endpoint: Address | None = None
     access_key: str | None = None
     secret_key: SecretStr | None = None
 

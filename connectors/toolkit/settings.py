@@ -1,7 +1,18 @@
 """Field types for a connector's settings, and helpers that turn their values into the text that an SDK takes."""
 
-from pydantic import BeforeValidator, HttpUrl, SecretStr
+from typing import Annotated
 
+from pydantic import AfterValidator, BeforeValidator, HttpUrl, SecretStr
+
+
+def _without_login(url: HttpUrl) -> HttpUrl:
+    if url.username or url.password:
+        raise ValueError("should have no login in it. That has settings of its own")
+    return url
+
+
+Address = Annotated[HttpUrl, AfterValidator(_without_login)]
+"""A web address that messages may show."""
 one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 """Lets people write a list of one value without its brackets."""
 

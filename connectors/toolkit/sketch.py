@@ -7,7 +7,6 @@ from itertools import pairwise
 
 MAX_CHARACTERS = 100_000
 SAMPLE_SIZE = 32
-MIN_OVERLAP = 0.6
 
 
 def sketch_of(text: str) -> str:
@@ -17,6 +16,6 @@ def sketch_of(text: str) -> str:
     return " ".join(f"{one & 0xFFFF:x}" for one in heapq.nsmallest(SAMPLE_SIZE, hashes))
 
 
-def are_similar(sketch: str, other: str) -> bool:
+def are_similar(sketch: str, other: str, min_overlap: float = 0.6) -> bool:
     ours, theirs = set(sketch.split()), set(other.split())
-    return bool(ours) and len(ours & theirs) >= MIN_OVERLAP * max(len(ours), len(theirs))
+    return bool(ours) and len(ours & theirs) >= min_overlap * max(len(ours), len(theirs))

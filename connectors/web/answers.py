@@ -12,6 +12,8 @@ class Page(BaseModel, frozen=True):
     """Of the settings that decided its links."""
     etag: str | None = None
     last_modified: str | None = None
+    is_unsettled: bool = False
+    """Its validators prove nothing yet: it came in the second of its last change, and could change again in that."""
     version: str
     hash: str | None = None
     """None for a file that is too large to download during a crawl."""
@@ -27,12 +29,17 @@ class Page(BaseModel, frozen=True):
     sketch: str = ""
     template: str = ""
     """A hash of its text without any number or date, which the pages of a calendar share."""
+    gist: str = ""
+    """As `template`, but also without the words of its own address, which an error page may repeat."""
+    title_hash: str = ""
     has_password_field: bool = False
     needs_javascript: bool = False
 
     @property
     def conditions(self) -> dict[str, str]:
         """The headers that make the server answer 304 if the page is unchanged."""
+        if self.is_unsettled:
+            return {}
         if self.etag:
             return {"If-None-Match": self.etag}
         return {"If-Modified-Since": self.last_modified} if self.last_modified else {}

@@ -52,7 +52,7 @@ class WebConnector:
                 elif isinstance(event, Item) and not event.is_folder:
                     yield f"Opens {event.id}{', signed in' * self._settings.has_login}"
                     return
-        raise SourceError("The crawl finds no page to index. Check `start_urls` and `sitemaps`.")
+        raise SourceError("The crawl finds no page to index. See any warning above, and check the addresses.")
 
     def scan(self, folder: str | None = None) -> Generator[Event, None, None]:
         """Only links lead to a folder's pages, so listing it takes a whole crawl."""
@@ -63,7 +63,7 @@ class WebConnector:
     def crawl(self, last: LastScan) -> Iterator[Event]:
         with closing(sqlite3.connect("", check_same_thread=False)) as db:
             db.execute("PRAGMA journal_mode = OFF")
-            crawl = Crawl(self._settings, self._site, self._login, self._spool, self._context.excludes_file, last, db)
+            crawl = Crawl(self._settings, self._site, self._login, self._spool, self._context, last, db)
             yield from crawl.run()
 
     def read(self, locator: str) -> Generator[bytes, None, None]:

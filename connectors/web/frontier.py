@@ -8,9 +8,11 @@ from connectors.web.answers import Answer
 from connectors.web.urls import INDEX_PAGE, without_query
 
 LINK = "url, depth, from_repeat, is_linked, is_start"
+# Nearest to the start first. But the links of repeats go last and deepest first, to see soon if they lead anywhere.
+ORDER = "from_repeat NOT NULL, iif(from_repeat IS NULL, depth, -depth)"
 SCHEMA = f"""
     CREATE TABLE links ({LINK}, is_waiting, is_deferred, answer, PRIMARY KEY (url));
-    CREATE INDEX waiting ON links (depth) WHERE is_waiting;
+    CREATE INDEX waiting ON links ({ORDER}) WHERE is_waiting;
     CREATE TABLE originals (key PRIMARY KEY, url) WITHOUT ROWID;
 """
 
@@ -19,7 +21,7 @@ class Link(NamedTuple):
     url: str
     depth: int = 0
     from_repeat: str | None = None
-    """The template of the page that links to it, if only repeats do. See `Traps`."""
+    """The patterns of the page that links to it, if only repeats do. See `Traps`."""
     is_linked: bool = True
     """False for an indexed page that nothing leads to any more."""
     is_start: bool = False
@@ -40,12 +42,8 @@ class Frontier:
             self._db.execute(again, (link.url,))
         return False
 
-    def has(self, url: str) -> bool:
-        return self._db.execute("SELECT 1 FROM links WHERE url = ?", (url,)).fetchone() is not None
-
     def take(self, count: int) -> list[Link]:
-        """Take the waiting links that are nearest to the start, in the order in which they were found."""
-        waiting = f"SELECT {LINK} FROM links WHERE is_waiting ORDER BY depth, rowid LIMIT ?"
+        waiting = f"SELECT {LINK} FROM links WHERE is_waiting ORDER BY {ORDER}, rowid LIMIT ?"
         links = list(map(Link._make, self._db.execute(waiting, (count,))))
         self._db.executemany("UPDATE links SET is_waiting = 0 WHERE url = ?", [(link.url,) for link in links])
         return links

@@ -1,6 +1,7 @@
 """What one crawl knows of a host: its robots.txt, whether it is up, and how it answers for a missing page."""
 
 import secrets
+from urllib.parse import parse_qsl, urlsplit
 
 from connectors import SourceError
 from connectors.web.answers import Answer
@@ -20,7 +21,8 @@ class Host:
         self._obey = obey_robots_txt
         self._failures = 0
         self._missing_page: str | None = None
-        self._missing_target: str | None = None
+        self._missing_target: object = None
+        self._echoes: set[str] = set()
         self.outage: str | None = None
         """Why none of its pages is asked for any more in this crawl."""
         self.robots: Robots | None = None
@@ -28,22 +30,23 @@ class Host:
 
     def probe(self) -> None:
         """Ask for a page that cannot exist. Many sites answer that with 200, or send it to a sign-in page."""
-        url: str | None = f"{self._origin}/docferry-{secrets.token_hex(6)}"
+        url: str | None = f"{self._origin}/docferry-{(token := secrets.token_hex(6))}"
         for redirects in range(MAX_PROBE_REDIRECTS):
             if not (url and self.robots and self.robots.allows(url)):
                 return
             answer, _ = fetch(self._site, url)
             if answer.page and redirects:
-                self._missing_target = without_query(url)
+                self._echoes = {name for name, value in parse_qsl(urlsplit(url).query) if token in value}
+                self._missing_target = self._without_echoes(url)
             elif answer.page:
-                self._missing_page = answer.page.version
+                self._missing_page = answer.page.gist
             url = answer.target
 
     def says_it_is_missing(self, answer: Answer) -> bool:
         """Whether this is how the host answered the probe."""
         if answer.page:
-            return answer.page.version == self._missing_page
-        return answer.target is not None and without_query(answer.target) == self._missing_target
+            return answer.page.gist == self._missing_page
+        return answer.target is not None and self._without_echoes(answer.target) == self._missing_target
 
     def note(self, *, has_failed: bool) -> None:
         """After several failures, robots.txt shows whether it is just these pages or the whole host."""
@@ -52,8 +55,12 @@ class Host:
             self._failures = 0
             self._read_robots()
 
+    def _without_echoes(self, url: str) -> object:
+        """Leave out the parameters that repeat the address which was asked for, as a sign-in's `next` does."""
+        return without_query(url), [pair for pair in parse_qsl(urlsplit(url).query) if pair[0] not in self._echoes]
+
     def _read_robots(self) -> None:
         try:
             self.robots = Robots(self._site, self._origin, obey=self._obey)
         except SourceError as error:
-            self.outage = str(error)
+            self.outage = f"Cannot read {self._origin}/robots.txt, so no page is asked for. {error}"

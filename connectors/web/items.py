@@ -70,7 +70,10 @@ class Items:
         """A page that is made for each visit has a new time or ETag each time, which is not worth a write."""
         if not (before := self.stored_page(url)) or before.version != page.version:
             return page
-        kept = {"updated_at": before.updated_at} | ({"etag": before.etag} if not page.last_modified else {})
+        is_restless = page.etag and before.etag and page.etag != before.etag and not page.last_modified
+        kept = {"updated_at": before.updated_at} | (
+            {"etag": before.etag, "is_unsettled": before.is_unsettled} if is_restless else {}
+        )
         return page.model_copy(update=kept)
 
     def _folders_above(self, url: str) -> Iterator[Item]:

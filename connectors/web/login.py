@@ -28,18 +28,14 @@ class Login:
                 self._has_signed_in = True
 
     def confirm(self) -> None:
-        """Raise unless the page in `login_check`, if there is one, has its text."""
-        if not (check := self._settings.login_check):
-            return
-        response, body = self._site.follow(self._resolve(str(check.url)), MAX_SIZE)
-        text = markup.parse(body, response.headers.get("Content-Type", "")).text_content()
-        if response.status_code != 200 or " ".join(check.text.split()) not in " ".join(text.split()):
-            what = (
-                "lacks the text in `login_check`"
-                if response.status_code == 200
-                else f"answers HTTP {response.status_code}"
-            )
-            raise SourceError(f"The login does not work, so nothing was changed: {check.url} {what}. {REMEDY}")
+        """Raise unless each page in `login_check` has its text."""
+        for check in self._settings.login_check:
+            response, body = self._site.follow(self._resolve(str(check.url)), MAX_SIZE)
+            text = markup.parse(body, response.headers.get("Content-Type", "")).text_content()
+            if response.status_code != 200:
+                raise _lapsed(f"{check.url} answers HTTP {response.status_code}")
+            if " ".join(check.text.split()) not in " ".join(text.split()):
+                raise _lapsed(f"{check.url} lacks the text in `login_check`")
 
     def _submit(self, login: LoginForm) -> None:
         """The form is fetched first, for its cookie and its hidden fields."""
@@ -65,3 +61,7 @@ class Login:
         if not (url := self._site.urls.resolve(link, base)):
             raise SourceError("The login form is sent to another host, and docferry asks none. Use `headers` instead.")
         return url
+
+
+def _lapsed(sign: str) -> SourceError:
+    return SourceError(f"The login does not work, so nothing was changed: {sign}. {REMEDY}")

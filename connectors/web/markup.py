@@ -12,11 +12,16 @@ from w3lib.encoding import html_to_unicode
 from connectors.web.site import AGENT
 
 LINKS = "//a/@href | //area/@href | //frame/@src | //iframe/@src"
-NOT_CONTENT = "//script | //style | //template | //link | //base | //nav | //*[@role='navigation'] | //input"
+NOT_CONTENT = "//script | //style | //template | //link | //base | //input"
+NAVIGATION = "//nav | //*[@role='navigation']"
+OTHER_TEXT = (
+    "//body//text()[normalize-space()][not(ancestor::nav | ancestor::*[@role='navigation'] | ancestor::script)]"
+)
 KEPT_ATTRIBUTES = {"alt", "lang", "name", "property", "itemprop", "content"}  # Extraction reads these, and no others.
 PER_VISIT_META = re.compile(r"csrf|xsrf|token|nonce|request-?id|trace|^$", re.IGNORECASE)
 GOOGLE_SWITCH = re.compile(r"\s*google(on|off)\s*:\s*(index|all)\b", re.IGNORECASE)
 CONTROLS = re.compile(r"[\x00-\x1f\ufffe\uffff]")  # lxml reads them, but will not write them.
+LAST_TAGS = re.compile(r"</(html|body)\s*>", re.IGNORECASE)  # A browser reads on after them, and libxml2 does not.
 REFRESH = re.compile(r"url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 
 
@@ -27,6 +32,7 @@ class Markup:
     text: str
     base: str
     links: list[str]
+    title: str
     canonical: str | None
     directives: set[str]
     """Those of its robots META tags that are meant for us."""
@@ -38,7 +44,7 @@ class Markup:
 def parse(body: bytes, content_type: str) -> HtmlElement:
     _, text = html_to_unicode(content_type, body)
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
-    page = etree.fromstring(text.encode(), parser)
+    page = etree.fromstring(LAST_TAGS.sub("", text).encode(), parser)
     return lxml.html.Element("html") if page is None else page
 
 
@@ -50,13 +56,23 @@ def read(body: bytes, content_type: str) -> Markup:
     links += (found[1] for found in refreshes if found)
     canonical = next((one.get("href") for one in page.iter("link") if "canonical" in _relations(one)), None)
     base, has_scripts = page.xpath("string(//base/@href)"), page.find(".//script") is not None
-    directives = directives_in(",".join(content for name, content in metas if name.lower() in ("robots", AGENT)))
+    directives = set().union(*(directives_in(content) for name, content in metas if name.lower() in ("robots", AGENT)))
     asks_for_password = has_password_field(page)
     _clean(page)
     cleaned = b"<!DOCTYPE html>" + etree.tostring(page, method="html", encoding="ascii")
     is_empty = not any(text.strip() for text in page.xpath("//body//text()[not(ancestor::noscript)]"))
     text = " ".join(page.itertext())
-    return Markup(cleaned, text, base, links, canonical, directives, asks_for_password, has_scripts and is_empty)
+    return Markup(
+        cleaned,
+        text,
+        base,
+        links,
+        page.xpath("normalize-space(//title)"),
+        canonical,
+        directives,
+        asks_for_password,
+        has_scripts and is_empty,
+    )
 
 
 def has_password_field(element: HtmlElement) -> bool:
@@ -81,8 +97,13 @@ def _relations(element: HtmlElement) -> list[str]:
 def _clean(page: HtmlElement) -> None:
     _blank_switched_off(page)
     metas = (one for one in page.iter("meta") if PER_VISIT_META.search(_name_of(one)))
-    for element in [*page.xpath(NOT_CONTENT), *metas]:
-        element.tag = "script" if element is not page else element.tag
+    navigation = (
+        page.xpath(NAVIGATION) if page.xpath(OTHER_TEXT) else []
+    )  # An unclosed tag can put the whole page in it.
+    for element in [*page.xpath(NOT_CONTENT), *metas, *navigation]:
+        if element is not page:
+            element.clear(keep_tail=True)
+            element.tag = "script" if element.tag in ("script", "style", "link", "base", "meta") else "div"
     etree.strip_elements(page, "script", etree.Comment, etree.ProcessingInstruction, with_tail=False)
     for element in page.iter():
         is_meta = element.tag == "meta"

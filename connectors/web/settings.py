@@ -4,19 +4,13 @@ import re
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 
 from connectors import ConnectorSettings
-from connectors.toolkit.settings import one_or_many
+from connectors.toolkit.settings import Address, one_or_many
+from connectors.web.urls import Urls
 
-
-def _without_login(url: HttpUrl) -> HttpUrl:
-    if url.username or url.password:
-        raise ValueError("should have no login in it. Set `username` and `password` instead")
-    return url
-
-
-Address = Annotated[HttpUrl, AfterValidator(_without_login)]
+NO_LOGIN = re.compile(r"accept.*|user-agent|from|referer", re.IGNORECASE)
 
 
 class LoginForm(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
@@ -42,7 +36,9 @@ class WebSettings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
     username: str | None = None
     password: SecretStr | None = None
     login_form: LoginForm | None = None
-    login_check: LoginCheck | None = None
+    login_check: Annotated[
+        tuple[LoginCheck, ...], BeforeValidator(lambda one: [one] if isinstance(one, dict) else one)
+    ] = ()
     ca_certs: Path | None = None
     ignore_parameters: Annotated[frozenset[str], one_or_many] = frozenset()
     obey_robots_txt: bool = True
@@ -54,7 +50,14 @@ class WebSettings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
 
     @property
     def has_login(self) -> bool:
-        return bool(self.headers or self.username or self.login_form)
+        return bool(self.username or self.login_form) or not all(map(NO_LOGIN.fullmatch, self.headers))
+
+    def paths_of(self, link: str) -> list[str]:
+        urls = self.urls()
+        return sorted(urls.paths(url)) if (url := urls.resolve(link)) else []
+
+    def urls(self) -> Urls:
+        return Urls(map(str, (*self.start_urls, *self.sitemaps)), self.ignore_parameters)
 
     @field_validator("headers")
     @classmethod
@@ -70,7 +73,13 @@ class WebSettings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
             raise ValueError("needs `start_urls` or `sitemaps`")
         if bool(self.username) != bool(self.password):
             raise ValueError("needs both `username` and `password`, or neither")
-        for name, part in {"login_form": self.login_form, "login_check": self.login_check}.items():
+        # Nothing else tells a lapsed login from pages that have been edited or deleted.
+        if self.has_login and not self.login_check:
+            raise ValueError(
+                "has a login, and so needs `login_check: {url: A_PAGE, text: WORDS}`, with words that this page shows "
+                "only to someone who is signed in"
+            )
+        for name, part in [("login_form", self.login_form), *(("login_check", one) for one in self.login_check)]:
             if part and (part.url.scheme, part.url.host, part.url.port) not in origins:
                 raise ValueError(f"has a `{name}` on a host that is not in `start_urls`, and no other host is asked")
         return self

@@ -13,7 +13,7 @@ from connectors import SetupError, deadlines
 from connectors.http import CHUNK_SIZE, TIMEOUT, PatientAdapter, broke_off
 from connectors.toolkit.settings import secret_value
 from connectors.web.settings import WebSettings
-from connectors.web.urls import Urls, origin_of
+from connectors.web.urls import origin_of
 
 AGENT = "docferry"
 MAX_ERROR_PAGE_SIZE = 5_000_000
@@ -26,31 +26,32 @@ class _Session(requests.Session):
         """Leave redirects to the caller. Requests would read their whole bodies, even with `allow_redirects` off."""
 
 
-class _Pace:
-    def __init__(self, concurrency: int, delay: float) -> None:
-        self.delay = delay
-        self._slots = threading.Semaphore(concurrency)
+class _PoliteAdapter(PatientAdapter):
+    """Serves one host. Its delay holds for retries too."""
+
+    def __init__(self, origin: str, settings: WebSettings) -> None:
+        super().__init__(f"The site {origin}", max_answer_size=MAX_ERROR_PAGE_SIZE)
+        self.delay = settings.delay
+        self.slots = threading.Semaphore(settings.concurrency)
         self._starting = threading.Lock()
         self._last_start = 0.0
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        with self._slots:
-            with self._starting:
-                time.sleep(max(self._last_start + self.delay - time.monotonic(), 0))
-                self._last_start = time.monotonic()
-            yield
+    def wait_for_turn(self) -> None:
+        super().wait_for_turn()
+        with self._starting:
+            time.sleep(max(self._last_start + self.delay - time.monotonic(), 0))
+            self._last_start = time.monotonic()
 
 
 class Site:
     def __init__(self, settings: WebSettings) -> None:
-        self.urls = Urls(settings)
+        self.urls = settings.urls()
         self._delay = settings.delay
-        self._paces = {origin: _Pace(settings.concurrency, settings.delay) for origin in self.urls.origins}
+        self._adapters = {origin: _PoliteAdapter(origin, settings) for origin in self.urls.origins}
         self._session = session = _Session()
         session.adapters.clear()  # With no adapter for an address, Requests cannot ask it.
-        for origin in self.urls.origins:
-            PatientAdapter("The site", max_answer_size=MAX_ERROR_PAGE_SIZE).serve(session, [f"{origin}/"])
+        for origin, adapter in self._adapters.items():
+            adapter.serve(session, [f"{origin}/"])
         if settings.ca_certs and not settings.ca_certs.exists():
             raise SetupError(f"`ca_certs` names {settings.ca_certs}, which does not exist.")
         session.verify = str(settings.ca_certs) if settings.ca_certs else session.verify
@@ -64,7 +65,7 @@ class Site:
     def open(self, url: str, method: str = "GET", **options: Any) -> Iterator[requests.Response]:
         """Send one request. The body is not read yet, and no redirect is followed."""
         with (
-            self._paces[origin_of(url)].turn(),
+            self._adapters[origin_of(url)].slots,
             self._session.request(method, url, stream=True, timeout=TIMEOUT, **options) as response,
         ):
             yield response
@@ -73,13 +74,13 @@ class Site:
         """Return the answer after any redirects within the site, with up to `limit` bytes of its body and some more."""
         for _ in range(MAX_REDIRECTS):
             with self.open(url, method, **options) as response:
-                if not (response.is_redirect and (target := self.urls.resolve(location_of(response), url))):
+                if not (response.is_redirect and (target := self.urls.resolve(header_of(response, "Location"), url))):
                     return response, read_body(response, limit)
             url, method, options = target, "GET", {}
         return response, b""
 
     def slow_down(self, origin: str, delay: float) -> None:
-        self._paces[origin].delay = max(self._delay, delay)
+        self._adapters[origin].delay = max(self._delay, delay)
 
     def forget_cookies(self) -> None:
         self._session.cookies.clear()
@@ -102,6 +103,6 @@ def read_body(response: requests.Response, limit: int) -> bytes:
     return bytes(body)
 
 
-def location_of(response: requests.Response) -> str:
-    """Headers are read as Latin-1, but servers write an address in UTF-8."""
-    return response.headers["Location"].encode("latin-1").decode(errors="replace")
+def header_of(response: requests.Response, name: str) -> str:
+    """Headers are read as Latin-1, but servers write addresses and names in UTF-8."""
+    return response.headers.get(name, "").encode("latin-1").decode(errors="replace")

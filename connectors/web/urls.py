@@ -9,20 +9,21 @@ from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
 from connectors.naming import name_in_path
-from connectors.web.settings import WebSettings
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 MAX_LENGTH = 2048
 INDEX_PAGE = "index.html"
-PER_VISIT = r"phpsessid|jsessionid|aspsessionid\w*|sessionid|cfid|cftoken|utm_\w+|gclid|fbclid"
+PER_VISIT = r"(phpsessid|j?sessionid|aspsessionid\w*|cfid|cftoken|utm_\w+|gclid|fbclid)(=.*)?|sid=[\da-f]{16,}"
+LONE_PERCENT = re.compile(r"%(?![\da-fA-F]{2})")
 SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 
 
 class Urls:
-    def __init__(self, settings: WebSettings) -> None:
-        self._ignored = re.compile("|".join([PER_VISIT, *map(re.escape, sorted(settings.ignore_parameters))]), re.I)
-        configured = (self._normalize(str(url), "") for url in (*settings.start_urls, *settings.sitemaps))
-        self.origins = sorted({origin_of(url) for url in configured if url})
+    def __init__(self, configured: Iterable[str], ignore_parameters: Iterable[str]) -> None:
+        own = (f"{re.escape(name)}(=.*)?" for name in sorted(ignore_parameters))
+        self._ignored = re.compile("|".join([PER_VISIT, *own]), re.IGNORECASE)
+        self.origins = sorted({origin_of(url) for one in configured if (url := self._normalize(one, ""))})
+        self._prefixes = tuple(f"{origin}/" for origin in self.origins)
         self.fingerprint = f"{self.origins} {self._ignored.pattern}"
 
     def resolve(self, link: str, base: str = "") -> str | None:
@@ -37,13 +38,21 @@ class Urls:
     def resolve_each(self, links: Iterable[object], base: str = "") -> list[str]:
         return list(dict.fromkeys(filter(None, (self.resolve(str(link), base) for link in links))))
 
+    def on_our_hosts(self, urls: Iterable[str]) -> list[str]:
+        """Filter addresses that were resolved before, perhaps under other settings."""
+        return [url for url in urls if url.startswith(self._prefixes)]
+
     def names(self, url: str) -> list[str]:
         """Return the folders and the name of an address's path. With several hosts, each is a top folder."""
-        return [urlsplit(url).netloc, *names_on_host(url)] if len(self.origins) > 1 else names_on_host(url)
+        return [urlsplit(url).netloc, *_names_on_host(url)] if len(self.origins) > 1 else _names_on_host(url)
+
+    def paths(self, url: str) -> set[str]:
+        """Return an address's path in the index, and its path on its host."""
+        return {"/".join(["", *names]) for names in (self.names(url), _names_on_host(url))}
 
     def _normalize(self, link: str, base: str) -> str | None:
         """It ends with urllib3's parser, which is the one that decides where a request goes."""
-        path, mark, query = link.strip().partition("#")[0].partition("?")
+        path, mark, query = LONE_PERCENT.sub("%25", link.strip()).partition("#")[0].partition("?")
         try:
             parts = parse_url(requote_uri(urljoin(base, path.replace("\\", "/") + mark + query)))
         except (LocationParseError, ValueError):
@@ -51,13 +60,13 @@ class Urls:
         if parts.scheme not in DEFAULT_PORTS or not parts.host:
             return None
         port = "" if parts.port in (None, DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
-        kept = [one for one in (parts.query or "").split("&") if one and not self._ignored.fullmatch(one.split("=")[0])]
+        kept = [one for one in (parts.query or "").split("&") if one and not self._ignored.fullmatch(one)]
         url = f"{parts.scheme}://{parts.host}{port}{SESSION_IN_PATH.sub('', parts.path or '/')}"
         url += f"?{'&'.join(kept)}" if kept else ""
         return url if len(url) <= MAX_LENGTH else None
 
 
-def names_on_host(url: str) -> list[str]:
+def _names_on_host(url: str) -> list[str]:
     parts = urlsplit(url)
     *folders, name = parts.path.split("/")[1:]
     name = (name or INDEX_PAGE) + (f"?{parts.query}" if parts.query else "")

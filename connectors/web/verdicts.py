@@ -1,6 +1,6 @@
 """Decides from an address's answer whether its page is indexed, skipped, closed to everyone or kept as it is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import urlsplit
 
 from connectors import Event
@@ -14,6 +14,7 @@ from connectors.web.items import Items
 from connectors.web.site import MAX_REDIRECTS
 from connectors.web.urls import origin_of
 
+MIN_CANONICAL_OVERLAP = 0.9
 ASKS_FOR_A_PASSWORD = "It asks for a password."
 LOOKS_MISSING = "It answers just as the site does for an address that does not exist."
 
@@ -22,12 +23,20 @@ class Verdicts:
     """Only a 404, a 410, `noindex`, a rule or a move deletes. A page that is closed or fails keeps its text."""
 
     def __init__(
-        self, items: Items, frontier: Frontier, hosts: Mapping[str, Host], warn: notices.Notices, *, has_login: bool
+        self,
+        items: Items,
+        frontier: Frontier,
+        hosts: Mapping[str, Host],
+        warn: notices.Notices,
+        is_admitted: Callable[[str], bool],
+        *,
+        has_login: bool,
     ) -> None:
         self._items = items
         self._frontier = frontier
         self._hosts = hosts
         self._warn = warn
+        self._is_admitted = is_admitted
         self._has_login = has_login
 
     def must_wait(self, link: Link, answer: Answer) -> bool:
@@ -71,12 +80,12 @@ class Verdicts:
         return None
 
     def _is_like_its_canonical(self, page: Page) -> bool:
-        """Faulty templates name the home page on every page, which their shared text could make look alike."""
+        """Faulty templates name one page on every other, and the text that they all share makes them look alike."""
         answer = self._frontier.answer(page.canonical)
         if not (page.canonical and answer and (other := answer.page)) or other.noindex or other.canonical:
             return False
-        is_home = urlsplit(page.canonical).path == "/"
-        return other.version == page.version or (not is_home and are_similar(other.sketch, page.sketch))
+        is_alike = other.title_hash == page.title_hash and are_similar(other.sketch, page.sketch, MIN_CANONICAL_OVERLAP)
+        return (other.version == page.version or is_alike) and self._is_admitted(page.canonical)
 
     def _reason_to_doubt_a_move(self, url: str, answer: Answer) -> str | None:
         """An indexed page may be redirected to a sign-in or to a notice, and be back tomorrow."""
@@ -87,6 +96,6 @@ class Verdicts:
             is_for_good &= last.kind != "redirected"
             last = self._frontier.answer(last.target) or last
         now, before = last.page, self._items.stored_page(url)
-        if now and before and (now.version == before.version or are_similar(now.sketch, before.sketch)):
-            return None
-        return None if is_for_good and not (now and now.has_password_field) else answer.reason
+        has_arrived = not now.has_password_field if now else last.kind in ("gone", "denied")
+        has_moved = (is_for_good and has_arrived) or (now and before and now.version == before.version)
+        return None if has_moved else answer.reason

@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing
 from typing import IO
 
 from connectors import Connector, CursorExpired, FileRefused, Item, Lookup
-from connectors.folder import FolderSettings
 from docferry.app.documents import DocumentView
 from docferry.config import Config
 from pipelines.depth import MAX_DEPTH
@@ -44,9 +43,8 @@ class Downloads:
         can_confirm_readers = isinstance(self._connectors[name], Lookup) or source.selection.readers is not None
         if not self._config.serve.downloads:
             return "Downloads are switched off."
-        # A folder's link is withheld if it names a closed folder, and the person then has no other way to the file.
-        link = view.hit.file.url if isinstance(source.settings, FolderSettings) else item.url
-        if is_web_address(link) or source.is_custom or not can_confirm_readers:
+        # A link is withheld if it names a closed folder, and the person then has no other way to the file.
+        if is_web_address(view.hit.file.url) or source.is_custom or not can_confirm_readers:
             return "This source's files cannot be downloaded here."
         if item.barrier or not item.may_copy or view.hit.file.extraction.status == "restricted":
             return "This file is restricted, so it cannot be downloaded."
@@ -91,7 +89,7 @@ def _copy(connector: Connector, listed: Document, copy: IO[bytes]) -> None:
                 raise DownloadRefused(TOO_LARGE)
     # An export's bytes differ each time, and a pending file's digest is that of its earlier bytes.
     indexed = listed.result.content.digest if listed.result and not (listed.pending or listed.item.exported) else None
-    if indexed not in (None, digest.hexdigest()) or listed.item.size_to_fetch not in (None, copy.tell()):
+    if not (indexed == digest.hexdigest() if indexed else listed.item.size_to_fetch in (None, copy.tell())):
         raise FileChanged
 
 

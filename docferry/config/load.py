@@ -169,7 +169,8 @@ def _source(file: ConfigFile, name: str, values: dict[str, Any], defaults: _Sect
     rules = common.rules()
     context = Context(
         needs_access=common.readers is None,
-        skips_folder=lambda path: not rules.admit(path, True),
+        skips_folder=lambda path, alias=None: not rules.admit(path, True, alias),
+        skips_file=lambda path: rules.excluded_by(path) is not None,
         excludes_file=rules.excludes_file,
     )
     selection = common.model_copy(

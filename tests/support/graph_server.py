@@ -156,6 +156,7 @@ class GraphServer(Tenant):
     def _graph(self, request):
         routes = {
             r"/sites/getAllSites": (2, self._all_sites),
+            r"/sites/root": (1, lambda _: {"id": HOST}),
             rf"/sites/{HOST}:(/.+)": (1, self._site_at),
             r"/sites/([^/]+)/(sites|drives)": (2, self._in_site),
             r"/drives/([^/]+)/root/delta": (1 if "token" in request.query else 2, self._delta),
@@ -277,9 +278,7 @@ class GraphServer(Tenant):
             return graph_error(403, "Authorization_RequestDenied")
         if not key:
             query = request.query.get("$filter", "").lower()
-            having = (
-                one for one in self.users.values() if any(f"'{x.lower()}'" in query for x in one["proxyAddresses"])
-            )
+            having = (one for one in self.users.values() if query == f"mail eq '{one['mail']}'")
             return self._paged(request, list(having if query else self.users.values()))
         for email, user in self.users.items():
             if key.lower() in (user["id"], user["userPrincipalName"].lower()):
@@ -302,6 +301,11 @@ class GraphServer(Tenant):
         users = [
             {"LoginName": self.login_name(one), "PrincipalType": 1 if "@" in one else 4} for one in sorted(members)
         ]
+        if "AadObjectId" in request.query.get("$select", ""):
+            users = [
+                user | {"AadObjectId": {"NameId": object_id(one)}}
+                for user, one in zip(users, sorted(members), strict=True)
+            ]
         return self._paged(request, users, "odata.nextLink", HOST)
 
 

@@ -127,7 +127,7 @@ class Explainer:
         source, rule = self._config.sources[name], None
         if source.is_custom:
             why = "No document with this title or URL has been pushed to this source."
-        elif not is_link(path) and (rule := source.selection.rules().excluded_by(f"/{path.strip('/')}")):
+        elif rule := _rule_against(source, path):
             why = f"It is left out by {rule}."
         elif not index:
             why = "This source has not been synced yet."
@@ -156,6 +156,11 @@ class Explainer:
             return f"No job has completed on this source yet.{stopped}"
         when = f"{past.last_completed_at.astimezone():%Y-%m-%d %H:%M}"
         return f"The last completed job, at {when}, did not see this file in the source.{stopped}"
+
+
+def _rule_against(source: SourceConfig, target: str) -> str | None:
+    paths = source.settings.paths_of(target) if is_link(target) else [f"/{target.strip('/')}"]
+    return next(filter(None, map(source.selection.rules().excluded_by, paths)), None)
 
 
 def _on_this_machine(source: SourceConfig, path: str) -> str | None:

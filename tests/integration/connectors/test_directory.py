@@ -29,7 +29,12 @@ def controller():
         server = ldap3.Server(controller.host, use_ssl=True, tls=ldap3.Tls(validate=ssl.CERT_NONE), get_info=None)
         admin = ldap3.Connection(server, "administrator@corp.example", PASSWORD, auto_bind=True, raise_exceptions=True)
         people = {
-            "ann": {"uidNumber": 7001, "gidNumber": 100, "proxyAddresses": "smtp:a.lee@corp.example"},
+            "ann": {
+                "uidNumber": 7001,
+                "gidNumber": 100,
+                "userPrincipalName": "a.lee@corp.example",
+                "proxyAddresses": "smtp:unknown@corp.example",
+            },
             "bob": {"uidNumber": 7002},
             "left": {"userAccountControl": 546},
             "expired": {"accountExpires": 130_000_000_000_000_000},

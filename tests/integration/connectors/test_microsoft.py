@@ -79,6 +79,8 @@ def test_links_invitations_limited_access_and_expired_grants_grant_nothing(rig, 
         },
         {"roles": ["write"], "link": {"scope": "organization"}, "grantedToIdentitiesV2": []},
         {"roles": ["read"], "link": {"scope": "existingAccess"}, "grantedToIdentitiesV2": [bob]},
+        {"roles": ["read"], "link": {"scope": "users", "preventsDownload": True}, "grantedToIdentitiesV2": [bob]},
+        {"roles": ["read"], "link": None, "grantedToV2": {"user": None}},
         {"roles": ["read"], "invitation": {"email": BOB}},
         {"roles": ["read"], "grantedToV2": bob, "expirationDateTime": "2020-01-01T00:00:00Z"},
         {
@@ -178,16 +180,20 @@ def test_a_feed_that_expires_during_the_first_listing_begins_again(rig, graph):
 
 
 @pytest.mark.parametrize("full", [False, True])
-@pytest.mark.parametrize("what", ["a locked site", "a site not granted", "a locked drive", "only its feed"])
+@pytest.mark.parametrize(
+    "what", ["a locked site", "a site not granted", "a locked drive", "only its feed", 400, 500, "in a batch"]
+)
 def test_what_is_locked_keeps_its_files_for_nobody_and_stops_nothing_else(rig, graph, what, full):
     rig.sync()
     graph.write(f"{SALES}/new.txt", b"goes on")
     graph.sites["HR"].status = {"a locked site": 423, "a site not granted": 403}.get(what, 200)
     graph.drive_status = {HR: 423} if what == "a locked drive" else {}
-    if what == "only its feed":
-        graph.fail(f"{graph.find(HR).id}/root/delta", graph_error(423, "notAllowed"))
+    if what in ("only its feed", 400, 500):
+        graph.fail(f"{graph.find(HR).id}/root/delta", graph_error(423 if isinstance(what, str) else what, "notAllowed"))
+    if what == "in a batch":
+        graph.fail(lambda request: request.path.endswith(f"{graph.sites['HR'].id}/drives"), throttled(status=503))
 
-    assert "locked" in rig.sync(full=full).warnings[0]
+    assert "files: HR" in rig.sync(full=full).warnings[0]
     assert finders(rig) == {f"{HR}/Plans/a.txt": set(), f"{SALES}/Plans/a.txt": {BOB}, f"{SALES}/new.txt": {BOB}}
 
     graph.sites["HR"].status, graph.drive_status = 200, {}
@@ -255,7 +261,9 @@ def test_text_that_is_newer_than_its_listed_readers_is_not_indexed(rig, graph):
     assert rig.search("secret") == []
 
 
-@pytest.mark.parametrize("fault", ["429", "503", "in a batch", "empty", "token", "cut download", "expired download"])
+@pytest.mark.parametrize(
+    "fault", ["429", "503", "in a batch", "empty", "token", "cut download", "empty download", "expired download"]
+)
 def test_a_passing_fault_is_not_noticed(rig, graph, fault):
     server, requests, reply = {
         "429": (graph, "delta", throttled()),
@@ -264,6 +272,7 @@ def test_a_passing_fault_is_not_noticed(rig, graph, fault):
         "empty": (graph, "delta", Reply(200)),
         "token": (graph, "delta", lambda _, answer: graph.expire_tokens() or answer()),
         "cut download": (graph.download_host, "", cut_short),
+        "empty download": (graph.download_host, "", Reply(200)),
         "expired download": (graph.download_host, "", Reply(401)),
     }[fault]
     rig.sync()
@@ -310,3 +319,42 @@ def test_check(rig, graph, change, says):
     rig.add(graph, **change)
 
     assert ((done := rig.run("check")).returncode, says in done.stdout) == (int(bool(change)), True)
+
+
+def test_an_outage_of_the_whole_service_closes_nothing(rig, graph):
+    rig.sync()
+    for everything in ("/v1.0/", "delta"):
+        graph.fail(everything, Reply(500))
+        assert (rig.try_sync().completed, rig.readers()[f"{HR}/Plans/a.txt"] == {"nobody"}) == (False, False)
+        graph.heal()
+
+
+def test_whoever_gets_a_leavers_address_does_not_get_their_files(rig, graph):
+    rig.sync()
+    graph.users[CAT] |= {"proxyAddresses": [f"smtp:{ANN}"], "userPrincipalName": ANN}
+    del graph.users[ANN]
+
+    assert rig.found_by(CAT) == set()
+
+
+def test_a_file_that_is_shared_singly_can_be_downloaded(rig, graph, with_oidc):
+    graph.create(path := f"{HR}/Plans/b.txt", b"as uploaded", served=b"as it is served")
+    graph.share(path, CAT)
+    rig.sync()
+    (hit,) = (cat := rig.browser(CAT)).get("/api/search?q=served").json["hits"]
+
+    assert cat.get("/download", query_string={"source": "files", "id": hit["id"]}).data == b"as it is served"
+
+
+def test_one_closed_item_a_site_that_the_list_misses_and_an_excluded_library_change_nothing_else(rig, graph):
+    rig.add(graph, exclude=["/hr/Archive/"])
+    archive = graph.add_library("/HR/Archive", 5)
+    graph.share(f"{HR}/Plans", CAT)
+    graph.fail(
+        lambda request: f"/items/{graph.find(f'{HR}/Plans').id}" in request.path, graph_error(403, "accessDenied")
+    )
+    rig.sync()
+    graph.fail("getAllSites", Reply(200, {"value": []}))
+
+    assert (rig.sync().files["deleted"], len(rig.found_by(BOB))) == (0, 1)
+    assert not any(f"b!{archive.id}/" in request for request in graph.requests)

@@ -83,6 +83,15 @@ def test_a_missing_bucket_deletes_nothing_and_check_says_so(rig, bucket):
     assert "NoSuchBucket" in rig.run("check").stdout
 
 
+@pytest.mark.parametrize("body", [b"", b"<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>"])
+def test_a_listing_that_does_not_say_that_it_is_complete_deletes_nothing(rig, bucket, body):
+    rig.add(bucket).write("/a.txt", b"text")
+    rig.sync()
+    bucket.fail(bucket.is_listing, Reply(200, body))
+
+    assert (rig.try_sync(allow_deletes=True).completed, rig.found_by("ann@example.com")) == (False, {"/a.txt"})
+
+
 def test_a_reader_downloads_the_original(rig, bucket, with_oidc):
     rig.add(bucket).write("/a b.txt", b"the original")
     rig.sync()

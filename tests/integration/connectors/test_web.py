@@ -53,6 +53,7 @@ def test_check_asks_for_nothing_that_is_excluded_and_readers_are_required(rig, s
     site.pages = {"/": page("home", "admin/wipe")}
     rig.add(site, exclude=["/admin/"])
     assert (rig.run("check").returncode, "/admin/wipe" in site.asked()) == (0, False)
+    assert "`exclude` pattern /admin/" in rig.run("explain", f"{site.url}/admin/wipe").stdout
 
     del rig.config["sources"]["files"]["readers"]
     assert "readers" in rig.run("check").stderr

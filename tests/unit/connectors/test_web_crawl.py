@@ -30,6 +30,9 @@ class Crawler:
         """Run a job, and return its warnings as one text."""
         self.site.requests.clear()
         self.site.downloads.clear()
+        if settings.keys() & {"headers", "login_form"}:
+            self.site.pages["/me"] = page("Signed  in as <b>docferry")
+            settings["login_check"] = {"url": f"{self.site.url}/me", "text": "Signed in as docferry"}
         self.connector = connect(self.site, Context(excludes_file=Rules(exclude=exclude).excludes_file), **settings)
         with self.index.planning(self.connector, full=True, may_download=may_download) as plan:
             self.writes = len(plan)
@@ -214,6 +217,7 @@ def test_a_page_that_closes_under_a_working_login_has_no_readers_until_it_opens(
 
 LAPSES = {
     "401": Reply(401),
+    "404": Reply(404),
     "a form in place": FORM,
     "a notice in place": page("Please sign in"),
     "a redirect to a form": lambda request: FORM if request.path == "/login" else redirect(f"/login?to={request.path}"),
@@ -233,15 +237,14 @@ def test_a_lapsed_login_replaces_nothing(site, crawled, lapse, after):
         crawled.run(headers={"Cookie": "id=1"})
 
 
-def test_a_login_check_catches_a_lapse_behind_a_public_front_page(site, crawled):
-    site.pages["/me"] = lambda request: page(
-        "Signed  in as <b>docferry" if request.headers["Cookie"] == "good" else "Guest"
-    )
-    check = {"login_check": {"url": f"{site.url}/me", "text": "Signed in as docferry"}}
-    crawled.run(headers={"Cookie": "good"}, **check)
+def test_a_login_needs_a_check_and_a_site_that_closes_changes_nothing(site, crawled):
+    with pytest.raises(ValueError, match="needs `login_check"):
+        connect(site, headers={"Cookie": "id=1"})
+    connect(site, headers={"Accept-Language": "de"})
 
-    with pytest.raises(SourceError, match="lacks the text"):
-        crawled.run(headers={"Cookie": "old"}, **check)
+    site.pages |= {"/": redirect("/login"), "/login": FORM}
+    with pytest.raises(SourceError, match="sign-in form"):
+        crawled.run()
 
 
 def test_a_form_is_filled_in_and_nothing_signs_out_or_deletes(site, crawler):
@@ -249,7 +252,7 @@ def test_a_form_is_filled_in_and_nothing_signs_out_or_deletes(site, crawler):
         is_right = request.form == {"csrf": "42", "user": "ferry", "pass": "secret"}
         return Reply(303, headers={"Location": "/", "Set-Cookie": "id=1"}) if is_right else FORM
 
-    links = ("logout.php", "wiki?action=delete&id=1", "pages/1/edit", "sql-delete.html")
+    links = ("logout.php", "wiki?action=delete&id=1", "Special:UserLogout", "delete_post.php?id=1", "sql-delete.html")
     site.pages = {
         "/login": log_in,
         "/": lambda one: page("home", *links) if one.headers["Cookie"] else redirect("/login"),
@@ -268,7 +271,7 @@ def test_a_form_is_filled_in_and_nothing_signs_out_or_deletes(site, crawler):
 
 
 def test_an_error_page_with_status_200_is_not_indexed(site, crawled):
-    site.other = page("Sorry, not found")
+    site.other = lambda request: page(f"Sorry, {request.path} was not found. Request {time.time_ns():x}")
     site.pages["/a"] = page("first", "below", "typo")
     del site.pages["/b"]
     crawled.run()
@@ -285,7 +288,7 @@ def test_a_canonical_link_counts_only_where_that_page_is_alike(site, crawler):
         "/policy": naming("/policy", POLICY),
         "/print": naming("/policy", f"{POLICY} printed"),
         "/other": naming("/policy", "The canteen opens at noon"),
-        "/faulty": naming("/", f"{POLICY} and more"),
+        "/faulty": naming("/", f"{POLICY} and something of its own"),
         "/lost": naming("/missing", POLICY),
     }
     site.pages["/?sort=up"] = site.pages["/index.html"] = site.pages["/"]
@@ -313,7 +316,11 @@ def month(request):
 TRAPS = {
     "/calendar/?month=0": lambda one: month(one) if "month" in one.query else page(f"Nothing on {one.query['on']}"),
     "/calendar/1": lambda one: page(f"Day {one.path}", *(str(2 * int(one.path[10:]) + n) for n in (0, 1))),
-    "/calendar/": lambda one: page("again", "a/", "b/"),
+    "/calendar/": lambda one: Reply(200, b"same") if ".txt" in one.path else page("again", "a/", "b/", "readme.txt"),
+    "/calendar/shop": lambda one: page(
+        f"{'x'.join(one.query)}",
+        *(f"?{'&'.join(f'{key}=1' for key in sorted({*one.query} ^ {one_more}))}" for one_more in "abcdefghij"),
+    ),
     "/calendar/x": lambda one: page(f"Visit {time.time_ns():x}", f"x?visit={time.time_ns():x}"),
 }
 
@@ -443,3 +450,66 @@ def test_check_stops_at_the_first_page_and_says_where_a_site_has_moved(site):
     site.pages["/"] = redirect("https://www.example.invalid/", 301)
     with pytest.raises(SourceError, match=r"redirects to https://www\.example\.invalid/\. If the site has moved"):
         list(connect(site).check())
+
+
+def test_noindex_in_the_header_of_an_unchanged_file_withdraws_it_until_it_goes(site, crawled):
+    robots = {"X-Robots-Tag": "noindex"}
+    before, site.pages["/b"] = (
+        site.pages["/b"],
+        lambda one: Reply(304 if one.headers["If-None-Match"] else 200, b"", robots),
+    )
+    crawled.run()
+    assert crawled.found() == ALL - {"/b"}
+
+    site.pages["/b"] = before
+    crawled.run()
+    assert crawled.found() == ALL
+
+
+def test_pages_that_share_most_of_their_text_are_not_taken_for_each_other(site, crawler):
+    def templated(name, head=""):
+        words = [f"menu{n}" for n in range(400)] + [f"{name}{n}" for n in range(30)]
+        return page(" ".join(words), head=f"<title>{name}</title>{head}")
+
+    site.pages = {"/": page("home", "a", "b"), "/en/": templated("en"), "/b": templated("b")}
+    site.pages["/a"] = templated("a", "<link rel=canonical href=/en/>".replace("/en/", '"/en/"'))
+    crawler.run()
+    site.pages["/b"] = redirect("/en/")
+    crawler.run()
+
+    assert ("/a" in crawler.found(), crawler.closed()) == (True, {"/b"})
+
+
+def test_a_list_that_reads_the_same_on_each_page_is_no_trap_while_it_leads_to_new_pages(site, crawler):
+    site.pages = {"/": page("home", "list?page=1")}
+    for number in range(1, 31):
+        more = [f"list?page={number + 1}"] * (number < 30)
+        site.pages[f"/list?page={number}"] = page(f"Minutes {number}", *more, f"minutes/{number}")
+        site.pages[f"/minutes/{number}"] = page(f"topic{number}", f"?oldid={number}")
+
+    assert (crawler.run(), len(crawler.found())) == ("", len(site.pages))
+
+
+def test_a_parameter_that_differs_for_each_visit_duplicates_nothing(site, crawler):
+    site.pages["/"] = lambda _: page("home", f"topic?visit={time.time_ns()}")
+    site.other = lambda request: page("a topic") if request.path == "/topic" else Reply(404)
+    for _ in range(3):
+        crawler.run()
+
+    assert len(crawler.found()) == 2
+
+
+def test_odd_headers_and_a_host_that_has_left_the_settings_stop_nothing(site, crawler):
+    odd = {"Content-Disposition": "attachment; filename*0*=a; filename*=idna''a%ff", "ETag": "\xa01"}
+    with closing(ScriptedSite()) as other:
+        site.pages = {
+            "/": page("home", "odd", "a", "bare"),
+            "/odd": Reply(200, b"text", odd),
+            "/a": page("a", other.url),
+        }
+        site.pages["/bare"] = Reply(200, page("x", head="<meta name=robots content=noindex>").encode())
+        crawler.run(start_urls=[site.url, other.url])
+    site.pages["/a"] = Reply(500)
+    crawler.run()
+
+    assert len(crawler.found()) == 3

@@ -3,9 +3,8 @@
 import pytest
 
 from connectors.web import WebSettings, markup
-from connectors.web.urls import Urls
 
-URLS = Urls(WebSettings(start_urls="https://intranet/", ignore_parameters="sort"))
+URLS = WebSettings(start_urls="https://intranet/", ignore_parameters="sort").urls()
 
 
 def words(html, content_type="text/html"):
@@ -22,6 +21,9 @@ def words(html, content_type="text/html"):
         "a <!--googleoff: anchor--> b",
         "<nav>x <nav>x</nav> x</nav> a <div role=navigation>x</div><script>x</script> b <style>x</style>",
         "<div><nav>x</div> a b",
+        "<html><body>a</body></html><p>b",
+        "<nav><div></nav>a b",
+        "a<nav>x</nav>b",
         "<div>" * 1000 + "a b",
     ],
 )
@@ -79,6 +81,7 @@ def test_an_instruction_for_another_crawler_is_ignored(header, is_for_us):
         ("https://intranet:8443/", None),
         ("https://intranet.example.org/", None),
         ("javascript:go()", None),
+        ("a%20b%.html", "https://intranet/dir/a%20b%25.html"),
         ("x" * 3000, None),
     ],
 )
