@@ -54,6 +54,8 @@ CONFIGURABLE = (USER, GROUP, DOMAIN, UID, GID, SID)
 """The kinds that the configuration may name."""
 SIGNED_IN_TO_WINDOWS = frozenset(map(SID.of, ("s-1-1-0", "s-1-5-11", "s-1-5-2")))
 """Everyone, Authenticated Users and Network, which whoever has any SID holds on a file server."""
+UNIX_USER_SID, UNIX_GROUP_SID = SID.of("s-1-22-1-"), SID.of("s-1-22-2-")
+"""With a uid or a gid after them, these are how Samba names an id that has no SID of its own."""
 EVERYONE_GROUP = GROUP.of("everyone/")
 """Begins the name of a group that a provider gives to all of a company's people."""
 

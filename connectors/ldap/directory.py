@@ -7,18 +7,28 @@ import structlog
 from ldap3.protocol.formatters.formatters import format_sid
 from ldap3.utils.conv import escape_bytes, escape_filter_chars
 
-from connectors import Notice, Person, SourceError
+from connectors import Person, SourceError
 from connectors.ldap.session import Record, Session, open_session
 from connectors.ldap.settings import DirectorySettings
-from connectors.principals import GID, GROUP, SID, UID
+from connectors.principals import GID, GROUP, SID, UID, UNIX_GROUP_SID, UNIX_USER_SID
 
 log = structlog.get_logger()
 
-# Active Directory's contacts and computers are people too, but are no accounts that a person signs in with.
-ACCOUNTS = "(|(objectClass=person)(objectClass=posixAccount))(!(objectClass=contact))(!(objectClass=computer))"
-IDS = ["objectSid", "sIDHistory", "sambaSID", "gidNumber"]
-STATUS = ["userAccountControl", "accountExpires", "nsAccountLock", "pwdAccountLockedTime", "shadowExpire"]
-ACCOUNT_FIELDS, GROUP_FIELDS = [*IDS, *STATUS, "uid", "uidNumber"], [*IDS, "sAMAccountName", "cn", "mail"]
+ACCOUNTS = "(|(objectClass=person)(objectClass=posixAccount))"
+NO_ACCOUNTS = {"contact", "computer"}  # A filter cannot leave these out: other servers match nothing if it names them.
+IDS = ["objectSid", "sIDHistory", "sambaSID", "sambaPrimaryGroupSID", "gidNumber"]
+STATUS = [
+    "userAccountControl",
+    "accountExpires",
+    "nsAccountLock",
+    "pwdAccountLockedTime",
+    "shadowExpire",
+    "sambaAcctFlags",
+]
+ACCOUNT_FIELDS, GROUP_FIELDS = (
+    [*IDS, *STATUS, "objectClass", "uid", "uidNumber"],
+    [*IDS, "sAMAccountName", "cn", "mail"],
+)
 DISABLED, LOCKED_FOR_GOOD = 0x2, "000001010000Z"
 SECONDS_FROM_1601_TO_1970 = 11_644_473_600
 # A controller reports its own built-in groups, such as Administrators. A file server's have the same SIDs.
@@ -35,9 +45,11 @@ class LdapDirectory:
     def check(self) -> Iterator[str]:
         with open_session(self._settings) as session:
             yield f"Signs in to {self._settings.url} as {self._settings.username}, over verified TLS"
-            if not (account := session.first(f"(&{ACCOUNTS}(|(mail=*)(userPrincipalName=*)))", ACCOUNT_FIELDS)):
-                yield Notice(f"No account under {session.base_dn} has an email address, so nobody is found there")
-                return
+            sample = session.some(f"(&{ACCOUNTS}(|(mail=*)(userPrincipalName=*)))", ACCOUNT_FIELDS)
+            if not (account := next(filter(_is_an_account, sample), None)):
+                raise SourceError(
+                    f"No account under {session.base_dn} has an email address. Check `directory.base_dn`."
+                )
             yield f"Finds people under {session.base_dn}, and reads {len(_principals(session, account))} ids of one"
 
     def person(self, email: str) -> Person:
@@ -45,10 +57,12 @@ class LdapDirectory:
         address = escape_filter_chars(email)
         query = f"(&{ACCOUNTS}(|(mail={address})(userPrincipalName={address})))"
         with open_session(self._settings) as session:
-            accounts = session.search(session.base_dn, query, ACCOUNT_FIELDS)
-            if len(active := list(filter(_is_active, accounts))) == 1:
-                return Person(_principals(session, active[0]))
-        if active:
+            # A leaver's account is often moved out of `base_dn` as it is disabled.
+            accounts = list(filter(_is_an_account, session.search(session.domain_dn, query, ACCOUNT_FIELDS)))
+            active = list(filter(_is_active, accounts))
+            if len(ours := [one for one in active if one.dn.lower().endswith(session.base_dn.lower())]) == 1:
+                return Person(_principals(session, ours[0]))
+        if ours:
             log.warning("Several accounts in the directory have this address, so none of them counts", email=email)
         return Person(suspended=bool(accounts) and not active)
 
@@ -70,15 +84,17 @@ def _principals(session: Session, account: Record) -> frozenset[str]:
     # In Active Directory a mailing list, and any group that one is in through it, gives no right to a file.
     records = [account, *(one for one in groups if set(one.raw("objectSid")) <= set(token.raw("tokenGroups")))]
     sids = {*_sids(token, "tokenGroups"), *(sid for one in records for sid in _sids(one, "sIDHistory"))}
-    sids |= {*_sids(account, "objectSid"), *(SID.of(sid.lower()) for one in records for sid in one.texts("sambaSID"))}
+    in_samba = (sid for one in records for name in ("sambaSID", "sambaPrimaryGroupSID") for sid in one.texts(name))
+    sids |= {*_sids(account, "objectSid"), *(SID.of(sid.lower()) for sid in in_samba)}
+    uids, gids = account.texts("uidNumber"), [gid for one in records for gid in one.texts("gidNumber")]
     names = (
         name for one in groups for name in (*(one.texts("sAMAccountName") or one.texts("cn")[:1]), *one.texts("mail"))
     )
     return frozenset(
         [
             *(sid for sid in sids if not sid.startswith(BUILT_IN)),
-            *map(UID.of, account.texts("uidNumber")),
-            *(GID.of(gid) for one in records for gid in one.texts("gidNumber")),
+            *(principal for uid in uids for principal in (UID.of(uid), UNIX_USER_SID + uid)),
+            *(principal for gid in gids for principal in (GID.of(gid), UNIX_GROUP_SID + gid)),
             *(GROUP.of(name.lower()) for name in names),
         ]
     )
@@ -91,6 +107,7 @@ def _groups(session: Session, account: Record, token: Record) -> list[Record]:
         *_having_members([account.dn]),
         *(f"(objectSid={escape_bytes(sid)})" for sid in token.raw("tokenGroups")),
         *(f"(memberUid={escape_filter_chars(uid)})" for uid in account.texts("uid")),
+        *(f"(&(objectClass=posixGroup)(gidNumber={escape_filter_chars(gid)}))" for gid in account.texts("gidNumber")),
     ]
     while clauses:
         batch, clauses = clauses[:CLAUSES_PER_SEARCH], clauses[CLAUSES_PER_SEARCH:]
@@ -108,6 +125,10 @@ def _sids(record: Record, attribute: str) -> Iterator[str]:
     return (SID.of(format_sid(sid).lower()) for sid in record.raw(attribute))
 
 
+def _is_an_account(record: Record) -> bool:
+    return NO_ACCOUNTS.isdisjoint(map(str.lower, record.texts("objectClass")))
+
+
 def _is_active(account: Record) -> bool:
     """Each kind of server has its own marks. A lock after wrong passwords does not count: anyone can cause one."""
 
@@ -120,5 +141,6 @@ def _is_active(account: Record) -> bool:
         or 0 < number("accountExpires") < (now + SECONDS_FROM_1601_TO_1970) * 10**7
         or 0 < number("shadowExpire") < now / 86_400
         or "true" in map(str.lower, account.texts("nsAccountLock"))
+        or any("D" in flags for flags in account.texts("sambaAcctFlags"))
         or LOCKED_FOR_GOOD in account.texts("pwdAccountLockedTime")
     )

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import ldap3
-from ldap3.core.exceptions import LDAPException, LDAPInvalidCredentialsResult, LDAPOperationResult
+from ldap3.core.exceptions import LDAPException, LDAPOperationResult
 
 from connectors import SourceError
 from connectors.ldap.settings import DirectorySettings
 
 TIMEOUT = 7
 PAGE_SIZE = 500
+SAMPLE_SIZE = 50
 
 
 class Record(NamedTuple):
@@ -44,20 +45,30 @@ class Session:
     def __init__(self, connection: Any, base_dn: str | None) -> None:
         self._connection = connection
         top = self.read("", ["defaultNamingContext", "namingContexts"])
-        self.domain_dn = next(iter(top.texts("defaultNamingContext") + top.texts("namingContexts")), "")
+        domains = top.texts("defaultNamingContext") or top.texts("namingContexts")
+        above = (one for one in domains if not base_dn or base_dn.lower().endswith(one.lower()))
+        self.domain_dn = max(above, key=len, default=base_dn) if base_dn else next(above, "")
         self.base_dn = base_dn or self.domain_dn
 
     def read(self, dn: str, attributes: Sequence[str]) -> Record:
         self._connection.search(dn, "(objectClass=*)", ldap3.BASE, attributes=attributes)
         return next(_records(self._connection.response), Record(dn, {}))
 
-    def first(self, query: str, attributes: Sequence[str]) -> Record | None:
-        self._connection.search(self.base_dn, query, attributes=attributes, size_limit=1)
-        return next(_records(self._connection.response), None)
+    def some(self, query: str, attributes: Sequence[str]) -> list[Record]:
+        self._connection.search(self.base_dn, query, attributes=attributes, size_limit=SAMPLE_SIZE)
+        return list(_records(self._connection.response))
 
     def search(self, base_dn: str, query: str, attributes: Sequence[str]) -> list[Record]:
         paged_search = self._connection.extend.standard.paged_search
-        return list(_records(paged_search(base_dn, query, attributes=attributes, paged_size=PAGE_SIZE)))
+        records = list(_records(paged_search(base_dn, query, attributes=attributes, paged_size=PAGE_SIZE)))
+        if self._connection.result[
+            "result"
+        ]:  # ldap3 does not raise at a limit, and a missing group may be a denied one.
+            raise SourceError(
+                f"The directory gave only a part of its answer ({self._connection.result['description']}). "
+                "Check `directory.base_dn`, and raise the server's limits for docferry's account."
+            )
+        return records
 
 
 @contextmanager
@@ -66,6 +77,9 @@ def open_session(settings: DirectorySettings) -> Iterator[Session]:
     address, connection = urlsplit(settings.url), None
     try:
         tls = _VerifiedTls(ssl.create_default_context(cafile=settings.ca_certs))
+    except OSError as error:
+        raise SourceError(f"`directory.ca_certs` names {settings.ca_certs}, which is no readable PEM file.") from error
+    try:
         server = ldap3.Server(
             address.hostname,
             address.port,
@@ -102,7 +116,7 @@ def _records(response: Any) -> Iterator[Record]:
 
 
 def _explain(settings: DirectorySettings, error: Exception) -> str:
-    if isinstance(error, LDAPInvalidCredentialsResult):
+    if isinstance(error, LDAPOperationResult) and error.type == "bindResponse":
         return f"{settings.url} refuses the sign-in. Check `directory.username` and `directory.password`."
     if isinstance(error, LDAPOperationResult):
         return f"{settings.url} refuses a request ({error.description}). Check `directory.base_dn` and the account."

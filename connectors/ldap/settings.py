@@ -1,5 +1,6 @@
 """The `directory` section of the configuration."""
 
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ class DirectorySettings(BaseModel, frozen=True, extra="forbid", hide_input_in_er
     username: str
     password: SecretStr
     base_dn: str | None = None
-    """Where people and groups are. By default it is the server's whole domain."""
+    """Where the people are. By default it is the server's whole domain."""
     ca_certs: Path | None = None
 
     @field_validator("url")
@@ -23,6 +24,13 @@ class DirectorySettings(BaseModel, frozen=True, extra="forbid", hide_input_in_er
         if parts.scheme not in ("ldaps", "ldap") or not parts.hostname or parts.path.strip("/") or parts.username:
             raise ValueError("should be the server's address alone, such as ldaps://dc1.example.com")
         return url
+
+    @field_validator("base_dn")
+    @classmethod
+    def _is_a_dn(cls, name: str) -> str:
+        if not re.match(r"\w+ *=", name):
+            raise ValueError("should be a distinguished name, such as OU=Staff,DC=example,DC=com")
+        return re.sub(r"(?<!\\) *([,=]) *", r"\1", name)
 
     @field_validator("password")
     @classmethod

@@ -5,11 +5,11 @@ from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 
 from connectors import Access, Context
-from connectors.principals import SID, SIGNED_IN_TO_WINDOWS, USER, both
-from connectors.smb.acl import UNIX_IDS, Entry, WindowsAcl
+from connectors.principals import SID, SIGNED_IN_TO_WINDOWS, UNIX_GROUP_SID, UNIX_USER_SID, USER, both
+from connectors.smb.acl import Entry, WindowsAcl
 from connectors.smb.settings import SmbSettings
 
-ACCOUNTS = (SID.of("s-1-5-21-"), UNIX_IDS)
+ACCOUNTS = (SID.of("s-1-5-21-"), UNIX_USER_SID, UNIX_GROUP_SID)
 LOCAL_USERS = SID.of("s-1-5-32-545")
 # Creator Owner and Group, Interactive, Service, Anonymous, and the system's three accounts.
 NOBODY_ON_THE_NETWORK = {SID.of(f"s-1-{end}") for end in ("3-0", "3-1", "5-4", "5-6", "5-7", "5-18", "5-19", "5-20")}
@@ -55,6 +55,7 @@ class AccessBuilder:
                 yield entry
 
     def _readers(self, entries: list[Entry]) -> Readers:
+        """A denial counts only once a grant follows it. It then overrides earlier grants too, which is inexact."""
         grants, denies, denied_so_far, is_exact = set[str](), set[str](), set[str](), True
         for position, entry in enumerate(entries):
             sid, is_unknown = entry.sid, self._has_unknown_members(entry)
@@ -87,17 +88,21 @@ class AccessBuilder:
             return False
         if allows:  # Nearly every file also allows the server's Administrators, whom nobody expects to find it.
             return sid == LOCAL_USERS
-        return not sid.startswith(f"{self._domain_sid()}-" if self._domain_sid else ACCOUNTS)
+        if not self._domain_sid:
+            return not sid.startswith(ACCOUNTS)
+        return not ((domain := self._domain_sid()) and sid.startswith(f"{domain}-"))
 
     def _within_the_share(self, grant: str) -> list[str]:
-        gates = self._settings.share_readers
-        if self._settings.admits_all or grant in gates:
+        gates = self._settings.gates()
+        if not gates or grant in gates:
             return [grant]
         return [gate if grant in SIGNED_IN_TO_WINDOWS and SID.matches(gate) else both(grant, gate) for gate in gates]
 
 
+def common_grants(a: frozenset[str], b: frozenset[str]) -> frozenset[str]:
+    return a if b & SIGNED_IN_TO_WINDOWS else b if a & SIGNED_IN_TO_WINDOWS else a & b
+
+
 def _intersection(a: Readers, b: Readers) -> Readers:
-    narrow, wide = (a, b) if b.grants & SIGNED_IN_TO_WINDOWS or a.grants <= b.grants else (b, a)
-    is_within = bool(wide.grants & SIGNED_IN_TO_WINDOWS) or narrow.grants <= wide.grants
-    grants = narrow.grants if is_within else a.grants & b.grants
-    return Readers(grants, a.denies | b.denies, a.is_exact and b.is_exact and is_within)
+    grants = common_grants(a.grants, b.grants)
+    return Readers(grants, a.denies | b.denies, a.is_exact and b.is_exact and grants in (a.grants, b.grants))

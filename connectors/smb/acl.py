@@ -1,23 +1,21 @@
-"""Reads who has one right on a file or folder from its Windows security descriptor."""
+"""Works out from a security descriptor who has one right on a file or folder."""
 
-from collections.abc import Iterator
+import struct
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from smbprotocol.security_descriptor import AceFlags, AceType, SMB2CreateSDBuffer
-
-from connectors.principals import SID
+from connectors.principals import SID, UNIX_GROUP_SID, UNIX_USER_SID
+from connectors.smb.descriptor import Ace, Descriptor, parse
 
 READ, TRAVERSE = 0x1, 0x20
 GENERIC_RIGHTS = {READ: 0x9000_0000, TRAVERSE: 0x3000_0000}  # All with read, and all with execute.
-EVERYONE, OWNER_RIGHTS, UNIX_IDS = SID.of("s-1-1-0"), SID.of("s-1-3-4"), SID.of("s-1-22-")
-ALLOWING_TYPES = {0x0, 0x5, 0x9, 0xB}  # Plain, for an object, with a condition, and with both.
+EVERYONE, OWNER_RIGHTS = SID.of("s-1-1-0"), SID.of("s-1-3-4")
 
 
 class Entry(NamedTuple):
     sid: str | None
-    """None if it has a condition, which only the server can evaluate."""
+    """None if only the server can tell whom it applies to."""
     allows: bool
 
 
@@ -31,33 +29,45 @@ class WindowsAcl:
 
 
 @lru_cache(4096)
-def acl_of(descriptor: bytes, right: int) -> WindowsAcl:
-    parsed = SMB2CreateSDBuffer()
-    parsed.unpack(descriptor)
-    # Having no list admits everyone, whereas an empty list admits nobody.
-    if not parsed["offset_dacl"].get_value() or (dacl := parsed.get_dacl()) is None:
+def acl_of(data: bytes, right: int) -> WindowsAcl:
+    try:
+        descriptor = parse(data)
+    except struct.error:
+        return WindowsAcl((Entry(None, True),), is_from_unix=True)
+    if (aces := descriptor.aces) is None:
         return WindowsAcl((Entry(EVERYONE, True),))
-    aces, owner = dacl["aces"].get_value(), _principal(parsed.get_owner() or "")
-    entries = (one._replace(sid=owner) if one.sid == OWNER_RIGHTS else one for one in _entries(aces, right))
-    return WindowsAcl(tuple(entries), any(map(_is_from_unix, aces)))
+    if _is_from_unix(descriptor, aces):
+        return WindowsAcl(_in_unix_order(descriptor, aces, right), is_from_unix=True)
+    relevant = (ace for ace in aces if ace.rights & (right if ace.allows else right | GENERIC_RIGHTS[right]))
+    return WindowsAcl(
+        tuple(Entry(descriptor.owner if sid == OWNER_RIGHTS else sid, allows) for sid, allows, _ in relevant)
+    )
 
 
-def _entries(aces: list[Any], right: int) -> Iterator[Entry]:
-    for ace in aces:
-        raw = ace if isinstance(ace, bytes) else ace.pack()  # The library leaves the rarer types unparsed.
-        kind, flags, mask = raw[0], raw[1], int.from_bytes(raw[4:8], "little")
-        allows = kind in ALLOWING_TYPES
-        if mask & (right if allows else right | GENERIC_RIGHTS[right]) and not flags & AceFlags.INHERIT_ONLY_ACE:
-            is_plain = kind in (AceType.ACCESS_ALLOWED_ACE_TYPE, AceType.ACCESS_DENIED_ACE_TYPE)
-            yield Entry(_principal(ace["sid"].get_value()) if is_plain else None, allows)
+def _is_from_unix(descriptor: Descriptor, aces: list[Ace]) -> bool:
+    """Samba shows a mode as three grants: to the owner, the group and Everyone. Any of them may be empty."""
+    named = {ace.sid for ace in aces if ace.allows}
+    has_unix_ids = any(sid and sid.startswith((UNIX_USER_SID, UNIX_GROUP_SID)) for sid in named)
+    return (
+        has_unix_ids or named >= {descriptor.owner, descriptor.group, EVERYONE} or not all(ace.rights for ace in aces)
+    )
 
 
-def _is_from_unix(ace: Any) -> bool:
-    """Samba names Unix's users and groups in a range of their own, and shows a mode of 0 as an empty grant."""
-    if isinstance(ace, bytes):
-        return False
-    return _principal(ace["sid"].get_value()).startswith(UNIX_IDS) or not ace["mask"].get_value()
+def _in_unix_order(descriptor: Descriptor, aces: list[Ace], right: int) -> tuple[Entry, ...]:
+    """In Unix a grant that lacks a right denies it. A user's entry decides, then any group that allows, then the rest.
 
+    A SID need not show whether it is a user's, so a refusal counts as a user's unless it is surely a group's.
+    """
+    denied = {ace.sid for ace in aces if not ace.allows and ace.rights & (right | GENERIC_RIGHTS[right])}
+    granted = {ace.sid for ace in aces if ace.allows and ace.rights & right} - denied
 
-def _principal(sid: object) -> str:
-    return SID.of(str(sid).lower())
+    def rank(sid: str | None) -> int:
+        if sid in denied or sid == descriptor.owner:
+            return 0 if sid in denied else 1
+        if sid == EVERYONE:
+            return 5
+        is_a_group = sid == descriptor.group or (sid or "").startswith(UNIX_GROUP_SID)
+        return 3 if sid in granted else 4 if is_a_group else 2
+
+    named = sorted(dict.fromkeys(ace.sid for ace in aces if ace.allows or ace.sid in denied), key=rank)
+    return tuple(Entry(sid, sid in granted) for sid in named)

@@ -8,6 +8,7 @@ from typing import Any
 import stamina
 from smbclient import SMBDirEntryInformation, scandir
 from smbclient._io import SMBFileTransaction, SMBRawIO  # Its own example for security descriptors uses these.
+from smbclient._pool import get_smb_tree
 from smbprotocol.exceptions import NtStatus, SMBAuthenticationError, SMBException, SMBOSError, SMBResponseException
 from smbprotocol.open import CreateOptions, InfoType, SMB2QueryInfoRequest, SMB2QueryInfoResponse
 from smbprotocol.open import FilePipePrinterAccessMask as Rights
@@ -17,20 +18,20 @@ from connectors.http import TIMEOUT
 from connectors.smb.settings import SmbSettings
 
 CHUNK_SIZE = 1024 * 1024
-OWNER_AND_DACL, MAX_DESCRIPTOR_SIZE = 0x1 | 0x4, 65_535
+OWNER_GROUP_AND_DACL, MAX_DESCRIPTOR_SIZE = 0x7, 65_535
 STATUS_NAMES = {status: name for name, status in vars(NtStatus).items() if name.startswith("STATUS_")}
 MISSING = {
     *(NtStatus.STATUS_OBJECT_NAME_NOT_FOUND, NtStatus.STATUS_OBJECT_PATH_NOT_FOUND, NtStatus.STATUS_NO_SUCH_FILE),
     *(NtStatus.STATUS_DELETE_PENDING, NtStatus.STATUS_NOT_A_DIRECTORY, NtStatus.STATUS_FILE_IS_A_DIRECTORY),
 }
-# These concern the session and not a file: it has been deleted or has expired, or its share has been taken away.
-SESSION_LOST = {0xC0000203, 0xC000035C, 0xC00000C9}
+# These concern the session and not a file: it is deleted or expired, its share has gone, or the server is overloaded.
+SESSION_LOST = {0xC0000203, 0xC000035C, 0xC00000C9, 0xC000009A, 0xC00000D0}
 REMEDIES = {
     0xC000006D: "Check `username` and `password`",
     0xC0000071: "The account's password has expired",
     0xC0000072: "The account is disabled",
     0xC0000234: "The account is locked out",
-    NtStatus.STATUS_BAD_NETWORK_NAME: "Check `share`",
+    0xC000009A: "The server is overloaded, or allows too few connections to this share: docferry makes up to 17",
 }
 # Servers and firewalls drop connections that lie idle, which shows only at their next use.
 _once_more = stamina.retry(on=Interrupted, attempts=2, timeout=None)
@@ -110,8 +111,10 @@ class Client:
         with suppress(IndexError):
             connections = self._idle.pop()
         login = {"username": settings.username, "password": settings.password.get_secret_value()}
+        options = login | {"port": settings.port, "connection_timeout": TIMEOUT, "connection_cache": connections}
         try:
-            yield login | {"port": settings.port, "connection_timeout": TIMEOUT, "connection_cache": connections}
+            self._connect(options)
+            yield options
         except (SMBException, OSError, ValueError) as error:  # A refused connection is a ValueError.
             if not isinstance(translated := self._translate(error), Refused):
                 connections.close()
@@ -120,12 +123,20 @@ class Client:
         finally:
             self._idle.append(connections)
 
+    def _connect(self, options: dict[str, Any]) -> None:
+        """This comes first, so that no file is blamed for a refused sign-in or share."""
+        try:
+            get_smb_tree(self.name, **options)
+        except SMBResponseException as error:
+            remedy = REMEDIES.get(error.status, "Check `share`, and that the account may enter it")
+            raise SourceError(f"Cannot open {self.name} ({Refused(error.status)}). {remedy}.") from error
+        except SMBException as error:
+            if isinstance(error, SMBAuthenticationError) or "guest" in str(error):
+                raise SourceError(f"Cannot sign in to {self.name}. Check `username` and `password`.") from error
+            raise
+
     def _translate(self, error: Exception) -> Exception:
         status = error.ntstatus if isinstance(error, SMBOSError) else getattr(error, "status", 0)
-        if status in REMEDIES:
-            return SourceError(f"Cannot open {self.name} ({Refused(status)}). {REMEDIES[status]}.")
-        if isinstance(error, SMBAuthenticationError):
-            return SourceError(f"Cannot sign in to {self.name}. Check `username` and `password`.")
         if isinstance(error, SMBOSError | SMBResponseException) and status not in SESSION_LOST:
             return Refused(status)
         cause = getattr(error.__cause__, "strerror", None) or error
@@ -141,7 +152,7 @@ def _descriptor(file: Any) -> bytes:
         return bytes(response["buffer"].get_value())
 
     query = SMB2QueryInfoRequest()
-    query["info_type"], query["additional_information"] = InfoType.SMB2_0_INFO_SECURITY, OWNER_AND_DACL
+    query["info_type"], query["additional_information"] = InfoType.SMB2_0_INFO_SECURITY, OWNER_GROUP_AND_DACL
     query["file_id"], query["output_buffer_length"] = file.fd.file_id, MAX_DESCRIPTOR_SIZE
     with SMBFileTransaction(file) as transaction:
         transaction += (query, receive)

@@ -11,12 +11,13 @@ from urllib.parse import quote
 
 from smbclient import SMBDirEntryInformation
 
-from connectors import Barrier, Checkpoint, Context, FileRefused, Interrupted, Item, Notice, SourceError
+from connectors import Barrier, Checkpoint, Context, FileRefused, Item, Notice, SourceError
 from connectors.errors import CHANGED, VANISHED
 from connectors.naming import Examples, some_of
 from connectors.principals import SID
 from connectors.smb.access import AccessBuilder
 from connectors.smb.acl import READ, TRAVERSE, WindowsAcl, acl_of
+from connectors.smb.aliases import Aliases
 from connectors.smb.client import Client, Refused
 from connectors.smb.settings import SmbSettings
 from connectors.toolkit.checks import try_reading
@@ -24,15 +25,13 @@ from connectors.toolkit.threads import map_in_threads
 
 BATCH_SIZE = 500
 DIRECTORY, REPARSE_POINT, STUB = 0x10, 0x400, 0x1000 | 0x40000 | 0x400000
-DFS_LINK, NAMES_ANOTHER_FILE = (
-    0x8000000A,
-    0x20000000,
-)  # A reparse tag, and the bit that symbolic links' and junctions' have.
+DFS_LINK = 0x8000000A
+NAMES_ANOTHER_FILE = 0x20000000  # The bit that the reparse tags of symbolic links and junctions have.
 NO_FILE_ID = (0, 2**64 - 1)
 DENIED = Barrier("restricted", "The account that docferry signs in with has no permission to read it.")
 IN_USE = Barrier("failed", "Another program has locked it.")
 OFFLINE = Barrier("restricted", "It has been moved to offline storage, and reading it would fetch it back.")
-NOT_FOLLOWED = Barrier("restricted", "It is a DFS link to another share. Add that share, or set `follow_dfs_links`.")
+NOT_FOLLOWED = Barrier("restricted", "It is a DFS link to another share. Add that share as a source of its own.")
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,9 @@ class _Found:
     guards: tuple[WindowsAcl, ...] = ()
     """The lists of the folders down to here that a reader must pass."""
     is_exact: bool = True
-    is_behind_a_link: bool = False
+    lineage: frozenset[str] = frozenset()
+    """The identities of the folders down to here."""
+    is_from_unix: bool = False
 
 
 class SmbConnector:
@@ -72,12 +73,16 @@ class SmbConnector:
         if not (start := self._find(folder or "")):
             return
         inexact, unlisted = Examples(), Examples()
-        for found in self._walk(start):
-            yield (item := found.item)
-            if item.is_folder and item.barrier:
-                unlisted.add(f"/{item.id}")
-            elif not (item.is_folder or found.is_exact):
-                inexact.add(f"/{item.id}")
+        with closing(Aliases()) as aliases:
+            for found in self._walk(start):
+                yield (item := found.item)
+                if item.is_folder and item.barrier:
+                    unlisted.add(f"/{item.id}")
+                if not (item.is_folder or found.is_exact):
+                    inexact.add(f"/{item.id}")
+                if found.is_from_unix and item.identity and not item.is_folder:
+                    aliases.add(item)
+            yield from aliases.narrowed()
         if inexact:
             yield Notice(
                 f"The permissions of {inexact.counted('file')} cannot be expressed exactly, so fewer people find "
@@ -121,13 +126,9 @@ class SmbConnector:
             except Refused as refusal:
                 if folder is start:
                     raise self._unusable(refusal) from refusal
-                if refusal.is_missing and not folder.is_behind_a_link:
+                if refusal.is_missing:
                     continue
                 folder = _with_barrier(folder, _barrier_of(refusal))
-            except SourceError as error:
-                if not folder.is_behind_a_link:
-                    raise
-                folder = _with_barrier(folder, Barrier("failed", f"Its DFS link leads to a share that fails. {error}"))
             if folder.item.id != start.item.id:
                 yield folder
 
@@ -152,7 +153,9 @@ class SmbConnector:
         found = self._top()
         try:
             for name in filter(None, item_id.split("/")):
-                matches = [one for one in self._children(found, name) if one.item.name == name]
+                matches = (
+                    [] if found.item.barrier else [one for one in self._children(found, name) if one.item.name == name]
+                )
                 if not matches:
                     return None
                 found = matches[0]
@@ -163,54 +166,48 @@ class SmbConnector:
     def _describe(self, folder: _Found, entry: SMBDirEntryInformation) -> _Found | None:
         """Return None for a symbolic link or a junction, which can lead anywhere, and for what has just gone."""
         tag = entry.ea_size if entry.file_attributes & REPARSE_POINT else 0
-        if tag & NAMES_ANOTHER_FILE:
+        item = self._item(folder.item.id, entry)
+        if tag & NAMES_ANOTHER_FILE or (item.is_folder and item.identity in folder.lineage):
             return None
-        found = _Found(self._item(folder.item.id, entry), is_behind_a_link=folder.is_behind_a_link or tag == DFS_LINK)
-        if tag == DFS_LINK and not self._settings.follow_dfs_links:
+        found = _Found(item, lineage=folder.lineage | {item.identity} - {""} if item.is_folder else frozenset())
+        if tag == DFS_LINK:  # The other share has rights of its own, which `share_readers` does not state.
             return _with_barrier(found, NOT_FOLLOWED)
-        if not self._context.needs_access:
-            return found
         try:
-            descriptor = self._client.descriptor(self._path(found.item.id))
+            return self._with_readers(found, folder) if self._context.needs_access else found
         except Refused as refusal:
-            return None if refusal.is_missing and tag != DFS_LINK else _with_barrier(found, _barrier_of(refusal))
-        except Interrupted as error:
-            if tag != DFS_LINK:
-                raise
-            return _with_barrier(found, Barrier("failed", f"It is a DFS link to a share that fails. {error}"))
-        access, is_exact = self._access_builder.build((*folder.guards, acl_of(descriptor, READ)))
+            return None if refusal.is_missing else _with_barrier(found, _barrier_of(refusal))
+
+    def _with_readers(self, found: _Found, folder: _Found) -> _Found:
+        descriptor = self._client.descriptor(self._path(found.item.id))
+        acls = (*folder.guards, acl_of(descriptor, READ))
+        access, is_exact = self._access_builder.build(acls)
         locator = found.item.id if found.item.is_folder else f"{_digest(descriptor)}:{found.item.id}"
         item = found.item.model_copy(update={"access": access, "locator": locator})
-        guards = (*folder.guards, *self._guards(descriptor)) if item.is_folder else ()
-        return replace(found, item=item, guards=tuple(dict.fromkeys(guards)), is_exact=is_exact)
+        guards = tuple(dict.fromkeys((*folder.guards, *self._guards(descriptor)))) if item.is_folder else ()
+        return replace(found, item=item, guards=guards, is_exact=is_exact, is_from_unix=acls[-1].is_from_unix)
 
     def _item(self, folder_id: str, entry: SMBDirEntryInformation) -> Item:
-        item_id, is_folder = f"{folder_id}/{entry.file_name}".lstrip("/"), bool(entry.file_attributes & DIRECTORY)
-        # The time of creation is no use: Samba often makes it up from the others, so that even a read changes it.
-        identity = "" if entry.file_id in NO_FILE_ID else str(entry.file_id)
-        url = f"smb://{self._settings.server}/{quote(f'{self._settings.share}/{self._path(item_id)}')}"
-        item = Item(
+        item_id = f"{folder_id}/{entry.file_name}".lstrip("/")
+        item = partial(
+            Item,
             id=item_id,
-            locator=item_id,
             name=entry.file_name,
             parent=folder_id or None,
-            is_folder=True,
-            identity=identity,
+            # The time of creation is no use: Samba often makes it up from the others, so that even a read changes it.
+            identity="" if entry.file_id in NO_FILE_ID else str(entry.file_id),
             identity_is_reused=True,
-            url=url,
+            url=f"smb://{self._settings.server}/{quote(f'{self._settings.share}/{self._path(item_id)}')}",
         )
-        if is_folder:
-            return item
-        as_file = {
-            "is_folder": False,
-            "locator": f":{item_id}",
-            "version": f"{entry.file_id}:{entry.end_of_file}:{entry.last_write_time.timestamp()}",
-            "stamp": str(entry.change_time.timestamp()),  # Copying tools set the time of writing back.
-            "size": entry.end_of_file,
-            "updated_at": entry.last_write_time,
-            "barrier": OFFLINE if entry.file_attributes & STUB else None,
-        }
-        return item.model_copy(update=as_file)
+        if entry.file_attributes & DIRECTORY:
+            return item(locator=item_id, is_folder=True)
+        return item(
+            locator=f":{item_id}",
+            version=f"{entry.file_id}:{entry.end_of_file}:{entry.last_write_time.timestamp()}",
+            stamp=str(entry.change_time.timestamp()),  # Copying tools set the time of writing back.
+            size=entry.end_of_file,
+            updated_at=entry.last_write_time,
+            barrier=OFFLINE if entry.file_attributes & STUB else None,
+        )
 
     def _guards(self, folders_descriptor: bytes) -> tuple[WindowsAcl, ...]:
         """Windows lets people open a file by its path through closed folders. Unix permissions do not."""
@@ -221,11 +218,7 @@ class SmbConnector:
         return f"{self._settings.path}/{item_id}".strip("/")
 
     def _unusable(self, refusal: Refused) -> SourceError:
-        remedy = (
-            f"Let {self._settings.username} read it and its permissions"
-            if refusal.is_denied
-            else "Check `share` and `path`"
-        )
+        remedy = f"Let {self._settings.username} read it and its permissions" if refusal.is_denied else "Check `path`"
         return SourceError(f"Cannot list {self._settings.network_path()} ({refusal}). {remedy}.")
 
 
@@ -234,8 +227,11 @@ def _with_barrier(found: _Found, barrier: Barrier) -> _Found:
 
 
 def _barrier_of(refusal: Refused) -> Barrier:
-    known = {DENIED: refusal.is_denied, VANISHED: refusal.is_missing, IN_USE: refusal.is_in_use}
-    return next(filter(known.get, known), Barrier("failed", f"The server refuses it ({refusal})."))
+    if refusal.is_denied:
+        return DENIED
+    if refusal.is_missing:
+        return VANISHED
+    return IN_USE if refusal.is_in_use else Barrier("failed", f"The server refuses it ({refusal}).")
 
 
 def _digest(descriptor: bytes) -> str:

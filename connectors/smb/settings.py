@@ -16,6 +16,10 @@ def _sid(text: str) -> str:
     return principal
 
 
+def _reader(text: str) -> str:
+    return _sid(text) if text.lower().startswith("s-1-") else normalize(text)
+
+
 Sid = Annotated[str, AfterValidator(_sid)]
 
 
@@ -28,12 +32,11 @@ class SmbSettings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
     path: str = ""
     username: str
     password: SecretStr
-    share_readers: Annotated[frozenset[Annotated[str, AfterValidator(normalize)]], one_or_many]
-    local_groups: dict[Sid, Annotated[frozenset[Sid], one_or_many]] = Field(default_factory=dict)
+    share_readers: Annotated[frozenset[Annotated[str, AfterValidator(_reader)]], one_or_many, Field(min_length=1)]
+    local_groups: dict[Sid, Annotated[frozenset[Sid], one_or_many, Field(min_length=1)]] = Field(default_factory=dict)
     """The members of the server's own groups, which no directory knows."""
     check_folders: bool = False
     """Whether a reader must also be allowed to pass through each folder above a file."""
-    follow_dfs_links: bool = False
 
     @field_validator("server", "share")
     @classmethod
@@ -41,6 +44,13 @@ class SmbSettings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
         if not re.fullmatch(r"[^\\/]+", name := text.strip("\\/")):
             raise ValueError(r"should be one name. \\fs01\projects\2026 is server fs01, share projects and path 2026")
         return name
+
+    @field_validator("server")
+    @classmethod
+    def _has_no_port(cls, server: str) -> str:
+        if server.count(":") == 1:
+            raise ValueError("should be the name alone. Put the port into `port`")
+        return server
 
     @field_validator("path")
     @classmethod
@@ -50,11 +60,9 @@ class SmbSettings(ConnectorSettings, frozen=True, coerce_numbers_to_str=True):
         return "/".join(names)
 
     def gates(self) -> frozenset[str]:
-        return frozenset() if self.admits_all else self.share_readers
+        """There are none if everyone may enter the share."""
+        readers = frozenset().union(*(self.local_groups.get(one, {one}) for one in self.share_readers))
+        return readers if readers.isdisjoint({ANYONE, *SIGNED_IN_TO_WINDOWS}) else frozenset()
 
     def network_path(self) -> str:
         return "\\".join(["", "", self.server, self.share, *filter(None, self.path.split("/"))])
-
-    @property
-    def admits_all(self) -> bool:
-        return not self.share_readers.isdisjoint({ANYONE, *SIGNED_IN_TO_WINDOWS})

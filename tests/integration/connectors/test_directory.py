@@ -1,4 +1,4 @@
-"""The `directory` setting, on Samba's domain controller."""
+"""The `directory` setting, on Samba's domain controller and on OpenLDAP."""
 
 import os
 import socket
@@ -13,6 +13,7 @@ from connectors import Person, SourceError
 from connectors.ldap.directory import LdapDirectory
 from connectors.ldap.settings import DirectorySettings
 from tests.support.acl import needs_acls
+from tests.support.openldap import openldap
 from tests.support.rig import OPERATOR
 from tests.support.samba import ALLOW, DENY, DOMAIN, EVERYONE, PASSWORD, domain_controller
 
@@ -69,9 +70,13 @@ def test_a_person_has_their_sids_unix_ids_and_nested_groups(controller, scheme):
     sids = {f"sid:{controller.sids[name].lower()}" for name in ("ann", "Payroll", "Finance", "Domain Users")}
     groups = {f"group:{name}" for name in ("payroll", "finance", "finance@corp.example", "domain users", "users")}
 
+    ids = {"uid:7001", "gid:100", "gid:7100"}
+
     found = directory(controller, url=f"{scheme}://{controller.host}").person("A.Lee@corp.example")
 
-    assert found == Person(frozenset({*sids, *groups, "uid:7001", "gid:100", "gid:7100"}))
+    assert found == Person(
+        frozenset({*sids, *groups, *ids, "sid:s-1-22-1-7001", "sid:s-1-22-2-100", "sid:s-1-22-2-7100"})
+    )
 
 
 def test_neither_a_mailing_list_nor_the_controllers_own_groups_give_ids(controller):
@@ -137,3 +142,39 @@ def test_a_folders_unix_groups_come_from_the_directory(rig, folder, controller):
     rig.sync()
 
     assert rig.found_by(ANN) == {"/finance.txt"}
+
+
+def test_openldap_gives_every_kind_of_group_or_fails():
+    def account(name, number, **more):
+        classes = {
+            "objectClass": "inetOrgPerson posixAccount shadowAccount",
+            "cn": name,
+            "sn": name,
+            "homeDirectory": "/",
+        }
+        return classes | {"mail": f"{name}@example.com", "uidNumber": number, "gidNumber": 100} | more
+
+    def posix_group(number, *members):
+        return {"objectClass": "posixGroup", "gidNumber": number, "memberUid": " ".join(members)}
+
+    records = {
+        "ou=staff": {"objectClass": "organizationalUnit"},
+        "uid=ann,ou=staff": account("ann", 1),
+        "uid=joiner,ou=staff": account("joiner", 2),
+        "uid=left": account("left", 3, shadowExpire=1),
+        "cn=users": posix_group(100),
+        "cn=sales": posix_group(200, "ann"),
+        "cn=team": {"objectClass": "groupOfNames", "member": "uid=ann,ou=staff,dc=example,dc=com"},
+        "cn=all": {"objectClass": "groupOfUniqueNames", "uniqueMember": "cn=team,dc=example,dc=com"},
+        **{f"cn=club{number}": posix_group(300 + number, "joiner") for number in range(9)},
+    }
+    with openldap(records) as settings:
+        people = LdapDirectory(DirectorySettings(**settings, base_dn="ou=staff, dc=example, dc=com"))
+        held = {one for one in people.person("ann@example.com").principals if not one.startswith("sid:")}
+
+        assert held == {"uid:1", "gid:100", "gid:200", *(f"group:{name}" for name in ("users", "sales", "team", "all"))}
+        assert (people.person("left@example.com").suspended, len(list(people.check()))) == (True, 2)
+        with pytest.raises(SourceError, match="only a part"):
+            people.person("joiner@example.com")
+        with pytest.raises(SourceError, match="refuses the sign-in"):
+            list(LdapDirectory(DirectorySettings(**settings | {"username": "ferry"})).check())

@@ -10,6 +10,7 @@ from smbprotocol.transport import Tcp
 
 from connectors import FileRefused
 from connectors.contract import by_path, read
+from tests.support.acl import set_acl
 from tests.support.rig import connect
 from tests.support.samba import (
     ALLOW,
@@ -118,6 +119,32 @@ def test_a_closed_folder_counts_under_unix_permissions_and_not_under_windows(rig
     assert expected == {ANN, BOB}
 
 
+def test_readers_equal_what_each_user_can_open_under_random_unix_permissions(rig, samba):
+    chance, unix = random.Random(21), rig.add(Share(samba, "unix"))
+    for number in range(60):
+        unix.write(path := f"/{number}/a.txt", b"text")
+        for one, modes in ((unix.find(path), (0, 4)), (unix.find(f"/{number}"), (0, 1, 4, 5, 5, 5))):
+            os.chown(one, 61001, chance.choice([62001, 62002]))
+            one.chmod(0o700 | chance.choice(modes) << 3 | chance.choice(modes))
+            if chance.random() < 0.2:
+                set_acl(one, users={chance.choice([61002, 61003]): chance.choice(modes)}, other=chance.choice(modes))
+        if number % 10 == 0:
+            unix.find(f"/link {number}.txt").symlink_to(f"{number}/a.txt")
+            unix.find(f"/{number}/loop").symlink_to(".")
+    rig.sync()
+
+    assert (found := finders(rig)) == openers(unix, found)
+    assert (len(found), len({frozenset(people) for people in found.values()}) > 5) == (66, True)
+
+
+def test_an_unusual_entry_is_read_like_any_other(rig, share):
+    rig.add(share, share_readers="S-1-5-32-545", local_groups={"S-1-5-32-545": "S-1-5-11"}).write("/a.txt", b"text")
+    share.set_acl("/a.txt", (DENY, "bob", READ, 0x20), (ALLOW, "sales"))
+    rig.sync()
+
+    assert finders(rig) == {"/a.txt": {ANN}}
+
+
 def test_what_is_closed_to_our_account_is_kept_for_nobody_and_comes_back(rig, share):
     rig.add(share).write("/HR/a.txt", b"text")
     share.write("/b.txt", b"more")
@@ -166,11 +193,12 @@ def test_a_stub_is_found_by_name_and_not_fetched(rig, samba):
     assert (rig.sync().downloaded, rig.search("ledger")) == (0, ["/old ledger.txt"])
 
 
-def test_a_dfs_link_is_not_followed_by_default(rig, samba):
+def test_a_dfs_link_is_not_followed(rig, samba):
     rig.add(links := Share(samba, "dfs")).write("/a.txt", b"text")
     links.find("/link").symlink_to(r"msdfs:127.0.0.1\unix")
 
     assert ("/link" in rig.sync().warnings[0], rig.texts()) == (True, {"/a.txt": "text"})
+    assert connect(links).lookup("link/anything") is None
 
 
 def test_the_budget_is_no_download_for_what_is_unchanged_and_no_extraction_for_what_moves(rig, share, monkeypatch):
