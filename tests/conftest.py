@@ -68,6 +68,12 @@ def pytest_configure(config):
     # The optimising compiler takes more processor time than it gives back in the few minutes that these servers live.
     for options in (search_node.JAVA_OPTIONS, tika_server.JVM_OPTIONS):
         options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"]
+    # With every core busy, a collector that works beside the tests only adds to their time.
+    search_node.JAVA_OPTIONS[:] = [
+        *(one for one in search_node.JAVA_OPTIONS if "G1" not in one),
+        "-XX:+UseSerialGC",
+        "-Xms1g",
+    ]
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
     if not hasattr(config, "workerinput") and not all(local.addresses().values()):
