@@ -9,14 +9,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import docx
-import openpyxl
-import pptx
-
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache/bench"
 PACKAGES = ("r-doc-pdf", "texlive-latex-recommended-doc")
-OFFICE_FILES = 600
+POI, OFFICE_FILES = "libapache-poi-java", (".doc", ".docx", ".ppt", ".pptx", ".xls", ".xlsx")
 FILES_IN_A_FOLDER = 500
 
 
@@ -30,7 +26,7 @@ def _once(name, make):
 
 
 def documents():
-    """Debian's PDFs, the corpus if it is there, and generated Office files, no two alike."""
+    """Debian's PDF manuals, the Office files that Apache POI tests with, and the corpus if it is there."""
 
     def make(folder):
         corpus = Path(os.environ.get("DOCFERRY_CORPUS") or CHECKOUT.parent / "shared/corpus")
@@ -38,15 +34,35 @@ def documents():
             subprocess.run(["apt-get", "download", "-qq", *PACKAGES], cwd=unpacked, check=True)
             for package in Path(unpacked).glob("*.deb"):
                 subprocess.run(["dpkg", "-x", package, unpacked], check=True)
-            real = [*sorted(Path(unpacked).rglob("*.pdf")), *sorted(corpus.glob("files/*"))]
+            office = (path for path in _source_of(POI, Path(unpacked)).rglob("*") if path.suffix in OFFICE_FILES)
+            real = [*sorted(Path(unpacked).glob("usr/**/*.pdf")), *sorted(office), *sorted(corpus.glob("files/*"))]
             for path in (path for path in real if not path.is_symlink()):
                 digest = hashlib.sha256(data := path.read_bytes()).hexdigest()[:12]
                 if not any(folder.glob(f"{digest}-*")):
                     (folder / f"{digest}-{path.name}").write_bytes(data)
-        for number in range(OFFICE_FILES):
-            (_letter, _workbook, _slides)[number % 3](Prose(number), folder / f"office-{number}")
 
-    return _once("documents", make)
+    return _once("real-documents", make)
+
+
+def _source_of(package, work):
+    """Unpack a Debian source package. apt gets lists of its own, since few machines have `deb-src` switched on."""
+    for name in ("sources", "lists/partial", "source"):
+        (work / name).mkdir(parents=True)
+    for path in (*Path("/etc/apt").glob("sources.list"), *Path("/etc/apt/sources.list.d").iterdir()):
+        (work / "sources" / path.name).write_text(
+            re.sub(r"(?m)^(Types: )?deb\b(?!-).*?(?= [\[h]|$)", r"\1deb-src", path.read_text())
+        )
+    places = {
+        "Etc::sourceparts": work / "sources",
+        "Etc::sourcelist": os.devnull,
+        "State::lists": work / "lists",
+        "Cache": work,
+    }
+    apt = ["apt-get", "-qq", *(f"-oDir::{name}={place}" for name, place in places.items())]
+    for command in (["update"], ["source", "--download-only", package]):
+        subprocess.run([*apt, *command], cwd=work, check=True)
+    subprocess.run(["tar", "-xf", next(work.glob("*.orig.tar.*")), "-C", work / "source"], check=True)
+    return work / "source"
 
 
 def small_files(count):
@@ -66,27 +82,3 @@ class Prose(random.Random):
 
     def words(self, count):
         return " ".join(self.choices(self.WORDS, k=count))
-
-
-def _letter(prose, stem):
-    document = docx.Document()
-    for _ in range(prose.randint(1, 20)):
-        document.add_heading(prose.words(4))
-        for _ in range(4):
-            document.add_paragraph(prose.words(70))
-    document.save(f"{stem}.docx")
-
-
-def _workbook(prose, stem):
-    book = openpyxl.Workbook()
-    for _ in range(prose.randint(10, 500)):
-        book.active.append([prose.words(3), prose.words(1), *(prose.randrange(10_000) for _ in range(4))])
-    book.save(f"{stem}.xlsx")
-
-
-def _slides(prose, stem):
-    deck = pptx.Presentation()
-    for _ in range(prose.randint(3, 20)):
-        slide = deck.slides.add_slide(deck.slide_layouts[1])
-        slide.shapes.title.text, slide.placeholders[1].text = prose.words(4), prose.words(40)
-    deck.save(f"{stem}.pptx")
