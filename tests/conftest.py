@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import re
 import shutil
 import socket
 import tempfile
@@ -136,7 +137,13 @@ def short_waits(set_limit):
 
 
 @pytest.fixture
-def rig(services, tmp_path):
+def through_tika(set_limit):
+    """Sends prose to Tika too. Tests of jobs use it as the cheapest file, and count or break Tika's requests."""
+    set_limit("pipelines.extract.prose.BEGINS_AS_PROSE", re.compile("(?!)"))
+
+
+@pytest.fixture
+def rig(services, tmp_path, through_tika):
     with closing(Rig(services, tmp_path)) as rig:
         yield rig
 

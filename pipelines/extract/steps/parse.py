@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from pipelines.extract import text_layer
+from pipelines.extract import prose, text_layer
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.fields import XPATH
 from pipelines.extract.result import ParseResult, Problem
@@ -31,7 +31,10 @@ MAX_STYLES_SIZE = 5_000_000  # The styles come before the first sheet, so this m
 def parse(context: ExtractionContext, file: IO[bytes], depth: int) -> ParseResult:
     """Parse a file that lies within `depth` archives or mails."""
     file.seek(0)
-    start = file.read(plain_text.HEAD_SIZE)
+    start = (head := file.read(prose.HEAD_SIZE))[: plain_text.HEAD_SIZE]
+    is_prose = prose.is_prose(head) and not context.custom_converters(plain_text.TEXT)
+    if is_prose and (result := plain_text.read(context, file, start, ParseResult(response.BINARY))):
+        return result
     if (
         context.settings.pdf_engine == "pdfium"
         and start.startswith(b"%PDF-")

@@ -159,7 +159,7 @@ def settled_texts(rig):
     return {path: file.get("body") for path, file in rig.files().items() if "key" in file["extraction"]}
 
 
-def test_soak(services, monkeypatch):
+def test_soak(services, monkeypatch, through_tika):
     chance, outcomes = random.Random(SEED), Counter()
     with ExitStack() as cleanup:
         machines = [kind(services) for kind in KINDS]
