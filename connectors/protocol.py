@@ -1,7 +1,7 @@
 """What a connector implements: `Connector`, and any of the small protocols after it."""
 
 import threading
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
@@ -139,6 +139,14 @@ class Rechecking(Protocol):
 
     def recheck(self, item: Item) -> Item | Gone | None:
         """Return the item as it is now, `Gone` if it has left the source, or None if nothing has changed."""
+
+
+@runtime_checkable
+class Prefetching(Protocol):
+    """A `Rechecking` connector that can ask about many items in one request."""
+
+    def prefetch(self, items: Sequence[Item]) -> None:
+        """Fetch what `recheck` is about to need for these items."""
 
 
 @runtime_checkable

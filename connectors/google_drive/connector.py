@@ -1,6 +1,6 @@
 """The Google Drive connector, which joins discovery, listings and downloads into scans and changes."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from datetime import timedelta
 
 from connectors import (
@@ -23,6 +23,7 @@ from connectors.google_drive import content, notices
 from connectors.google_drive.access.directory import GoogleDirectory
 from connectors.google_drive.access.narrowing import narrowed_groups
 from connectors.google_drive.access.sharing import Sharing
+from connectors.google_drive.api.batches import map_in_batches
 from connectors.google_drive.api.client import OWN_ACCOUNT, Client, UserSession
 from connectors.google_drive.api.errors import DriveDisabled, SignInRefused
 from connectors.google_drive.coverage import Coverage, parent_of
@@ -128,6 +129,10 @@ class DriveConnector:
     def lookup(self, ref: str, log: str | None = None) -> Item | None:
         return self._lister.lookup(ref, log)
 
+    def prefetch(self, items: Sequence[Item]) -> None:
+        if self._rechecker:
+            self._rechecker.prefetch(items)
+
     def recheck(self, item: Item) -> Item | Gone | None:
         return (self._rechecker or Rechecker(self._lister)).recheck(item)
 
@@ -220,11 +225,14 @@ class DriveConnector:
             yield from notices.about_audiences(cursor.audiences, self._context)
         yield cursor.checkpoint()
 
-    def _chosen_folders(self, lister: Lister, discovery: Discovery) -> Iterator[Item]:
-        """Yield the folders that `folders` names, as they are now."""
-        for folder_id, log in lister.coverage.folders.items():
-            if folder := discovery.folder(folder_id, lister.builder.fields):
-                if lister.coverage.log_of(folder, OWN_ACCOUNT) != log:
-                    raise CursorExpired("One of `folders` has moved to another drive.")
-                if isinstance(item := lister.builder.describe(folder, log), Item):
-                    yield item
+    def _chosen_folders(self, lister: Lister, discovery: Discovery) -> list[Item]:
+        """Return the folders that `folders` names, as they are now."""
+
+        def describe(folder_id: str) -> Item | Gone | None:
+            if not (folder := discovery.folder(folder_id, lister.builder.fields)):
+                return None
+            if (log := lister.coverage.folders[folder_id]) != lister.coverage.log_of(folder, OWN_ACCOUNT):
+                raise CursorExpired("One of `folders` has moved to another drive.")
+            return lister.builder.describe(folder, log)
+
+        return [one for one in map_in_batches(describe, lister.coverage.folders) if isinstance(one, Item)]

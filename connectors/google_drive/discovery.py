@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from connectors.google_drive.access.directory import GoogleDirectory
 from connectors.google_drive.access.organization import Organization
+from connectors.google_drive.api.batches import map_in_batches
 from connectors.google_drive.api.client import OWN_ACCOUNT, Client, Json, entries_of
 from connectors.google_drive.api.errors import DriveDisabled, RequestRefused, SignInRefused
 from connectors.google_drive.coverage import (
@@ -54,7 +55,9 @@ class Discovery:
             roots={viewer: roots[viewer] for viewer in viewers if viewer in roots},
             drives=drives,
         )
-        folders = (self.folder(id_, "id,name,mimeType,driveId,trashed") for id_ in self._settings.folder_keys)
+        folders = map_in_batches(
+            lambda id_: self.folder(id_, "id,name,mimeType,driveId,trashed"), self._settings.folder_keys
+        )
         coverage.folders = {folder["id"]: coverage.log_of(folder, OWN_ACCOUNT) for folder in folders if folder}
         return coverage
 

@@ -1,11 +1,12 @@
 """Finds the changes of sharing that Drive does not log, with few requests."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from connectors import Gone, Item
 from connectors.google_drive.access import permissions
+from connectors.google_drive.api.batches import map_in_batches
 from connectors.google_drive.api.client import Json
 from connectors.google_drive.api.errors import RequestRefused
 from connectors.google_drive.listing import Lister
@@ -18,6 +19,19 @@ class Rechecker:
     def __init__(self, lister: Lister) -> None:
         self._lister = lister
         self._listings: dict[tuple[str, str], _Listing] = {}
+
+    def prefetch(self, items: Sequence[Item]) -> None:
+        """Fetch the first page of each search that these items need, in batches."""
+
+        def begin(search: tuple[str, str]) -> None:
+            (listing := self._listing(*search)).fetch_page()
+            self._listings[search] = listing
+
+        logs = self._lister.coverage.logs
+        searches = {
+            (item.log, query) for item in items if item.log in logs and (query := Locator.parse(item.locator).query)
+        }
+        map_in_batches(begin, sorted(searches - self._listings.keys()))
 
     def recheck(self, item: Item) -> Item | Gone | None:
         """Return the item as it is now, `Gone` if it has left the source, or None if it is unchanged."""
@@ -36,10 +50,12 @@ class Rechecker:
     def _file(self, log: str, locator: Locator) -> Json | None:
         lister, file = self._lister, None
         if locator.query:
-            pages = lister.list_files(log, f"trashed = false and {locator.query}")
-            ours = ([file for file in page if lister.coverage.log_of(file, log) == log] for page in pages)
-            file = self._listings.setdefault((log, locator.query), _Listing(ours)).take(locator.id)
+            file = self._listings.setdefault((log, locator.query), self._listing(log, locator.query)).take(locator.id)
         return file or lister.get(locator.id, lister.coverage.viewer_of(log), locator.resource_key)
+
+    def _listing(self, log: str, query: str) -> "_Listing":
+        pages = self._lister.list_files(log, f"trashed = false and {query}")
+        return _Listing([file for file in page if self._lister.coverage.log_of(file, log) == log] for page in pages)
 
 
 class _Listing:
@@ -56,9 +72,12 @@ class _Listing:
     def take(self, file_id: str) -> Json | None:
         with self._lock:
             if file_id not in self._files:
-                with suppress(RequestRefused):  # We may be unable to open the folder.
-                    self._files.update((file["id"], file) for file in next(self._pages, []))
+                self.fetch_page()
             return self._files.pop(file_id, None)
+
+    def fetch_page(self) -> None:
+        with suppress(RequestRefused):  # We may be unable to open the folder.
+            self._files.update((file["id"], file) for file in next(self._pages, []))
 
 
 def _is_still_unknown(folder: Item, file: Json) -> bool:

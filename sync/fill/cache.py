@@ -12,6 +12,8 @@ from sync.source import Source
 from sync.store.loader import load
 
 SCHEMA = "CREATE TABLE written (key PRIMARY KEY, id) WITHOUT ROWID;"
+KEYS_FOR_A_SEARCH = 200
+"""Listing so many keys takes about as long as one search. All are listed once the searches have cost that much."""
 
 
 class ContentCache:
@@ -20,7 +22,9 @@ class ContentCache:
     def __init__(self, source: Source, db: sqlite3.Connection) -> None:
         self._index, self._extractor = source.index, source.extractor
         self._db = db
-        self._has_earlier = self._index.has_extractions()  # Spares a first sync one search for each file.
+        self._unlisted = self._index.count_extractions()
+        """How many keys from earlier jobs are not in the table, and so take a search to find."""
+        self._searches = 0
         self._unwritten: dict[str, Content] = {}
         self._key_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
@@ -50,11 +54,16 @@ class ContentCache:
 
     def _stored(self, key: str) -> Content | None:
         with self._lock:
+            self._searches += 1
+            if 0 < self._unlisted <= self._searches * KEYS_FOR_A_SEARCH:
+                self._db.executemany("INSERT OR IGNORE INTO written VALUES (?, ?)", self._index.scan_extraction_keys())
+                self._unlisted = 0
+            needs_a_search = self._unlisted > 0
             written = self._db.execute("SELECT id FROM written WHERE key = ?", (key,)).fetchone()
         document = None
         if written:  # It is loaded by its id, since a search would miss it until the next refresh.
             document = self._load(written["id"])
-        elif self._has_earlier and (found := self._index.with_extraction_key(key)):
+        elif needs_a_search and (found := self._index.with_extraction_key(key)):
             document = decode(found)
         if not (document and (result := document.result)) or result.key != key or result.has_lost_body:
             return None

@@ -16,6 +16,7 @@ from connectors import (
     Item,
     Lost,
     Notice,
+    Prefetching,
     Rechecking,
     Unknown,
 )
@@ -36,6 +37,7 @@ from sync.source import concurrency_of
 T = TypeVar("T")
 
 TERMS_PER_QUERY = 2000
+PREFETCHED_ITEMS = 100
 
 
 class Gatherer:
@@ -112,8 +114,16 @@ class Gatherer:
             self._ask(lookups.refs_to_look_up(), lambda ref: feed.lookup(ref) or Gone(ref))
             or self._ask(lookups.missing_parents(by_path_only=False), feed.lookup)
             or self._ask(lookups.missed_by_a_scan(), partial(_confirm, feed))
-            or (isinstance(feed, Rechecking) and self._ask(lookups.items_to_recheck(), feed.recheck))
+            or (isinstance(feed, Rechecking) and self._recheck(feed, lookups))
         )
+
+    def _recheck(self, feed: Rechecking, lookups: PendingLookups) -> bool:
+        asked = False
+        for items in batched(lookups.items_to_recheck(), PREFETCHED_ITEMS):
+            if isinstance(feed, Prefetching):
+                feed.prefetch(items)
+            asked = self._ask(iter(items), feed.recheck)
+        return asked
 
     def _scan(self, lookups: PendingLookups) -> bool:
         self._tree.place_live()

@@ -7,6 +7,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
+from email import message_from_bytes
 from urllib.parse import quote, unquote
 
 from googleapiclient.discovery_cache import get_static_doc
@@ -17,7 +18,7 @@ from tests.support import field_mask
 from tests.support.cloud import OWNER, Cloud
 from tests.support.drive_sharing import Sharing
 from tests.support.google_accounts import Accounts, drive_error
-from tests.support.server import Reply
+from tests.support.server import Reply, Request
 
 NATIVE = "application/vnd.google-apps."
 SCHEMAS = json.loads(get_static_doc("drive", "v3"))["schemas"]
@@ -111,6 +112,8 @@ class DriveServer(Accounts, Sharing, Cloud):
         match list(map(unquote, request.path.split("/")[1:])):
             case ["token"]:
                 return self.token(request.form)
+            case ["batch", "drive", "v3"]:
+                return self.batch(request)
             case ["admin", "directory", "v1", *route]:
                 return Reply(200, self.directory(request, route))
             case ["link", file_id, kind]:
@@ -121,6 +124,26 @@ class DriveServer(Accounts, Sharing, Cloud):
                     return refusal
                 keys = request.headers.get("X-Goog-Drive-Resource-Keys", "").split(",")
                 return self.drive(route, request.query | {"keys": keys}, viewer)
+
+    def batch(self, request):
+        """Each part gets the batch's headers, and its own status. A test's faults apply to it, but it is no request."""
+        parts = message_from_bytes(
+            f"Content-Type: {request.headers['Content-Type']}\n\n".encode() + request.body
+        ).get_payload()
+        if len(parts) > 100:
+            return drive_error(400, "batchSizeTooLarge")
+        body = ""
+        for part in reversed(parts):
+            inner = Request("GET", part.get_payload().split()[1], request.headers, b"")
+            try:
+                reply = self.reply_to(inner)
+            except ConnectionError:
+                reply = Reply(503, {})
+            text = reply.body.decode() if isinstance(reply.body, bytes) else json.dumps(reply.body)
+            content_id = part["Content-ID"].replace("<", "<response-")
+            body += f"--end\r\nContent-Type: application/http\r\nContent-ID: {content_id}\r\n\r\n"
+            body += f"HTTP/1.1 {reply.status} Status\r\nContent-Type: application/json\r\n\r\n{text}\r\n"
+        return Reply(200, f"{body}--end--".encode(), {"Content-Type": "multipart/mixed; boundary=end"})
 
     def drive(self, route, query, viewer):
         match route:

@@ -8,7 +8,6 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from email.message import Message
 from functools import cache
 from urllib.parse import quote, unquote, urlencode
 
@@ -120,7 +119,7 @@ class GraphServer(Tenant):
         if request.path == "/v1.0/$batch":
             if len(parts := json.loads(request.body)["requests"]) > 20:
                 return graph_error(400, "BadRequest")
-            return Reply(200, {"responses": [self._part_of_batch(part) for part in reversed(parts)]})
+            return Reply(200, {"responses": [self._part_of_batch(part, request.headers) for part in reversed(parts)]})
         return self._graph(request)
 
     def _sign_in(self, request):
@@ -144,13 +143,9 @@ class GraphServer(Tenant):
         self.access_tokens[token] = form["scope"].split("/")[2], bool(assertion)
         return {"access_token": token, "token_type": "Bearer", "expires_in": 3599}
 
-    def _part_of_batch(self, part):
+    def _part_of_batch(self, part, headers):
         """Each has its own status inside a 200. A test's faults apply to it, but it is no request of its own."""
-        request = Request("GET", f"/v1.0{part['url']}", Message(), b"")
-        try:
-            reply = fault if isinstance(fault := self._fault_for(request), Reply) else self._graph(request)
-        except Reply as raised:
-            reply = raised
+        reply = self.reply_to(Request("GET", f"/v1.0{part['url']}", headers, b""))
         return {"id": part["id"], "status": reply.status, "headers": reply.headers, "body": reply.body or None}
 
     def _graph(self, request):

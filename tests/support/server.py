@@ -121,6 +121,9 @@ class Server:
 
     def handle(self, request):
         self.requests.append(request)
+        return self.reply_to(request)
+
+    def reply_to(self, request):
         try:
             if (reply := self._fault_for(request)) is None:
                 return self.answer(request)

@@ -2,19 +2,24 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from types import SimpleNamespace
 from typing import Any, Self
 
+import httplib2
 import requests
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import AuthorizedSession, Request
 from google.oauth2 import service_account
 from googleapiclient.discovery import build
-from googleapiclient.http import HttpRequest, build_http
+from googleapiclient.errors import Error as GoogleApiError
+from googleapiclient.http import BatchHttpRequest, HttpRequest, build_http
 
 from connectors import Interrupted, SetupError, SourceError
+from connectors.google_drive.api.batches import batched_answer
 from connectors.google_drive.api.credentials import READ_DIRECTORY, READ_DRIVE, load_credentials
 from connectors.google_drive.api.errors import DriveDisabled, RequestRefused, SignInRefused
 from connectors.google_drive.settings import DriveSettings
@@ -130,10 +135,35 @@ class UserSession:
 
     def get(self, request: HttpRequest) -> Json:
         """Send a request, and return its JSON answer."""
+        if (answer := batched_answer(self, request)) is not None:
+            return _CheckedJson(answer)
         try:
             return _CheckedJson(self.fetch(request.uri, stream=False).json(object_hook=_permission_interner()))
         except (ValueError, TypeError) as error:
             raise Interrupted(NOT_DRIVE) from error
+
+    @property
+    def identity(self) -> Hashable:
+        return id(self._http), frozenset(self._resource_keys.items())
+
+    def get_batch(self, parts: Sequence[HttpRequest]) -> dict[str, Json]:
+        """Send requests in one round trip. Those that fail in any way are left out."""
+        answers: dict[str, Json] = {}
+
+        def keep(number: str, answer: object, error: Exception | None) -> None:
+            if isinstance(answer, dict) and not error:
+                answers[parts[int(number)].uri] = answer
+
+        def send(url: str, method: str, body: str, headers: dict[str, str]) -> tuple[httplib2.Response, bytes]:
+            response = self._send(method, url, headers, data=body.encode())
+            return httplib2.Response({**response.headers, "status": response.status_code}), response.content
+
+        batch = BatchHttpRequest(keep, parts[0].uri.partition("/drive/v3/")[0] + "/batch/drive/v3")
+        for number, request in enumerate(parts):
+            batch.add(request, request_id=str(number))
+        with suppress(SourceError, GoogleApiError, LookupError, ValueError):
+            batch.execute(SimpleNamespace(request=send))
+        return answers
 
     def pages(self, method: Callable[..., HttpRequest], **parameters: Any) -> Iterator[Json]:
         """Yield every page of a listing.
@@ -180,12 +210,13 @@ class UserSession:
 
     def fetch_unchecked(self, url: str, *, stream: bool = True) -> requests.Response:
         """Send a GET request and return the answer whatever its status, for addresses outside the API."""
+        return self._send("GET", url, {}, stream=stream)
+
+    def _send(self, method: str, url: str, headers: dict[str, str], **options: Any) -> requests.Response:
         keys = ",".join(map("/".join, self._resource_keys.items()))
-        headers = {"X-Goog-Drive-Resource-Keys": keys} if keys else {}
+        headers = headers | ({"X-Goog-Drive-Resource-Keys": keys} if keys else {})
         try:
-            response: requests.Response = self._http.request(
-                "GET", url, headers=headers, timeout=TIMEOUT, stream=stream
-            )
+            response: requests.Response = self._http.request(method, url, headers=headers, timeout=TIMEOUT, **options)
         except GoogleAuthError as error:
             cause = str(error.args[0]).partition(":")[0][:60]
             raise SignInRefused(f"Google rejected `credentials_file` ({cause}). {self._sign_in_remedy}") from error

@@ -15,9 +15,10 @@ from pipelines.index.schema.mapping import searchable_fields
 from pipelines.index.store import bulk
 from pipelines.index.store.conditions import Condition, SortKey
 from pipelines.index.store.queue import FillQueue
-from pipelines.index.store.scroll import VECTORS, scroll, scroll_metadata
+from pipelines.index.store.scroll import VECTORS, scroll, scroll_keywords, scroll_metadata
 from pipelines.index.store.statistics import Statistics
 
+HAS_KEY = {"exists": {"field": Field.EXTRACTION_KEY}}
 BULKY_FIELDS = [Field.BODY, Field.THUMBNAIL, Field.READERS, Field.DENIED]
 
 
@@ -137,9 +138,15 @@ class SourceIndex:
         documents = [IndexedDocument.from_json(hit["_source"]) for hit in found["hits"]]
         return PushedPage(found["total"]["value"], documents, found["hits"][-1]["sort"] if documents else [])
 
-    def has_extractions(self) -> bool:
-        """Whether any document has text that another file with the same bytes could reuse."""
-        return self._first({"exists": {"field": Field.EXTRACTION_KEY}}) is not None
+    def count_extractions(self) -> int:
+        """Count the documents whose text another file with the same bytes could reuse."""
+        return int(
+            self.cluster.search(self.alias, query=HAS_KEY, size=0, track_total_hits=True)["hits"]["total"]["value"]
+        )
+
+    def scan_extraction_keys(self) -> Iterator[tuple[str, str]]:
+        """Yield the extraction key and the id of each of those."""
+        return scroll_keywords(self.cluster, self.alias, HAS_KEY, Field.EXTRACTION_KEY, Field.ID)
 
     def with_extraction_key(self, key: str) -> IndexedDocument | None:
         return self._first({"term": {Field.EXTRACTION_KEY: key}})

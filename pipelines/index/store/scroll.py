@@ -24,6 +24,15 @@ def scroll_metadata(cluster: Cluster, alias: str, query: Json) -> Iterator[SyncF
     return (SyncFields.model_validate(found[Field.SYNC]) for found in scroll(cluster, alias, query, METADATA))
 
 
+def scroll_keywords(
+    cluster: Cluster, alias: str, query: Json, first: Field, second: Field
+) -> Iterator[tuple[str, str]]:
+    """Yield two keyword fields of every match that has both. It loads no document, so large ones cost no more."""
+    options = {"source": False, "docvalue_fields": [first, second], "size": MAX_PAGE_HITS, "sort": ["_doc"]}
+    found = (hit.get("fields", {}) for hit in _scroll(cluster, alias, query, options))
+    return ((one[first][0], one[second][0]) for one in found if first in one and second in one)
+
+
 def scroll(cluster: Cluster, alias: str, query: Json, fields: Json, order: str = "_doc") -> Iterator[Json]:
     """Yield these fields of every match. All pages have the same number of hits, so the largest match sets it."""
     sizes = {"largest": {"max": {"field": Field.SYNC_SIZE}}, "unknown": {"missing": {"field": Field.SYNC_SIZE}}}
@@ -39,14 +48,16 @@ def scroll(cluster: Cluster, alias: str, query: Json, fields: Json, order: str =
 
 def _hits(cluster: Cluster, alias: str, query: Json, fields: Json, hit_size: int, order: str) -> Iterator[Json]:
     size = min(max(MAX_PAGE_BYTES // hit_size, 1), MAX_PAGE_HITS)
-    page = cluster.search(
-        alias, query=query, source=fields, size=size, sort=[order], scroll="5m", track_total_hits=True
-    )
+    return (hit["_source"] for hit in _scroll(cluster, alias, query, {"source": fields, "size": size, "sort": [order]}))
+
+
+def _scroll(cluster: Cluster, alias: str, query: Json, options: Json) -> Iterator[Json]:
+    page = cluster.search(alias, query=query, scroll="5m", track_total_hits=True, **options)
     missing = page["hits"]["total"]["value"]
     try:
         while hits := page["hits"].pop("hits"):
             missing -= len(hits)
-            yield from (hit["_source"] for hit in hits)
+            yield from hits
             if not missing:
                 break
             hits.clear()  # Frees this page before the next one arrives.

@@ -160,3 +160,52 @@ def test_each_user_without_drive_costs_at_most_four(rig, drive):
     rig.sync()
 
     assert requests_of(rig, drive) <= 10 + 2 + 4 * 20
+
+
+@pytest.mark.parametrize("top", ["/Own", "/Sales", "/guest@example.org"])
+def test_a_hundred_chosen_folders_take_few_round_trips_and_each_is_still_checked(rig, drive, top):
+    drive.page_size, drive.groups = 100, {"team@example.com": [OWNER]}
+    drive.join("Sales")
+    drive.add_top("guest@example.org")
+    for number in range(100):
+        drive.write(f"{top}/{number}/Folder {number}/{number}.txt", b"text")
+        drive.share(f"{top}/{number}", "team@example.com", "writer", type="group")
+        drive.share(f"{top}/{number}", "ann@example.com")
+    folders, round_trips = [drive.find(f"{top}/{number}/Folder {number}").id for number in range(100)], []
+    for chosen in (folders[:1], folders):
+        rig.add(drive, folders=chosen)
+        rig.sync()
+        round_trips.append(requests_of(rig, drive))
+    assert round_trips[1] <= 3 * round_trips[0]
+
+    for number in (7, 8):
+        drive.unshare(f"{top}/{number}", "ann@example.com")
+    drive.fail(lambda request: request.path.endswith(folders[8]), drive_error(500, "backendError"), times=1)
+    rig.sync()
+    assert len(rig.found_by("ann@example.com")) == 98
+
+
+def test_new_files_beside_old_ones_take_no_search_each(rig, folder):
+    for number in range(60):
+        rig.add(folder).write(f"/old/{number}.txt", f"old {number}".encode())
+    rig.sync()
+    for number in range(60):
+        folder.write(f"/new/{number}.txt", f"{'new' if number % 2 else 'old'} {number}".encode())
+    rig.cluster.requests.clear()
+    extractions = rig.extractions
+    rig.sync()
+
+    assert (rig.extractions - extractions, sum("/_search" in one.path for one in rig.cluster.requests) < 20) == (
+        30,
+        True,
+    )
+
+
+def test_a_single_copy_among_many_files_is_found_by_a_search(rig, folder, set_limit):
+    set_limit("sync.fill.cache.KEYS_FOR_A_SEARCH", 0)
+    rig.add(folder).write("/a.txt", b"text")
+    rig.sync()
+    folder.write("/b.txt", b"text")
+    rig.sync()
+
+    assert (rig.extractions, rig.texts()["/b.txt"]) == (1, "text")
