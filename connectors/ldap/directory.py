@@ -57,14 +57,16 @@ class LdapDirectory:
         address = escape_filter_chars(email)
         query = f"(&{ACCOUNTS}(|(mail={address})(userPrincipalName={address})))"
         with open_session(self._settings) as session:
-            # A leaver's account is often moved out of `base_dn` as it is disabled.
-            accounts = list(filter(_is_an_account, session.search(session.domain_dn, query, ACCOUNT_FIELDS)))
-            active = list(filter(_is_active, accounts))
-            if len(ours := [one for one in active if one.dn.lower().endswith(session.base_dn.lower())]) == 1:
+
+            def accounts_in(dn: str) -> list[Record]:
+                return list(filter(_is_an_account, session.search(dn, query, ACCOUNT_FIELDS)))
+
+            if len(ours := list(filter(_is_active, accounts_in(session.base_dn)))) == 1:
                 return Person(_principals(session, ours[0]))
+            accounts = accounts_in(session.domain_dn)  # A leaver's is often moved out of `base_dn` as it is disabled.
         if ours:
             log.warning("Several accounts in the directory have this address, so none of them counts", email=email)
-        return Person(suspended=bool(accounts) and not active)
+        return Person(suspended=bool(accounts) and not any(map(_is_active, accounts)))
 
     def domain_sid(self) -> str | None:
         """Return the principal with which those of all the domain's accounts begin. Plain LDAP has none."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 
 from connectors import Checkpoint, Context, Event, Expired, Gone, Item, Lost, Person, SourceError
@@ -81,14 +82,18 @@ class MicrosoftConnector:
             return self._survey.folders.get(ref)
         try:
             return library.lookup(item_id)
-        except Refused:  # It is asked for only after a complete listing has left it out.
+        except Refused as refusal:
+            if refusal.status not in (403, 404, 410):
+                raise
             return None
 
     def recheck(self, item: Item) -> Item | None:
         if not (library := self._survey.libraries.get(item.log)):
             return None
-        now = library.with_fresh_groups(item) if item.memo else self.lookup(item.ref)
-        return None if now == item else now
+        with suppress(Refused):  # Only an item whose readers are unknown is looked up, and they then stay so.
+            now = library.with_fresh_groups(item) if item.memo else self.lookup(item.ref)
+            return None if now == item else now
+        return None
 
     def read(self, locator: str) -> Generator[bytes, None, None]:
         return content.read(self._client, Locator.parse(locator))

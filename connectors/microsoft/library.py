@@ -117,7 +117,9 @@ class Library:
         for entry in entries:
             if not self._job.readers:
                 yield self._item(entry)
-            elif (own := grants[entry["id"]]) is None or (before == after and own != after[parent_id]):
+            elif (own := grants[entry["id"]]) is None or after[parent_id] is None:
+                yield self._with_grants(entry, None)
+            elif before == after and own != after[parent_id]:
                 yield self._with_grants(entry, own)
             elif "shared" in entry or before != after:  # It may inherit, or have its own list that is just the same.
                 yield self._with_grants(entry, own).model_copy(update={"recheck": "with_ancestors"})

@@ -1,5 +1,6 @@
 """Finds the sites and their libraries. Each library has a feed of its own, so every job must look for new ones."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote, urlsplit
@@ -7,6 +8,8 @@ from urllib.parse import quote, unquote, urlsplit
 from connectors import Barrier, Lost, Notice, SourceError
 from connectors.microsoft.client import Client, Json, Refused
 from connectors.microsoft.settings import MicrosoftSettings
+
+SITE_COLLECTION = re.compile(r"site:https://[^/]+(/(sites|teams|personal)/[^/]+)?")  # Any other site is a subsite.
 
 
 @dataclass(eq=False)
@@ -52,7 +55,7 @@ class SiteFinder:
     def find(self, earlier: Iterable[str]) -> list[Site]:
         """`earlier` has the refs that the last job found. The list of all sites can miss one of them."""
         found = {site.ref: site for site in (*self._listed(), *self._named())}
-        missing = (ref.removeprefix("site:") for ref in earlier if ref.startswith("site:https:") and ref not in found)
+        missing = (ref.removeprefix("site:") for ref in earlier if ref not in found and SITE_COLLECTION.fullmatch(ref))
         is_from_the_list = self._settings.sites is None or self._settings.onedrives is True
         found |= {site.ref: site for site in filter(None, map(self._at, missing if is_from_the_list else ()))}
         level = list(found.values())
@@ -61,6 +64,10 @@ class SiteFinder:
             level = [site for site in subsites if site.ref not in found]
             for site in subsites:
                 found.setdefault(site.ref, site).parent = site.parent
+        # A subsite whose parent is closed to us stays in it, or the rules that name the parent would miss it.
+        for site in found.values():
+            if not (site.parent or SITE_COLLECTION.fullmatch(site.ref)):
+                site.parent = found.get(site.ref.rpartition("/")[0])
         sites = [site for site in found.values() if site.graph_id]
         for site, answer in zip(
             sites, self._client.get_each([f"/sites/{one.graph_id}/drives" for one in sites]), strict=True

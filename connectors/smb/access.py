@@ -45,7 +45,9 @@ class AccessBuilder:
             grants, denies = frozenset(map(USER.of, passing)), frozenset()
             is_exact = not any(self._has_unknown_members(entry) for entries in lists for entry in entries)
         grants = frozenset(reader for grant in grants for reader in self._within_the_share(grant))
-        return Access(grants=grants, denies=denies if grants else frozenset()), is_exact
+        return Access(grants=grants, denies=denies if grants else frozenset()), is_exact and not any(
+            acl.may_deny_too_many for acl in acls
+        )
 
     def _with_members(self, acl: WindowsAcl) -> Iterator[Entry]:
         for entry in acl.entries:

@@ -26,6 +26,8 @@ class WindowsAcl:
     entries: tuple[Entry, ...]
     is_from_unix: bool = False
     """Samba has made it up from Unix permissions, under which each folder above a file must be open too."""
+    may_deny_too_many: bool = False
+    """It is read as Unix permissions, but may be a Windows list, in which a grant of other rights denies nothing."""
 
 
 @lru_cache(4096)
@@ -37,7 +39,11 @@ def acl_of(data: bytes, right: int) -> WindowsAcl:
     if (aces := descriptor.aces) is None:
         return WindowsAcl((Entry(EVERYONE, True),))
     if _is_from_unix(descriptor, aces):
-        return WindowsAcl(_in_unix_order(descriptor, aces, right), is_from_unix=True)
+        entries, usual = _in_unix_order(descriptor, aces, right), (descriptor.owner, descriptor.group, EVERYONE)
+        is_in_doubt = any(
+            ace.rights and Entry(ace.sid, False) in entries for ace in aces if ace.allows and ace.sid not in usual
+        )
+        return WindowsAcl(entries, is_from_unix=True, may_deny_too_many=is_in_doubt)
     relevant = (ace for ace in aces if ace.rights & (right if ace.allows else right | GENERIC_RIGHTS[right]))
     return WindowsAcl(
         tuple(Entry(descriptor.owner if sid == OWNER_RIGHTS else sid, allows) for sid, allows, _ in relevant)

@@ -82,7 +82,9 @@ class SmbConnector:
                     inexact.add(f"/{item.id}")
                 if found.is_from_unix and item.identity and not item.is_folder:
                     aliases.add(item)
-            yield from aliases.narrowed()
+            for item in aliases.narrowed():
+                inexact.add(f"/{item.id}")
+                yield item
         if inexact:
             yield Notice(
                 f"The permissions of {inexact.counted('file')} cannot be expressed exactly, so fewer people find "

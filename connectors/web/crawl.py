@@ -158,7 +158,7 @@ class Crawl:
         if not host.robots.allows(link.url):
             return DISALLOWED
         if link.depth and (reason := reason_to_avoid(link.url, is_signed_in=self._settings.has_login)):
-            return Answer(kind="forbidden", reason=reason)
+            return Answer(kind="failed" if self._items.is_indexed(link.url) else "forbidden", reason=reason)
         return None if self._last.may_download or self._items.is_indexed(link.url) else PAUSED
 
     def _ask(self, url: str, earlier: Page | None) -> Answer:

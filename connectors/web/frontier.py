@@ -36,6 +36,10 @@ class Frontier:
         """Return whether it is new. One that only repeats led to gets another chance when a better page does."""
         if self._db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, 1, 0, NULL)", link).rowcount:
             return True
+        if not link.depth:
+            self._db.execute(
+                "UPDATE links SET depth = 0, is_start = max(is_start, ?) WHERE url = ?", (link.is_start, link.url)
+            )
         if not link.from_repeat:
             again = """UPDATE links SET from_repeat = NULL, is_waiting = 1
                 WHERE url = ? AND from_repeat NOT NULL AND answer IS NULL"""

@@ -39,13 +39,13 @@ class Host:
                 self._echoes = {name for name, value in parse_qsl(urlsplit(url).query) if token in value}
                 self._missing_target = self._without_echoes(url)
             elif answer.page:
-                self._missing_page = answer.page.gist
+                self._missing_page = answer.page.gist or answer.page.version
             url = answer.target
 
     def says_it_is_missing(self, answer: Answer) -> bool:
         """Whether this is how the host answered the probe."""
         if answer.page:
-            return answer.page.gist == self._missing_page
+            return (answer.page.gist or answer.page.version) == self._missing_page
         return answer.target is not None and self._without_echoes(answer.target) == self._missing_target
 
     def note(self, *, has_failed: bool) -> None:

@@ -15,6 +15,7 @@ DATE_WORDS = (
     r"|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
 )
 VARIABLE = re.compile(rf"\d+(st|nd|rd|th)?|(?=.*\d)[\da-f]{{8,}}|{DATE_WORDS}")
+FEEDS = re.compile(r"calendar|rss|atom|json")
 SCHEMA = """
     CREATE TABLE seen (mark PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE repeats (pattern PRIMARY KEY, count) WITHOUT ROWID;
@@ -41,6 +42,8 @@ class Traps:
 
     def patterns_if_repeat(self, link: Link, page: Page) -> str | None:
         """Take note of where a link has led."""
+        if FEEDS.search(page.mime_type or "") or ".ics" in link.url:  # A calendar has one of these for each month.
+            return None
         mark = page.template or page.version
         is_repeat = not self._db.execute("INSERT OR IGNORE INTO seen VALUES (?)", (mark,)).rowcount
         count = "INSERT INTO repeats VALUES (?1, ?2) ON CONFLICT DO UPDATE SET count = (count + 1) * ?2"

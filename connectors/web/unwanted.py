@@ -2,11 +2,11 @@
 
 import re
 
-SIGNS_OUT = re.compile(r"(log|sign)[-_]?(out|off)", re.IGNORECASE)
+SIGNS_OUT = re.compile(r"(?<![a-z])(do|user)?(log|sign)[-_]?(out|off)(?![a-z])", re.IGNORECASE)
 VERB = r"(delete|remove|destroy|trash)"
-# As the last part of a path, unless that is a plain page such as delete-a-user.html, or in a query.
-CHANGES = re.compile(rf"/{VERB}(?![^/?]*\.(html?|pdf)$)[^/?]*/?(\?|$)|[?&=]{VERB}", re.IGNORECASE)
-WIKI_HISTORY = re.compile(r"[?&]((oldid|diff|rev|pageVersion)=|(action|do)=(edit|history|revisions|diff)\b)")
+# As the whole last part of a path, as the beginning of one that has a query, or in a query.
+CHANGES = re.compile(rf"/{VERB}/?$|/{VERB}[^/?]*/?\?|[?&=]{VERB}", re.IGNORECASE)
+WIKI_HISTORY = re.compile(r"[?&]((oldid|diff|pageVersion)=|rev=\d{10}\b|(action|do)=(edit|history|revisions|diff)\b)")
 
 
 def reason_to_avoid(url: str, *, is_signed_in: bool) -> str | None:

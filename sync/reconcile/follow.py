@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain, islice
 
@@ -14,6 +15,7 @@ from sync.reconcile.plan import Plan
 from sync.store.takedowns import change_takedowns, takedowns_of, target_of
 
 MAX_TARGETS = 1000  # Of one take-down. Every search and every write reads them all.
+MAX_TARGETS_FOR_AN_ID = 3  # A file that is saved anew each time leaves an earlier one behind each time.
 
 FACTS = """id, is_folder, json_extract(item, '$.identity') AS identity, json_extract(item, '$.name') AS name,
     json_extract(place, '$.path') AS path"""
@@ -37,6 +39,7 @@ FIND_MOVES = [
        SELECT vanished.id, new.id, hidden_by, FALSE FROM vanished JOIN new USING (path)
        UNION SELECT vanished.id, new.id, hidden_by, FALSE FROM vanished JOIN (SELECT * FROM new WHERE is_alone) new
            USING (name) WHERE vanished.identity NOT NULL""",
+    "CREATE INDEX departed_hidden_by ON departed (hidden_by)",
     "CREATE INDEX moves_from ON moves (old_id)",
     "CREATE INDEX moves_hidden_by ON moves (hidden_by)",
 ]
@@ -68,7 +71,8 @@ class _Follower:
 
     def follow(self, entry: Takedown) -> Takedown:
         successors = [new for target in entry.targets for new in self._successors(target)]
-        targets = tuple(dict.fromkeys(islice(chain(successors, self._moved_out(entry, successors)), MAX_TARGETS)))
+        candidates = chain(successors, self._moved_out(entry, successors), self._vanished(entry))
+        targets = tuple(islice(_few_for_each_id(candidates), MAX_TARGETS))
         row = self._db.execute("SELECT place FROM placed WHERE id = ? AND place NOT NULL", (targets[0].id,)).fetchone()
         path = Placement.model_validate_json(row["place"]).path if row else entry.path
         missed_at = self._missing_since.get(entry.id, entry.missed_at)
@@ -85,6 +89,13 @@ class _Follower:
                 if target.is_folder:
                     folders.add(target.ref)
 
+    def _vanished(self, entry: Takedown) -> Iterator[Target]:
+        """Yield the hidden files that have left the source, and may come back elsewhere."""
+        vanished = """SELECT item FROM departed JOIN stored USING (id) WHERE hidden_by = ? AND NOT stored.is_folder
+            AND id IN (SELECT id FROM leaving) AND id NOT IN (SELECT old_id FROM moves)"""
+        for (item,) in self._db.execute(vanished, (entry.id,)):
+            yield target_of(Item.model_validate_json(item)).model_copy(update={"is_gone": True})
+
     def _successors(self, target: Target) -> list[Target]:
         """An item that has gone stays a target in case it comes back, even if a namesake has taken its place."""
         same_id = self._items("live", "id = ?", target.id)
@@ -99,8 +110,16 @@ class _Follower:
         found = [target_of(item) for item in (*moved, *same_id) if item.is_folder == target.is_folder]
         if any(map(target.is_same_item, found)):
             return found
-        return [*found, target.model_copy(update={"is_gone": target.is_gone or is_leaving})]
+        return [*found, target.model_copy(update={"is_gone": target.is_gone or is_leaving or is_replaced})]
 
     def _items(self, table: str, condition: str, value: str) -> list[Item]:
         rows = self._db.execute(f"SELECT item FROM {table} WHERE {condition}", (value,))
         return [Item.model_validate_json(row["item"]) for row in rows]
+
+
+def _few_for_each_id(targets: Iterable[Target]) -> Iterator[Target]:
+    kept: defaultdict[str, list[Target]] = defaultdict(list)
+    for target in targets:
+        if target not in (others := kept[target.id]) and len(others) < MAX_TARGETS_FOR_AN_ID:
+            others.append(target)
+            yield target

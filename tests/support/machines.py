@@ -48,7 +48,7 @@ class Machine(RuleBasedStateMachine):
         self.folder.chmod(0o711)  # The folders above a share count towards its readers.
         self.rig = self.cleanup.enter_context(closing(Rig(services, self.folder)))
         self.source = self.cleanup.enter_context(closing(self.make_source()))
-        self.model = {}
+        self.model, self.written = {}, set()
         self.has_rules = False
 
     def options(self):
@@ -88,6 +88,7 @@ class Machine(RuleBasedStateMachine):
             self.remove(path)
         self.source.mkdir(path) if text is None else self.source.write(path, text.encode())
         self.model[path] = text
+        self.written.add((path, text))
 
     @rule(what=PICKS, folder=PICKS, name=NAMES)
     def move(self, what, folder, name):

@@ -25,10 +25,10 @@ class Target(BaseModel, frozen=True):
     is_gone: bool = False
 
     def is_same_item(self, other: "Target") -> bool:
-        return any(
-            ours and ours == theirs
-            for ours, theirs in ((self.id, other.id), (self.identity, other.identity), (self.version, other.version))
-        )
+        """Where an item has a sure identity, its id is only its path, which another may have taken."""
+        if (self.identity and self.identity == other.identity) or (self.version and self.version == other.version):
+            return True
+        return self.id == other.id and (not self.identity or self.identity_is_reused)
 
 
 class Takedown(BaseModel, frozen=True):

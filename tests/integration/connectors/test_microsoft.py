@@ -358,3 +358,21 @@ def test_one_closed_item_a_site_that_the_list_misses_and_an_excluded_library_cha
 
     assert (rig.sync().files["deleted"], len(rig.found_by(BOB))) == (0, 1)
     assert not any(f"b!{archive.id}/" in request for request in graph.requests)
+
+
+def test_a_passing_failure_neither_freezes_readers_nor_frees_a_subsite_from_the_rules(rig, graph):
+    rig.add(graph, exclude=["/Sales/"])
+    graph.add_library("/Pay/Files", CAT, parent=graph.sites["Sales"])
+    graph.write("/Pay/Files/b.txt", b"text")
+    graph.share(HR, CAT)
+    rig.sync()
+    graph.move(f"{HR}/Plans", f"{HR}/Renamed")
+    for failing in (f"{graph.find(f'{HR}/Renamed').id}/permissions", f"{graph.sites['Sales'].id}/sites"):
+        graph.fail(lambda request, end=failing: request.path.endswith(end), graph_error(500, "generalException"))
+    rig.sync()
+    assert rig.files().keys() == {f"{HR}/Renamed/a.txt"}
+
+    graph.heal()
+    graph.unshare(HR, CAT)
+    rig.sync()
+    assert_true_readers(rig, graph)

@@ -169,7 +169,10 @@ def test_soak(services, monkeypatch, through_tika):
 
         for round_number in range(ROUNDS):
             rig = (machine := machines[round_number % len(machines)]).rig
+            before, machine.written = set(machine.model.items()), set()
             change(machine, chance, round_number)
+            # A file that is saved with the text it had is a new version, whose old text goes if it gains readers.
+            saved_again = {text for _, text in before & machine.written}
             if round_number % 25 == 5:
                 with monkeypatch.context() as patient:
                     patient.setattr("pipelines.extract.tika.pool.RESTART_TIMEOUT", 120)
@@ -188,7 +191,9 @@ def test_soak(services, monkeypatch, through_tika):
             machine.compare()
             assert 0 <= history(rig.source().state, "files").age() < 3600
             assert set(rig.statuses().values()) <= {"ok"}
-            assert changes_again or not stored & {request.body.decode() for request in rig.tika.requests}
+            assert changes_again or not (stored - saved_again) & {
+                request.body.decode() for request in rig.tika.requests
+            }
 
     print(f"\n{ROUNDS} rounds with seed {SEED}: {dict(outcomes)}")
     assert outcomes["sync killed"]

@@ -513,3 +513,14 @@ def test_odd_headers_and_a_host_that_has_left_the_settings_stop_nothing(site, cr
     crawler.run()
 
     assert len(crawler.found()) == 3
+
+
+def test_a_sitemap_overrides_what_is_avoided_and_ordinary_words_are_not_avoided(site, crawler):
+    links = ("blog-outreach", "design-office/", "trash-collection/", "policy.pdf?rev=3fa9", "wiki?oldid=1")
+    site.pages = {"/": page("home", *links), **{f"/{link}": page(link) for link in links}}
+    site.pages |= {"/map": Reply(200, sitemap([f"{site.url}/wiki?oldid=1"])), "/a.pdf": Reply(200, b"%PDF")}
+    site.pages["/blog-outreach"], site.other = page("blog", "a.pdf"), Reply(200, {"error": "missing"})
+    for _ in range(2):
+        crawler.run(headers={"Cookie": "id=1"}, sitemaps=f"{site.url}/map")
+        assert len(crawler.found()) == len(links) + 2
+        site.pages["/map"] = Reply(500)

@@ -323,9 +323,14 @@ def test_a_hidden_folder_that_is_away_for_a_job_comes_back_hidden(rig, folder):
 
     for old, new in (("/HR", "/Archive/HR"), ("/Archive/HR", "/People")):
         folder.move(old, new)
+        folder.mkdir("/HR")
+        rig.sync()
+    folder.write("/People/august.html", PAYROLL + b" again")
+    for old, new in (("/People/july.html", "/Archive/july.html"), ("/Archive/july.html", "/back.html")):
+        folder.move(old, new)
         rig.sync()
 
-    assert (rig.statuses(), leaked(rig)) == ({"/People/july.html": "hidden"}, [])
+    assert (rig.statuses(), leaked(rig)) == ({"/People/august.html": "hidden", "/back.html": "hidden"}, [])
 
 
 def test_a_file_that_is_uploaded_again_stays_hidden_and_many_namesakes_do_not_join_it(rig, source):
