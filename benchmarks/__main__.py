@@ -7,13 +7,13 @@ from benchmarks.bench import Bench
 from benchmarks.clouds import latency, unchanged, workers
 from benchmarks.documents import documents
 from benchmarks.relevance import relevance
-from benchmarks.scale import memory, million, reconciling, reviewing, starting
+from benchmarks.scale import memory, million, reconciling, resuming, reviewing, starting
 from benchmarks.semantic import semantic
 from docferry.cli import GC_THRESHOLD
 from docferry.cli.logs import configure_logs
 from docferry.local.manager import LocalServices
 
-USUAL = [documents, latency, reconciling, unchanged, memory, starting, workers, relevance, semantic]
+USUAL = [documents, latency, reconciling, resuming, unchanged, memory, starting, workers, relevance, semantic]
 CASES = {case.__name__: case for case in (*USUAL, million, reviewing)}
 
 if unknown := set(sys.argv[1:]) - CASES.keys():

@@ -1,5 +1,6 @@
 """Folders of very many small files."""
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -63,6 +64,28 @@ def memory(bench):
     yield from _searching(bench, 200_000)
 
 
+def resuming(bench):
+    """Both jobs read the same files. The second has as many others beside them that were read before."""
+    old, new = bench.work / "share/old", bench.work / "share/new"
+    shutil.copytree(inputs.small_files(10_000), new)
+    config = bench.configure({"type": "folder", "path": str(new.parent), "readers": ["anyone"]})
+
+    def first():
+        shutil.rmtree(old, ignore_errors=True)
+        return bench.first_sync(config, 10_000)
+
+    def beside_old_files():
+        shutil.copytree(inputs.small_files(10_001), old)
+        away = new.rename(bench.work / "away")
+        bench.first_sync(config, 10_001)
+        away.rename(new)
+        return bench.sync(config, 10_000)
+
+    baseline, run = median_of(first, beside_old_files)
+    yield f"A first sync of 10,000 files: {baseline}"
+    yield f"The same beside 10,000 old ones: {run.seconds / baseline.seconds:.2f} times that. {run}"
+
+
 def million(bench):
     """Once, since it takes most of an hour."""
     run = bench.first_sync(config := _folder(bench, 1_000_000), 1_000_000)
@@ -110,10 +133,23 @@ def starting(bench):
 
 def _searching(bench, count):
     catalog, prose = Sources(load_config(_folder(bench, count)), []).catalog(), inputs.Prose(0)
-    scope, seconds = Scope({"files": catalog.index("files")}, Viewer(frozenset({"anyone"}))), []
-    for _ in range(2 * QUERIES):
-        began = time.monotonic()
-        search(scope, SearchRequest(query=prose.words(2), with_facets=True, with_thumbnails=True))
-        seconds.append(time.monotonic() - began)
-    twentieths = statistics.quantiles(seconds[QUERIES:], n=20)  # The first half warms the node.
-    yield f"A page for two words: median {twentieths[9] * 1000:.0f} ms, 95% within {twentieths[18] * 1000:.0f} ms"
+    index, person = catalog.index("files"), Viewer(frozenset({"anyone"}))
+    scope = Scope({"files": index}, person)
+
+    def ours(words):
+        search(scope, SearchRequest(query=words, with_facets=True, with_thumbnails=True))
+
+    def one_match(words):
+        query = {"bool": {"must": {"match": {"body": words}}, "filter": person.filter()}}
+        catalog.cluster.search(index.alias, query=query, highlight={"fields": {"body": {}}})
+
+    seconds = {ours: [], one_match: []}
+    for words in [prose.words(2) for _ in range(2 * QUERIES)]:
+        for ask, times in seconds.items():
+            began = time.monotonic()
+            ask(words)
+            times.append(time.monotonic() - began)
+    page, baseline = (statistics.quantiles(times[QUERIES:], n=20) for times in seconds.values())  # Half warm the node.
+    for name, twentieths in {"One match query": baseline, "A page with counts": page}.items():
+        yield f"{name}, for two words: median {twentieths[9] * 1000:.0f} ms, 95% within {twentieths[18] * 1000:.0f} ms"
+    yield f"At the 95th percentile, the page takes {page[18] / baseline[18]:.1f} times as long"
