@@ -24,7 +24,7 @@ class Rechecker:
         """Fetch the first page of each search that these items need, in batches."""
 
         def begin(search: tuple[str, str]) -> None:
-            (listing := self._listing(*search)).fetch_page()
+            (listing := self._listing(*search)).fetch_ahead()
             self._listings[search] = listing
 
         logs = self._lister.coverage.logs
@@ -67,15 +67,22 @@ class _Listing:
     def __init__(self, pages: Iterator[list[Json]]) -> None:
         self._pages = pages
         self._files: dict[str, Json] = {}
+        self._is_ahead = False
         self._lock = threading.Lock()
 
     def take(self, file_id: str) -> Json | None:
         with self._lock:
-            if file_id not in self._files:
-                self.fetch_page()
+            if file_id not in self._files and not self._is_ahead:
+                self._fetch_page()
+            self._is_ahead = False
             return self._files.pop(file_id, None)
 
-    def fetch_page(self) -> None:
+    def fetch_ahead(self) -> None:
+        """Fetch the page that the first file would."""
+        self._fetch_page()
+        self._is_ahead = True
+
+    def _fetch_page(self) -> None:
         with suppress(RequestRefused):  # We may be unable to open the folder.
             self._files.update((file["id"], file) for file in next(self._pages, []))
 

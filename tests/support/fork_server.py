@@ -53,6 +53,7 @@ class _ForkedProcess:
     def __init__(self, *arguments):
         self._process = _context.Process(target=_main, args=arguments)
         self._process.start()
+        self.pid = self._process.pid
         self.kill, self.terminate = self._process.kill, self._process.terminate
 
     def wait(self, timeout=None):

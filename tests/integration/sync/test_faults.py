@@ -2,8 +2,7 @@
 
 import io
 import json
-import subprocess
-import sys
+import os
 import threading
 from contextlib import closing
 
@@ -12,6 +11,7 @@ import pytest
 from pipelines.extract.settings import TikaSettings
 from pipelines.extract.tika.pool import Tika
 from pipelines.index import ClusterError
+from tests.support import fork_server
 from tests.support.rig import is_extraction
 from tests.support.server import Proxy, Reply, cut_short, hang_up
 
@@ -302,13 +302,14 @@ def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig
     fill(rig, folder)
     rig.tika.fail("number 1", lambda request, answer: released.wait() and answer(), after=9)
     rig.cluster.fail('"body":"text number', note)
-    with subprocess.Popen([sys.executable, "-m", "docferry", "sync", "-c", rig.config_file]) as job:
-        try:
-            assert stored.wait(60)
-            second = rig.try_sync()
-            assert f"Process {job.pid} on " in rig.run("status").stdout
-        finally:
-            job.kill()
+    job = fork_server.start("sync", "-c", rig.config_file, stdout=os.devnull, stderr=os.devnull)
+    try:
+        assert stored.wait(60)
+        second = rig.try_sync()
+        assert f"Process {job.pid} on " in rig.run("status").stdout
+    finally:
+        job.kill()
+        job.wait()
     released.set()
     assert f"Process {job.pid} on " in second.error
     assert "died while it was reading files" in rig.run("status").stdout
