@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from docferry.app.access import AccessResolver, UserAccess, out_of_date
 from docferry.app.audit import Audit
@@ -12,7 +12,6 @@ from docferry.app.documents import DocumentView, view_of
 from docferry.app.users import User
 from docferry.config import Config
 from docferry.semantic import embedder_of
-from pipelines.embed.embedder import Embedder
 from pipelines.embed.errors import ModelError
 from pipelines.index import Catalog
 from pipelines.index.schema.clauses import FILES
@@ -29,6 +28,9 @@ from pipelines.index.search.scope import Scope
 from pipelines.index.search.tuning import Pin
 from pipelines.index.store.audit_log import Action
 from sync.store.takedowns import takedowns_of
+
+if TYPE_CHECKING:
+    from pipelines.embed.embedder import Embedder
 
 T = TypeVar("T")
 
@@ -103,7 +105,7 @@ class SearchService:
         scope = self._scope(UserAccess(OPERATOR), list(self._config.sources))
         return [pin for pin in self._config.pins if scope.is_empty or not scope.has_match(pinned_file(pin))]
 
-    def _by_meaning_if_possible(self, run: Callable[[Embedder | None], T]) -> tuple[T, str | None]:
+    def _by_meaning_if_possible(self, run: Callable[["Embedder | None"], T]) -> tuple[T, str | None]:
         """Run a search, and again by words alone if the model fails. Then also return the cause."""
         try:
             return run(embedder_of(self._config)), None
