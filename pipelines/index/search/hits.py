@@ -1,12 +1,13 @@
 """Turns the documents in the cluster's answer into hits, which hold only what their viewer may be shown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, SyncFields
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.seen import SeenFile
+from pipelines.index.search.copies import Copies
 from pipelines.index.search.highlights import Highlighter, snippets
 from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation
 from pipelines.index.search.snippet import Snippet
@@ -62,9 +63,7 @@ class Hit:
         return self.snippets or ([Snippet(self.file.description, [])] if self.file.description and not had_text else [])
 
 
-def to_hit(found: Json, group: Sequence[IndexedDocument], copies: int, marks: Highlighter, locate: Locate) -> Hit:
-    """`group` has the hit's own document, and then some of its other `copies`."""
-    file, *others = group
+def to_hit(found: Json, file: IndexedDocument, copies: Copies, marks: Highlighter, locate: Locate) -> Hit:
     return Hit(
         # Its ancestors are left out, since their refs are paths in some sources.
         replace(file, **vars(locate(file)), copy_of=None, sync=SyncFields(held_at=file.sync.held_at)),
@@ -72,7 +71,7 @@ def to_hit(found: Json, group: Sequence[IndexedDocument], copies: int, marks: Hi
         marks.whole(found, Field.NAME, file.name),
         snippets(found, Field.BODY),
         marks.properties(found),
-        copies,
-        list(map(locate, others)),
-        list(map(SeenFile.of, group)),
+        copies.count,
+        list(map(locate, copies.first)),
+        list(map(SeenFile.of, [file, *copies.first])),
     )

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, document_id
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.copies import copies_of
 from pipelines.index.search.highlights import Highlighter
 from pipelines.index.search.hits import Hit, to_hit
-from pipelines.index.search.locations import LOCATION_FIELDS, locator
+from pipelines.index.search.locations import locator
 from pipelines.index.search.opaque_ids import true_id
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.selection import prepared
@@ -40,9 +41,9 @@ def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) 
         return None
     marks.mark_parts_of_words(found)
     stored = IndexedDocument.from_hit(found[0])
-    copies, others = _other_copies(scope, source, stored)
+    (copies,) = copies_of(scope, found, {"match_all": {}}, [Field.SOURCE, Field.ID], MAX_OTHER_LOCATIONS)
     shown = replace(stored, body=None, headings=None, properties=None, readers=None, denied=None, foreign={})
-    hit = to_hit(found[0], [shown, *others], copies, marks, locator(scope, [stored, *others]))
+    hit = to_hit(found[0], shown, copies, marks, locator(scope, [stored, *copies.first]))
     body = marks.whole(found[0], Field.BODY, stored.body) if stored.body else None
     return FoundFile(replace(hit, snippets=[]), body, stored)
 
@@ -50,12 +51,3 @@ def get_file(scope: Scope, source: str, item_id: str, query: str | None = None) 
 def by_id(scope: Scope, source: str, item_id: str) -> Json:
     ids = {"ids": {"values": [document_id(true_id(scope.infos[source].id, item_id))]}}
     return {"bool": {"filter": [{"term": {Field.SOURCE: source}}, ids]}}
-
-
-def _other_copies(scope: Scope, source: str, file: IndexedDocument) -> tuple[int, list[IndexedDocument]]:
-    """Return how many there are, and the first few."""
-    others = {"filter": {"term": {Field.COPY_OF: file.copy_of or ""}}, "must_not": by_id(scope, source, file.id)}
-    found = scope.search(
-        {"bool": others}, source=LOCATION_FIELDS, sort=[Field.SOURCE, Field.ID], size=MAX_OTHER_LOCATIONS
-    )["hits"]
-    return found["total"]["value"], [IndexedDocument.from_hit(hit) for hit in found["hits"]]

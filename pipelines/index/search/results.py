@@ -1,15 +1,17 @@
 """Runs a search."""
 
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.copies import Copies, copies_of
 from pipelines.index.search.facets import DISTINCT_FILES, Facet, FilterQuery
 from pipelines.index.search.highlights import Highlighter
 from pipelines.index.search.hits import HIT_FIELDS, Hit, to_hit
-from pipelines.index.search.locations import LOCATION_FIELDS, locator, true_location
+from pipelines.index.search.locations import locator, true_location
 from pipelines.index.search.meaning.neighbours import FileId
 from pipelines.index.search.meaning.passages import nearest_passages
 from pipelines.index.search.query.pins import PINNED
@@ -60,19 +62,16 @@ def search(scope: Scope, request: SearchRequest, embedder: "Embedder | None" = N
 def _run(scope: Scope, request: SearchRequest, selection: Selection, filters: FilterQuery) -> Results:
     query = selection.ranked.query if selection.ranked else Query()
     by_score = ["_score"] if query.text_clauses and request.sort == "relevance" else []
-    order = [*by_score, {Field.UPDATED_AT: "desc"}, Field.ID]
+    order: list[str | Json] = [*by_score, {Field.UPDATED_AT: "desc"}, Field.ID]
     aggregations = filters.aggregations(request.whole_facet) if request.with_facets else {}
-    collapse = None
     if request.merge_copies:
-        copies = {"name": "copies", "size": MAX_OTHER_LOCATIONS + 1, "_source": LOCATION_FIELDS, "sort": order}
-        collapse = {"field": Field.COPY_OF, "inner_hits": copies}
         aggregations["total"] = {"filter": filters.to_json(), "aggs": DISTINCT_FILES}
     marks = Highlighter(scope, query, request.snippet_length)
     answer = scope.search(
         selection.query,
         post_filter=filters.to_json(),
         aggs=aggregations or None,
-        collapse=collapse,
+        collapse={"field": Field.COPY_OF} if request.merge_copies else None,
         highlight=marks.options(),
         source=[*HIT_FIELDS, Field.THUMBNAIL] if request.with_thumbnails else HIT_FIELDS,
         sort=order,
@@ -81,22 +80,33 @@ def _run(scope: Scope, request: SearchRequest, selection: Selection, filters: Fi
         track_total_hits=not request.merge_copies,
         search_type="dfs_query_then_fetch",  # It makes the scores of different sources comparable.
     )
+    found = answer["hits"]["hits"]
+    copies = [Copies() for _ in found]
+    if request.merge_copies:
+        matching = {"bool": {"must": selection.query, "filter": filters.to_json()}}
+        copies = copies_of(scope, found, matching, order, MAX_OTHER_LOCATIONS)
     return Results(
         (answer["aggregations"]["total"]["files"] if request.merge_copies else answer["hits"]["total"])["value"],
-        _hits(scope, request, selection, marks, answer["hits"]["hits"]),
+        _hits(scope, request, selection, marks, found, copies),
         filters.facets(answer["aggregations"]) if request.with_facets else {},
     )
 
 
 def _hits(
-    scope: Scope, request: SearchRequest, selection: Selection, marks: Highlighter, found: list[Json]
+    scope: Scope,
+    request: SearchRequest,
+    selection: Selection,
+    marks: Highlighter,
+    found: list[Json],
+    copies: list[Copies],
 ) -> list[Hit]:
     marks.mark_parts_of_words(found)
-    groups = [[IndexedDocument.from_hit(one) for one in (hit, *_other_copies(hit))] for hit in found]
-    locate = locator(scope, (file for group in groups for file in group)) if request.mask_folders else true_location
+    files = list(map(IndexedDocument.from_hit, found))
+    located = chain(files, *(one.first for one in copies))
+    locate = locator(scope, located) if request.mask_folders else true_location
     hits = []
-    for one, group in zip(found, groups, strict=True):
-        hit = to_hit(one, group, _copies(one)["total"]["value"] - 1, marks, locate)
+    for one, file, others in zip(found, files, copies, strict=True):
+        hit = to_hit(one, file, others, marks, locate)
         matched = one.get("matched_queries", ())
         if PINNED in matched:
             hit = replace(hit, is_pinned=True)
@@ -116,14 +126,3 @@ def _with_passages(scope: Scope, selection: Selection, hits: dict[FileId, Hit]) 
         else hit
         for file, hit in hits.items()
     ]
-
-
-def _copies(hit: Json) -> Json:
-    """Return the files that were merged into a hit, the hit's own among them."""
-    copies: Json = hit["inner_hits"]["copies"]["hits"] if "inner_hits" in hit else {"total": {"value": 1}, "hits": []}
-    return copies
-
-
-def _other_copies(hit: Json) -> list[Json]:
-    others = [copy for copy in _copies(hit)["hits"] if (copy["_index"], copy["_id"]) != (hit["_index"], hit["_id"])]
-    return others[:MAX_OTHER_LOCATIONS]
