@@ -139,7 +139,7 @@ def short_waits(set_limit):
 @pytest.fixture
 def through_tika(set_limit):
     """Sends prose to Tika too. Tests of jobs use it as the cheapest file, and count or break Tika's requests."""
-    set_limit("pipelines.extract.prose.BEGINS_AS_PROSE", re.compile("(?!)"))
+    set_limit("pipelines.extract.text.prose.BEGINS_AS_PROSE", re.compile("(?!)"))
 
 
 @pytest.fixture

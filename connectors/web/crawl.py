@@ -6,17 +6,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from connectors import Checkpoint, Context, Event, LastScan, Notice, SourceError
 from connectors.toolkit.spool import Spool
-from connectors.web import notices, sitemaps
+from connectors.web import notices
 from connectors.web.answers import Answer, Page
 from connectors.web.fetch import PAUSED, fetch
 from connectors.web.frontier import Frontier, Link
 from connectors.web.hosts import Host
 from connectors.web.items import Items
 from connectors.web.login import REMEDY, Login
+from connectors.web.parsers import sitemaps
+from connectors.web.parsers.unwanted import reason_to_avoid
 from connectors.web.settings import WebSettings
 from connectors.web.site import MAX_REDIRECTS, Site
 from connectors.web.traps import Traps
-from connectors.web.unwanted import reason_to_avoid
 from connectors.web.urls import origin_of
 from connectors.web.verdicts import Verdicts
 

@@ -15,8 +15,8 @@ from werkzeug.http import parse_options_header
 
 from connectors import SourceError
 from connectors.toolkit.sketch import sketch_of
-from connectors.web import markup
 from connectors.web.answers import Answer, Page
+from connectors.web.parsers import markup
 from connectors.web.site import Site, header_of, read_body
 from connectors.web.traps import template_of
 from connectors.web.urls import without_query

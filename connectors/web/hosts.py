@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 from connectors import SourceError
 from connectors.web.answers import Answer
 from connectors.web.fetch import fetch
-from connectors.web.robots import Robots
+from connectors.web.parsers.robots import Robots
 from connectors.web.site import Site
 from connectors.web.urls import without_query
 

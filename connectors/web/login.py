@@ -5,8 +5,8 @@ import threading
 from lxml.html import FormElement
 
 from connectors import SourceError
-from connectors.web import markup
 from connectors.web.fetch import MAX_SIZE
+from connectors.web.parsers import markup
 from connectors.web.settings import LoginForm, WebSettings
 from connectors.web.site import Site
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pydantic import BaseModel
 
 from docferry.config.identities import Identities
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 from pipelines.index import Catalog
 from pipelines.index.schema.state_keys import SUSPENSIONS_KEY, sessions_key, token_owner, tokens_key
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from docferry.app.suspensions import suspensions
 from docferry.errors import UsageError
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 from pipelines.index import Catalog
 from pipelines.index.schema.state_keys import TOKENS_PREFIX, token_owner, tokens_key
 

@@ -1,6 +1,6 @@
 """Cuts a file's text into pages that an assistant can take in at once."""
 
-from pipelines.extract.layout import lines_of
+from pipelines.extract.text.layout import lines_of
 
 PAGE_LENGTH = 20_000
 MAX_WORD_LENGTH = 100

@@ -8,7 +8,7 @@ from typing import ParamSpec, TypeVar
 from pipelines.extract.dependencies import Dependencies
 from pipelines.extract.result import ParseResult
 from pipelines.extract.settings import Converter, ExtractionSettings
-from pipelines.extract.text import squeezed
+from pipelines.extract.text.cleaning import squeezed
 from pipelines.extract.tika.pool import Tika
 from pipelines.parsers import OutOfTime, sandbox
 

@@ -10,7 +10,7 @@ from pipelines.extract.content import Content, MappedField
 from pipelines.extract.placeholders import is_placeholder_author, is_placeholder_title
 from pipelines.extract.properties import COMMON
 from pipelines.extract.settings import FieldSettings
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 from pipelines.parsers import Properties
 
 DESCRIPTION_LENGTH = 200

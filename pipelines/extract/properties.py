@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 from pipelines.parsers import Properties
 
 # A common property takes the first of these names that a file has, in any case. Tika, HTML and ExifTool use them.

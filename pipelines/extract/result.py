@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple, Self
 
 from pipelines.extract.content import Status
-from pipelines.extract.text_layer import PageFaults
+from pipelines.extract.text.text_layer import PageFaults
 from pipelines.parsers import Properties, Unreadable
 
 Record = dict[str, Any]

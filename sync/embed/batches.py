@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from pipelines.embed.errors import ModelBusy, ModelError
 from pipelines.embed.passages import Text
-from pipelines.extract.layout import lines_of
+from pipelines.extract.text.layout import lines_of
 from pipelines.index import ClusterError, SourceIndex
 from pipelines.index.cluster import Revision
 from pipelines.index.schema.document import IndexedDocument

@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field
 from connectors import Access, Item
 from connectors.naming import name_in_path
 from pipelines.extract.content import Content, MappedField
-from pipelines.extract.layout import layout_of
 from pipelines.extract.properties import MAX_COMMON_LENGTH
-from pipelines.extract.text import cut, one_line, printable, squeezed_if_over
+from pipelines.extract.text.cleaning import cut, one_line, printable, squeezed_if_over
+from pipelines.extract.text.layout import layout_of
 from sync.model.permissions import as_readers
 
 SentFields = dict[str, Any]

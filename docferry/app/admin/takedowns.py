@@ -7,7 +7,7 @@ from itertools import islice
 from docferry.app.locate import matches, only_match
 from docferry.config import Config
 from docferry.errors import UsageError
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 from pipelines.index import Catalog, SourceIndex
 from pipelines.index.schema.document import SyncFields
 from pipelines.index.schema.fields import Field

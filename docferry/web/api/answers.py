@@ -8,7 +8,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from docferry.app.documents import DocumentView
 from docferry.app.search import SearchResponse
 from pipelines.index.schema.document import IndexedDocument
-from pipelines.index.search.hits import Hit
+from pipelines.index.search.hits.hit import Hit
 
 described = with_config(ConfigDict(use_attribute_docstrings=True, extra="forbid"))
 

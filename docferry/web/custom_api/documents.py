@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from docferry.web.custom_api.calls import MAX_REQUEST_SIZE, Page, body, target
 from docferry.web.custom_api.cursor import Cursor
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 from pipelines.extract.tika.errors import TikaInterrupted
 from sync.custom import filters, validation
 from sync.model.codec import decode_pushed

@@ -13,7 +13,7 @@ from docferry.web.finder import Finder
 from docferry.web.pages.template_filters import no_bidi
 from docferry.web.pages.text_blocks import blocks_of
 from docferry.web.search_params import SearchParams
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 
 CHANGED = "The file or its permissions have changed since it was indexed. Try again in a few minutes."
 NO_ROOM = "docferry's temporary folder has too little room for this file just now. Try again in a few minutes."

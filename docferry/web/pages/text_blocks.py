@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from pipelines.extract.layout import Line, Span, lines_of
+from pipelines.extract.text.layout import Line, Span, lines_of
 from pipelines.index.search.snippet import Snippet
 
 MIN_WRAPPED_LENGTH = 40

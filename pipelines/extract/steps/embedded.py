@@ -14,8 +14,8 @@ from pipelines.extract.dependencies import OCR_OF_PICTURES, OCR_OF_SCANS
 from pipelines.extract.result import Member, ParseResult, ReadFile, Record
 from pipelines.extract.steps import ocr, plain_text
 from pipelines.extract.steps.convert import built_in_converters
-from pipelines.extract.text import squeezed
-from pipelines.extract.text_layer import is_overprinted
+from pipelines.extract.text.cleaning import squeezed
+from pipelines.extract.text.text_layer import is_overprinted
 from pipelines.extract.tika import response
 from pipelines.parsers import Unreadable, archives
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import IO
 
-from pipelines.extract import hyphens, text_layer
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.dependencies import HEIF_DECODER, OCR_OF_PICTURES, OCR_OF_SCANS
 from pipelines.extract.result import ParseResult, Problem, Record
+from pipelines.extract.text import hyphens, text_layer
 from pipelines.extract.tika import response
 from pipelines.extract.tika.client import FAILURE
 from pipelines.parsers import Properties, Unreadable, heif, images

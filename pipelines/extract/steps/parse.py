@@ -10,11 +10,11 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from pipelines.extract import prose, text_layer
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.fields import XPATH
 from pipelines.extract.result import ParseResult, Problem
 from pipelines.extract.steps import plain_text
+from pipelines.extract.text import prose, text_layer
 from pipelines.extract.tika import response
 from pipelines.parsers import Unreadable, padding
 from pipelines.parsers.markup import xpaths

@@ -9,9 +9,9 @@ import re
 from contextlib import suppress
 from typing import IO
 
-from pipelines.extract import decoding, first_line, hyphens
 from pipelines.extract.context import ExtractionContext
 from pipelines.extract.result import ParseResult
+from pipelines.extract.text import decoding, first_line, hyphens
 from pipelines.extract.tika import response
 from pipelines.parsers import Unreadable, padding
 from pipelines.parsers.markup import json_text, web_pages

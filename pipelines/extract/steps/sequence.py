@@ -4,16 +4,17 @@ import io
 from functools import partial
 from typing import IO
 
-from pipelines.extract import decoding, properties, text_layer
+from pipelines.extract import properties
 from pipelines.extract.content import Content
 from pipelines.extract.context import ExtractionContext
-from pipelines.extract.layout import layout_of
 from pipelines.extract.placeholders import is_placeholder_title
 from pipelines.extract.result import ParseResult, Problem
 from pipelines.extract.steps import embedded, ocr, plain_text
 from pipelines.extract.steps.convert import convert
 from pipelines.extract.steps.parse import parse
-from pipelines.extract.text import cut, one_line, printable, squeezed_if_over
+from pipelines.extract.text import decoding, text_layer
+from pipelines.extract.text.cleaning import cut, one_line, printable, squeezed_if_over
+from pipelines.extract.text.layout import layout_of
 from pipelines.extract.tika import response
 from pipelines.parsers import Unreadable, archives, images
 from pipelines.parsers.pdf import pages as pdf_pages

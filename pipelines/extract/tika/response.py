@@ -8,9 +8,9 @@ import re
 from collections import defaultdict
 
 from pipelines.default_excludes import is_secret
-from pipelines.extract import text_layer
 from pipelines.extract.result import Member, ParseResult, Problem, Record
-from pipelines.extract.text import one_line
+from pipelines.extract.text import text_layer
+from pipelines.extract.text.cleaning import one_line
 from pipelines.extract.tika.client import FAILURE
 from pipelines.extract.tika.pool import MAX_MEMBERS
 

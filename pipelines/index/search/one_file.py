@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, document_id
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.copies import copies_of
 from pipelines.index.search.highlights import Highlighter
-from pipelines.index.search.hits import Hit, to_hit
+from pipelines.index.search.hits.copies import copies_of
+from pipelines.index.search.hits.hit import Hit, to_hit
 from pipelines.index.search.locations import locator
 from pipelines.index.search.opaque_ids import true_id
 from pipelines.index.search.scope import Scope

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.copies import Copies, copies_of
 from pipelines.index.search.facets import DISTINCT_FILES, Facet, FilterQuery
 from pipelines.index.search.highlights import Highlighter
-from pipelines.index.search.hits import HIT_FIELDS, Hit, to_hit
+from pipelines.index.search.hits.copies import Copies, copies_of
+from pipelines.index.search.hits.hit import HIT_FIELDS, Hit, to_hit
 from pipelines.index.search.locations import locator, true_location
 from pipelines.index.search.meaning.neighbours import FileId
 from pipelines.index.search.meaning.passages import nearest_passages

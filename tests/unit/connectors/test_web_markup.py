@@ -2,7 +2,8 @@
 
 import pytest
 
-from connectors.web import WebSettings, markup
+from connectors.web import WebSettings
+from connectors.web.parsers import markup
 
 URLS = WebSettings(start_urls="https://intranet/", ignore_parameters="sort").urls()
 

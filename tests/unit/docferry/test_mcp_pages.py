@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docferry.mcp.pages import count_pages, page_text
-from pipelines.extract.layout import layout_of
+from pipelines.extract.text.layout import layout_of
 from pipelines.index.schema.ingest import preview
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipelines.extract.hyphens import rejoined
+from pipelines.extract.text.hyphens import rejoined
 from pipelines.word_lists import is_listed
 
 

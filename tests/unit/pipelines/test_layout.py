@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docferry.web.pages.text_blocks import blocks_of
-from pipelines.extract import layout
 from pipelines.extract.content import Content
-from pipelines.extract.layout import layout_of, lines_of
+from pipelines.extract.text import layout
+from pipelines.extract.text.layout import layout_of, lines_of
 from pipelines.index.schema.ingest import preview
 from pipelines.index.search.snippet import Snippet
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipelines.extract import text_layer
+from pipelines.extract.text import text_layer
 
 PROSE = "The tenant shall keep the slipway clear of seaweed. "
 

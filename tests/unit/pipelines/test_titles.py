@@ -4,7 +4,7 @@ import pytest
 
 from pipelines.extract.content import Content
 from pipelines.extract.fields import owner_of, public_fields
-from pipelines.extract.first_line import title_of
+from pipelines.extract.text.first_line import title_of
 
 
 def title_with(stored):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pipelines.extract import prose
+from pipelines.extract.text import prose
 
 PROSE = [
     "Minutes of the meeting\n\nWe agreed, at last, on a date.\nIt is in May.\nAll will come.\n",

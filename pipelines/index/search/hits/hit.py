@@ -7,8 +7,8 @@ from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, SyncFields
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.seen import SeenFile
-from pipelines.index.search.copies import Copies
 from pipelines.index.search.highlights import Highlighter, snippets
+from pipelines.index.search.hits.copies import Copies
 from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation
 from pipelines.index.search.snippet import Snippet
 from pipelines.index.search.syntax.intent import is_identifier

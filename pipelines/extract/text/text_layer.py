@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from pipelines.extract import hyphens
+from pipelines.extract.text import hyphens
 
 MAX_BARE_CHARACTERS = 50  # A page with fewer has at most a heading or a page number.
 MAX_STAMP_CHARACTERS = 600  # A page with fewer may be a scan that was stamped, as signing services and courts do.

@@ -9,7 +9,7 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
-from pipelines.extract.decoding import likeliest_language
+from pipelines.extract.text.decoding import likeliest_language
 from pipelines.word_lists import is_listed
 
 # OCR programs write the sign for "not" in place of a hyphen that they take for a break.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import chardet
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
-from pipelines.extract.text import one_line
+from pipelines.extract.text.cleaning import one_line
 
 LANGUAGE_SAMPLE = range(200, 1000)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pipelines.extract.text import cut, one_line
+from pipelines.extract.text.cleaning import cut, one_line
 
 MAX_TITLE_BYTES = 70
 HEAD_LENGTH = 10_000

@@ -1,0 +1,1 @@
+"""Reads what a site sends: pages and their links, robots.txt and sitemaps."""

@@ -1,0 +1,1 @@
+"""Decodes, repairs and judges text, whichever parser it came from."""
