@@ -7,9 +7,9 @@ from docferry.app.users import User
 from docferry.config import SourceConfig, network_path
 from pipelines.extract.content import Content
 from pipelines.extract.text.cleaning import one_line
+from pipelines.index.search.highlights.snippet import Snippet
 from pipelines.index.search.hits.hit import Hit
 from pipelines.index.search.one_file import FoundFile
-from pipelines.index.search.snippet import Snippet
 from sync.model.codec import decode
 from sync.model.document import Document
 

@@ -11,9 +11,9 @@ from docferry.app.documents import WHY_NO_TEXT, DocumentView
 from docferry.app.search import SearchResponse
 from docferry.mcp.pages import count_pages, page_of, page_text
 from pipelines.index.search.facets import Filters
+from pipelines.index.search.highlights.snippet import Snippet
 from pipelines.index.search.hits.hit import Hit
 from pipelines.index.search.request import SearchRequest
-from pipelines.index.search.snippet import Snippet
 
 MAX_CHOICES = 10
 PROTECTED = "This file forbids copying its text, or has a password. The person can open it by its link."

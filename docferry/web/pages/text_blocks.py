@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal
 
 from pipelines.extract.text.layout import Line, Span, lines_of
-from pipelines.index.search.snippet import Snippet
+from pipelines.index.search.highlights.snippet import Snippet
 
 MIN_WRAPPED_LENGTH = 40
 LIST_MARKER = re.compile(r"(?:\w|[ivx]+)[.)] ")

@@ -8,18 +8,17 @@ from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
 from pipelines.index.search.facets import DISTINCT_FILES, Facet, FilterQuery
-from pipelines.index.search.highlights import Highlighter
+from pipelines.index.search.file_ids import FileId
+from pipelines.index.search.highlights.highlighter import Highlighter
 from pipelines.index.search.hits.copies import Copies, copies_of
 from pipelines.index.search.hits.hit import HIT_FIELDS, Hit, to_hit
 from pipelines.index.search.locations import locator, true_location
-from pipelines.index.search.meaning.neighbours import FileId
 from pipelines.index.search.meaning.passages import nearest_passages
 from pipelines.index.search.query.pins import PINNED
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.selection import Selection, selections, suggestion
 from pipelines.index.search.syntax.parse import parse_query
-from pipelines.index.search.syntax.terms import Query
 
 if TYPE_CHECKING:
     from pipelines.embed.embedder import Embedder
@@ -60,19 +59,16 @@ def search(scope: Scope, request: SearchRequest, embedder: "Embedder | None" = N
 
 
 def _run(scope: Scope, request: SearchRequest, selection: Selection, filters: FilterQuery) -> Results:
-    query = selection.ranked.query if selection.ranked else Query()
-    by_score = ["_score"] if query.text_clauses and request.sort == "relevance" else []
+    by_score = ["_score"] if selection.parsed.text_clauses and request.sort == "relevance" else []
     order: list[str | Json] = [*by_score, {Field.UPDATED_AT: "desc"}, Field.ID]
     aggregations = filters.aggregations(request.whole_facet) if request.with_facets else {}
     if request.merge_copies:
         aggregations["total"] = {"filter": filters.to_json(), "aggs": DISTINCT_FILES}
-    marks = Highlighter(scope, query, request.snippet_length)
     answer = scope.search(
         selection.query,
         post_filter=filters.to_json(),
         aggs=aggregations or None,
         collapse={"field": Field.COPY_OF} if request.merge_copies else None,
-        highlight=marks.options(),
         source=[*HIT_FIELDS, Field.THUMBNAIL] if request.with_thumbnails else HIT_FIELDS,
         sort=order,
         from_=request.start,
@@ -87,7 +83,7 @@ def _run(scope: Scope, request: SearchRequest, selection: Selection, filters: Fi
         copies = copies_of(scope, found, matching, order, MAX_OTHER_LOCATIONS)
     return Results(
         (answer["aggregations"]["total"]["files"] if request.merge_copies else answer["hits"]["total"])["value"],
-        _hits(scope, request, selection, marks, found, copies),
+        _hits(scope, request, selection, found, copies),
         filters.facets(answer["aggregations"]) if request.with_facets else {},
     )
 
@@ -96,17 +92,16 @@ def _hits(
     scope: Scope,
     request: SearchRequest,
     selection: Selection,
-    marks: Highlighter,
     found: list[Json],
     copies: list[Copies],
 ) -> list[Hit]:
-    marks.mark_parts_of_words(found)
+    marks = Highlighter(scope, selection.parsed, request.snippet_length).marks(found)
     files = list(map(IndexedDocument.from_hit, found))
     located = chain(files, *(one.first for one in copies))
     locate = locator(scope, located) if request.mask_folders else true_location
     hits = []
-    for one, file, others in zip(found, files, copies, strict=True):
-        hit = to_hit(one, file, others, marks, locate)
+    for one, file, others, marked in zip(found, files, copies, marks, strict=True):
+        hit = to_hit(file, others, marked, locate)
         matched = one.get("matched_queries", ())
         if PINNED in matched:
             hit = replace(hit, is_pinned=True)

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from pipelines.index.raw import Json
 from pipelines.index.search.facets import FilterQuery
+from pipelines.index.search.file_ids import FileId
 from pipelines.index.search.meaning.fusion import best_by_words, by_meaning_alone, fused
-from pipelines.index.search.meaning.neighbours import FileId, Neighbours, are_in_dictionary, neighbours
+from pipelines.index.search.meaning.neighbours import Neighbours, are_in_dictionary, neighbours
 from pipelines.index.search.query.limits import limited
 from pipelines.index.search.query.pasted import pasted_files
 from pipelines.index.search.query.pins import with_pins
@@ -43,6 +44,10 @@ class Selection:
     vector: "QueryVector | None" = None
     by_meaning: set[FileId] = field(default_factory=set)
     """The files that have a passage near that vector."""
+
+    @property
+    def parsed(self) -> Query:
+        return self.ranked.query if self.ranked else Query()
 
 
 def selections(

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.highlights import MARKS, snippets
+from pipelines.index.search.highlights.highlighter import MARKS, snippets
 from pipelines.index.search.query.ranking import RankedQuery
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.function_words import is_function_word
@@ -23,6 +23,8 @@ MAX_WORDS = 6
 WORD_LENGTHS = range(4, 30)
 MAX_SUFFIX_LENGTH = 4
 MIN_SIMILARITY = 0.75
+# Cutting a long text into sentences can take the cluster minutes.
+BY_WORDS: Json = {"boundary_scanner": "word", "number_of_fragments": 20}
 
 
 def corrected(scope: Scope, ranked: RankedQuery, filters: Json) -> Query | None:
@@ -56,9 +58,11 @@ def _nearest_word(scope: Scope, typed: str, filters: Json) -> str | None:
     near_words = [{"fuzzy": {field.exact: {"value": word, "boost": 10}}} for field in FIELDS]
     near = [*near_words, *near_stems, {"multi_match": {"query": swapped, "fields": FIELDS}}]
     similar = {"bool": {"should": near, "minimum_should_match": 1, "filter": filters}}
-    highlight = {"fields": {field: {"fragment_size": 20, "number_of_fragments": 20} for field in FIELDS}, **MARKS}
-    hits = scope.search(similar, highlight=highlight, source=False, size=10)["hits"]["hits"]
-    marked = (text for hit in hits for field in FIELDS for one in snippets(hit, field) for text in one.marked_texts())
+    hits = scope.search(similar, highlight={"fields": dict.fromkeys(FIELDS, BY_WORDS), **MARKS}, source=False, size=10)[
+        "hits"
+    ]["hits"]
+    fragments = (one for hit in hits for field in FIELDS for one in snippets(hit.get("highlight", {}), field))
+    marked = (text for one in fragments for text in one.marked_texts())
     seen = Counter(one for text in marked for one in _words_in(text) if not is_function_word(one))
     spellings = {folded(spelling): spelling for spelling, _ in reversed(seen.most_common())}
     return next((spellings[match] for match in get_close_matches(word, spellings, 1, MIN_SIMILARITY)), None)

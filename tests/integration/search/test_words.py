@@ -151,6 +151,20 @@ def test_a_snippet_marks_the_match_wherever_it_is(share, query, marked):
     assert [text for snippet in hit.snippets for text in snippet.marked_texts()] == [marked]
 
 
+def test_a_common_word_is_marked_in_a_book_and_on_every_hit_of_a_long_page(rig, folder):
+    """If the cluster cut the snippets, the book would keep it busy for minutes, and the search would fail."""
+    folder.write("/book.txt", b"A ferry sails at dawn. " * 80_000)
+    for number in range(24):
+        folder.write(f"/{number}.txt", f"Ferry {number} is late.".encode())
+    rig.add(folder, readers=["anyone"])
+    rig.sync()
+
+    for query in ("ferry", "frery"):
+        hits = rig.find(query).hits
+        assert [hit.snippets[0].marked_texts()[0].lower() for hit in hits] == ["ferry"] * 25
+        assert all(hit.file.name.removesuffix(".txt") in ("book", *hit.snippets[0].text.split()) for hit in hits)
+
+
 def test_no_mixture_of_scripts_and_signs_is_refused_as_a_text_or_as_a_query(rig, folder):
     pieces = [*"-_.,:;()'’/\\*\" \u0301\u00ad\u200c", "Wi", "fi", "ÄB", "l'", "12", "000", "カタ", "ｶﾞ", "漢字", "の"]
     pieces += ["한글", "ลูก", "عَقْد", "ß", "İ", "😀", "OR ", " -", "in:", "title:", "owner:", " the "]

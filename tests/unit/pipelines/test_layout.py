@@ -8,7 +8,7 @@ from pipelines.extract.content import Content
 from pipelines.extract.text import layout
 from pipelines.extract.text.layout import layout_of, lines_of
 from pipelines.index.schema.ingest import preview
-from pipelines.index.search.snippet import Snippet
+from pipelines.index.search.highlights.snippet import Snippet
 
 TEXTS = st.text("ab é語.\t\n\r\xa0\ufffd", max_size=60).map(str.strip)
 

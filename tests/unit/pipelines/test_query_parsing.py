@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
+from pipelines.index.search.highlights.snippet import MATCH_END, MATCH_START, Snippet
 from pipelines.index.search.query.limits import MAX_TERMS, limited
 from pipelines.index.search.query.words import cjk_coverage
-from pipelines.index.search.snippet import MATCH_END, MATCH_START, Snippet
 from pipelines.index.search.syntax.intent import content_clauses, is_question
 from pipelines.index.search.syntax.parse import QueryError, parse_query
 from pipelines.index.search.syntax.paths import parse_path

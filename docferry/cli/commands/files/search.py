@@ -12,10 +12,10 @@ from docferry.cli.access_warnings import warn_about
 from docferry.cli.terminal import counted, err, out, print_json, safe
 from docferry.config import Config, load_config
 from docferry.wiring import open_catalog
+from pipelines.index.search.highlights.snippet import Snippet
 from pipelines.index.search.hits.hit import Hit
 from pipelines.index.search.request import SearchRequest
 from pipelines.index.search.results import Results
-from pipelines.index.search.snippet import Snippet
 
 JSON_FIELDS = ("source", "id", "path", "name", "title", "author", "url", "mime_type", "size", "updated_at")
 

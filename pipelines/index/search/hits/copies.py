@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.file_ids import FileId, any_of_files
 from pipelines.index.search.locations import LOCATION_FIELDS
 from pipelines.index.search.scope import Scope
 
@@ -28,17 +29,13 @@ def copies_of(scope: Scope, hits: list[Json], query: Json, order: Sequence[str |
     if not any(keys):
         return [Copies() for _ in hits]
     same_bytes = {"terms": {Field.COPY_OF: list(filter(None, keys))}}
-    others = {"bool": {"filter": same_bytes, "must": query, "must_not": list(map(_itself, hits))}}
+    others = {"bool": {"filter": same_bytes, "must": query, "must_not": any_of_files(list(map(FileId.of, hits)))}}
     members = {"name": "copies", "size": size, "_source": LOCATION_FIELDS, "sort": order}
     answer = scope.search(
         others, collapse={"field": Field.COPY_OF, "inner_hits": members}, source=False, size=len(hits)
     )
     groups = {one["fields"][Field.COPY_OF][0]: _copies(one["inner_hits"]["copies"]) for one in answer["hits"]["hits"]}
     return [groups.get(key, Copies()) for key in keys]
-
-
-def _itself(hit: Json) -> Json:
-    return {"bool": {"filter": [{"term": {"_index": hit["_index"]}}, {"ids": {"values": [hit["_id"]]}}]}}
 
 
 def _copies(group: Json) -> Copies:

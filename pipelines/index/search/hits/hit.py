@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from pipelines.index.raw import Json
 from pipelines.index.schema.document import IndexedDocument, SyncFields
 from pipelines.index.schema.fields import Field
 from pipelines.index.schema.seen import SeenFile
-from pipelines.index.search.highlights import Highlighter, snippets
+from pipelines.index.search.highlights.highlighter import Marks
+from pipelines.index.search.highlights.snippet import Snippet
 from pipelines.index.search.hits.copies import Copies
 from pipelines.index.search.locations import LOCATION_FIELDS, HitLocation
-from pipelines.index.search.snippet import Snippet
 from pipelines.index.search.syntax.intent import is_identifier
 
 HIT_FIELDS = [
@@ -63,14 +62,14 @@ class Hit:
         return self.snippets or ([Snippet(self.file.description, [])] if self.file.description and not had_text else [])
 
 
-def to_hit(found: Json, file: IndexedDocument, copies: Copies, marks: Highlighter, locate: Locate) -> Hit:
+def to_hit(file: IndexedDocument, copies: Copies, marks: Marks, locate: Locate) -> Hit:
     return Hit(
         # Its ancestors are left out, since their refs are paths in some sources.
         replace(file, **vars(locate(file)), copy_of=None, sync=SyncFields(held_at=file.sync.held_at)),
-        marks.whole(found, Field.TITLE, file.title),
-        marks.whole(found, Field.NAME, file.name),
-        snippets(found, Field.BODY),
-        marks.properties(found),
+        marks.title,
+        marks.name,
+        marks.body,
+        marks.properties,
         copies.count,
         list(map(locate, copies.first)),
         list(map(SeenFile.of, [file, *copies.first])),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.meaning.neighbours import FileId, Neighbours, any_of_files
+from pipelines.index.search.file_ids import FileId, any_of_files
+from pipelines.index.search.meaning.neighbours import Neighbours
 from pipelines.index.search.query.ranking import RankedQuery
 from pipelines.index.search.query.words import any_of
 from pipelines.index.search.scope import Scope

@@ -1,16 +1,14 @@
 """Finds the files whose passages are nearest to a query, and judges which of them are near enough to count."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.embedding import cosine_of
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.file_ids import FileId
 from pipelines.index.search.query.ranking import RankedQuery
-from pipelines.index.search.query.words import any_of
 from pipelines.index.search.scope import Scope
 from pipelines.index.search.syntax.intent import content_clauses
 from pipelines.index.search.syntax.terms import Operator, Query
@@ -30,25 +28,6 @@ MIN_SIMILARITY_OF_UNKNOWN_WORDS = 0.5
 MIN_SHARE_OF_BEST = 0.7
 FIRST_PLACES, ENOUGH_IN_THE_FIRST_PLACES = 10, 0.36
 """These need no share of the best, which may be a file that only repeats the question."""
-
-
-@dataclass(frozen=True, order=True)
-class FileId:
-    index: str
-    id: str
-
-    @classmethod
-    def of(cls, hit: Json) -> Self:
-        return cls(hit["_index"], hit["_id"])
-
-
-def any_of_files(files: Collection[FileId]) -> Json:
-    return any_of(
-        [
-            {"bool": {"filter": [{"term": {"_index": index}}, {"ids": {"values": [file.id for file in in_index]}}]}}
-            for index, in_index in groupby(sorted(files), lambda file: file.index)
-        ]
-    )
 
 
 class Neighbour(NamedTuple):

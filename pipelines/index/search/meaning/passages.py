@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pipelines.index.schema.document import IndexedDocument
 from pipelines.index.schema.fields import Field
-from pipelines.index.search.meaning.neighbours import FileId, any_of_files
+from pipelines.index.search.file_ids import FileId, any_of_files
+from pipelines.index.search.highlights.snippet import Snippet
 from pipelines.index.search.scope import Scope
-from pipelines.index.search.snippet import Snippet
 
 if TYPE_CHECKING:
     from pipelines.embed.query import QueryVector
