@@ -34,18 +34,18 @@ class Run:
 
     def __str__(self):
         cpu = ", ".join(f"{part} {seconds:.1f}" for part, seconds in self.cpu.items())
-        return f"{self.seconds:.2f} s (CPU seconds: {cpu})"
+        return f"{self.seconds:.2f} s (CPU seconds: {cpu})" + (f", {self.megabytes:.0f} MB" if self.megabytes else "")
 
 
-def median_of(*measures, by="seconds"):
+def median_of(*measures):
     """The measures take turns, so that a slow minute on the machine falls on all alike."""
     rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
-    return [sorted(runs, key=attrgetter(by))[len(runs) // 2] for runs in zip(*rounds, strict=True)]
+    return [sorted(runs, key=attrgetter("seconds"))[len(runs) // 2] for runs in zip(*rounds, strict=True)]
 
 
 class Bench:
     def __init__(self, services):
-        self.urls = services.up(["elasticsearch", "tika"])
+        self.services, self.urls = services, services.up(["elasticsearch", "tika"])
         self._home, self._work = services.home.path, tempfile.TemporaryDirectory()
         os.chmod(self._work.name, 0o711)  # The folders above a share count towards its readers.
         self.work = Path(self._work.name)

@@ -3,6 +3,7 @@
 import subprocess
 import time
 from contextlib import ExitStack, closing, contextmanager
+from itertools import product
 
 from benchmarks.bench import median_of
 from benchmarks.inputs import FILES_IN_A_FOLDER, Prose
@@ -14,6 +15,7 @@ from tests.support.rig import connect
 
 FILES = 2000
 FILES_FOR_WORKERS = 1200
+CHOSEN_FOLDERS = 100
 
 
 @contextmanager
@@ -51,7 +53,30 @@ def unchanged(bench):
             many.page_size = 2000
             bench.sync(large := bench.configure(many.settings(), "many", extraction=names_only))
             (run,) = median_of(lambda large=large: bench.sync(large, 0))
-        yield f"{provider}: {run.seconds / baseline.seconds:.2f} times the {baseline.seconds:.2f} s at 1,000 files"
+        yield f"{provider}, 1,000 files: {baseline}"
+        yield f"100,000 files: {run.seconds / baseline.seconds:.2f} times that. {run}"
+
+
+def chosen_folders(bench):
+    with cloud(bench, "Drive", 0) as server:
+        for number in range(CHOSEN_FOLDERS):
+            server.create(f"/{number}/Folder/{number}.txt", b"Note")
+        folders, round_trips = [server.find(f"/{number}/Folder").id for number in range(CHOSEN_FOLDERS)], []
+        for chosen in (folders[:1], folders):
+            bench.first_sync(config := bench.configure(server.settings() | {"folders": chosen}), len(chosen))
+            server.requests.clear()
+            bench.sync(config, 0)
+            round_trips.append(len(server.requests))
+    yield f"With no change: {round_trips[0]} round trips for one folder, {round_trips[1]} for {len(folders)}"
+
+
+def long_lists(bench):
+    for provider, members in product(("Dropbox", "Drive"), (1000, 5000)):
+        with cloud(bench, provider, FILES_IN_A_FOLDER) as server:
+            for number in range(members):
+                server.share("/0", f"person{number}@example.com")
+            run = bench.first_sync(bench.configure(server.settings()), FILES_IN_A_FOLDER)
+        yield f"{provider}, {FILES_IN_A_FOLDER} files in a folder with {members:,} members: {run}"
 
 
 def workers(bench):

@@ -1,7 +1,6 @@
 """Folders of very many small files."""
 
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -10,18 +9,13 @@ from elasticsearch import helpers
 
 from benchmarks import inputs
 from benchmarks.bench import ENVIRONMENT, median_of
+from benchmarks.searching import searching
 from docferry.config import load_config
 from docferry.wiring import Sources
-from pipelines.index.schema.readers import Viewer
-from pipelines.index.search.request import SearchRequest
-from pipelines.index.search.results import search
-from pipelines.index.search.scope import Scope
 from sync.progress import Progress
 from sync.reconcile.run import reconcile
 from sync.report import Report
 from sync.request import JobRequest
-
-QUERIES = 100
 
 
 def _folder(bench, count):
@@ -56,14 +50,6 @@ def reconciling(bench):
     yield f"Reconciling: {run.seconds / baseline.seconds:.2f} times that. {run}"
 
 
-def memory(bench):
-    syncs = (lambda count=count: bench.first_sync(_folder(bench, count), count) for count in (20_000, 200_000))
-    few, many = median_of(*syncs, by="megabytes")
-    yield f"20,000 files: {few.megabytes:.0f} MB. {few}"
-    yield f"200,000 files: {many.megabytes:.0f} MB, {many.megabytes / few.megabytes:.2f} times that. {many}"
-    yield from _searching(bench, 200_000)
-
-
 def resuming(bench):
     """Both jobs read the same files. The second has as many others beside them that were read before."""
     old, new = bench.work / "share/old", bench.work / "share/new"
@@ -87,24 +73,20 @@ def resuming(bench):
 
 
 def million(bench):
-    """Once, since it takes most of an hour."""
+    """Once, since it takes over half an hour."""
+    few = bench.first_sync(_folder(bench, 20_000), 20_000)
+    yield f"First sync of 20,000 files: {few}"
     run = bench.first_sync(config := _folder(bench, 1_000_000), 1_000_000)
-    bench.ask("POST", "/{}/_flush")
-    size = bench.ask("GET", "/{}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
-    yield f"First sync: {run.megabytes:.0f} MB, and an index of {size / 1e6:.0f} MB. {run}"
-    again = bench.sync(config, 0)
-    yield f"A scan that finds no change: {again.megabytes:.0f} MB. {again}"
-    yield from _searching(bench, 1_000_000)
-
-
-def reviewing(bench):
-    """The source is paused, since a review needs only names and readers."""
-    bench.command("pause", "files", "-c", config := _folder(bench, 1_000_000))
-    bench.sync(config, 0)
+    yield f"Of a million, with {run.megabytes / few.megabytes:.2f} times the memory: {run}"
+    yield f"A scan that finds no change: {bench.sync(config, 0)}"
     for whose in ("ann@example.com", "--exposed"):
         run = bench.command("access", whose, "--csv", "-c", config)
         with bench.output.open("rb") as lines:
-            yield f"access {whose}: {sum(1 for _ in lines) - 1:,} rows, {run.megabytes:.0f} MB. {run}"
+            yield f"access {whose}: {sum(1 for _ in lines) - 1:,} rows. {run}"
+    bench.ask("POST", "/{}/_flush")
+    size = bench.ask("GET", "/{}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
+    yield f"The index: {size / 1e6:.0f} MB"
+    yield from searching(config)
 
 
 def starting(bench):
@@ -129,27 +111,3 @@ def starting(bench):
     yield f"--help: {median_of(show_help)[0].seconds:.2f} s"
     for count in (20_000, 200_000):
         yield f"First name of {count:,} found after {median_of(lambda n=count: first_name(n))[0].seconds:.1f} s"
-
-
-def _searching(bench, count):
-    catalog, prose = Sources(load_config(_folder(bench, count)), []).catalog(), inputs.Prose(0)
-    index, person = catalog.index("files"), Viewer(frozenset({"anyone"}))
-    scope = Scope({"files": index}, person)
-
-    def ours(words):
-        search(scope, SearchRequest(query=words, with_facets=True, with_thumbnails=True))
-
-    def one_match(words):
-        query = {"bool": {"must": {"match": {"body": words}}, "filter": person.filter()}}
-        catalog.cluster.search(index.alias, query=query, highlight={"fields": {"body": {}}})
-
-    seconds = {ours: [], one_match: []}
-    for words in [prose.words(2) for _ in range(2 * QUERIES)]:
-        for ask, times in seconds.items():
-            began = time.monotonic()
-            ask(words)
-            times.append(time.monotonic() - began)
-    page, baseline = (statistics.quantiles(times[QUERIES:], n=20) for times in seconds.values())  # Half warm the node.
-    for name, twentieths in {"One match query": baseline, "A page with counts": page}.items():
-        yield f"{name}, for two words: median {twentieths[9] * 1000:.0f} ms, 95% within {twentieths[18] * 1000:.0f} ms"
-    yield f"At the 95th percentile, the page takes {page[18] / baseline[18]:.1f} times as long"

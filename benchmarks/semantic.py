@@ -47,7 +47,7 @@ def _costs(bench, folder, questions):
         folder = folder.rename(folder.with_name(f"{folder.name}a"))
         figures.append((first, size, query, bench.sync(config)))
     for name, (first, size, query, renaming) in zip(("words", "meaning"), figures, strict=True):
-        yield f"  {name}: first sync {first}, {first.megabytes:.0f} MB of memory. Index {size:.1f} MB"
+        yield f"  {name}: first sync {first}. Index {size:.1f} MB"
         yield f"    a query {query[0]:.0f} ms, and {query[1]:.0f} ms at the 95th percentile. Renaming {renaming}"
     passages, added = _passages(bench), figures[1][0].seconds - figures[0][0].seconds
     ours, bare = len(passages) / added, _bare_rates(passages)
