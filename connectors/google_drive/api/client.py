@@ -33,7 +33,7 @@ Json = dict[str, Any]
 OWN_ACCOUNT = ""
 """Stands for the account that the credentials belong to, in place of a delegated user's address."""
 NOT_DRIVE = "The answer is not Google Drive's. Check `endpoint` and any proxy."
-MAX_ANSWER_SIZE = 12_000_000
+MAX_ANSWER_SIZE = 4_000_000
 RATE_LIMITS = {"userRateLimitExceeded", "rateLimitExceeded", "quotaExceeded"}
 REMEDIES = {
     "accessNotConfigured": "Enable the Google Drive API, and for `admin` the Admin SDK API, in the Cloud project.",
