@@ -10,6 +10,7 @@ from difflib import get_close_matches
 
 from pipelines.index.raw import Json
 from pipelines.index.schema.fields import Field
+from pipelines.index.search.file_ids import FileId, any_of_files
 from pipelines.index.search.highlights.highlighter import MARKS, snippets
 from pipelines.index.search.query.ranking import RankedQuery
 from pipelines.index.search.scope import Scope
@@ -25,6 +26,8 @@ MAX_SUFFIX_LENGTH = 4
 MIN_SIMILARITY = 0.75
 # Cutting a long text into sentences can take the cluster minutes.
 BY_WORDS: Json = {"boundary_scanner": "word", "number_of_fragments": 20}
+# To mark similar words, the cluster analyses each text again, which takes up to a second for a book.
+LARGE_FILE_SIZE, MAX_LARGE_FILES = 200_000, 3
 
 
 def corrected(scope: Scope, ranked: RankedQuery, filters: Json) -> Query | None:
@@ -57,15 +60,26 @@ def _nearest_word(scope: Scope, typed: str, filters: Json) -> str | None:
     swapped = " ".join(word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
     near_words = [{"fuzzy": {field.exact: {"value": word, "boost": 10}}} for field in FIELDS]
     near = [*near_words, *near_stems, {"multi_match": {"query": swapped, "fields": FIELDS}}]
-    similar = {"bool": {"should": near, "minimum_should_match": 1, "filter": filters}}
-    hits = scope.search(similar, highlight={"fields": dict.fromkeys(FIELDS, BY_WORDS), **MARKS}, source=False, size=10)[
-        "hits"
-    ]["hits"]
-    fragments = (one for hit in hits for field in FIELDS for one in snippets(hit.get("highlight", {}), field))
-    marked = (text for one in fragments for text in one.marked_texts())
+    marked = _marked_texts(scope, {"bool": {"should": near, "minimum_should_match": 1}}, filters)
     seen = Counter(one for text in marked for one in _words_in(text) if not is_function_word(one))
     spellings = {folded(spelling): spelling for spelling, _ in reversed(seen.most_common())}
     return next((spellings[match] for match in get_close_matches(word, spellings, 1, MIN_SIMILARITY)), None)
+
+
+def _marked_texts(scope: Scope, similar: Json, filters: Json) -> list[str]:
+    """Return the words that a query matches in its best hits."""
+    hits = scope.search({"bool": {"must": similar, "filter": filters}}, source=[Field.SIZE])["hits"]["hits"]
+    large = [hit for hit in hits if (hit["_source"].get(Field.SIZE) or 0) > LARGE_FILE_SIZE]
+    if not (files := [FileId.of(hit) for hit in hits if hit not in large[MAX_LARGE_FILES:]]):
+        return []
+    highlight = {"fields": dict.fromkeys(FIELDS, BY_WORDS), "highlight_query": similar, **MARKS}
+    return [
+        text
+        for hit in scope.search(any_of_files(files), highlight=highlight, source=False)["hits"]["hits"]
+        for field in FIELDS
+        for fragment in snippets(hit.get("highlight", {}), field)
+        for text in fragment.marked_texts()
+    ]
 
 
 def _words_in(marked: str) -> list[str]:

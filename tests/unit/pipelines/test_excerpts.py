@@ -46,12 +46,30 @@ def test_short_sentences_are_joined_and_a_long_one_is_cut_between_words():
     assert excerpts(f"{'前' * 100}。東京の[検索]です。{'後' * 100}") == ["東京の[検索]です。"]
 
 
+def test_a_match_at_the_edge_of_an_excerpt_is_left_whole_for_the_next():
+    assert excerpts(f"[部署]{'文' * 57}[人事]{'文' * 9}") == [f"[部署]{'文' * 57}", f"[人事]{'文' * 9}"]
+    assert excerpts(f"[Rates]{' word' * 10} [per day] here") == [f"[Rates]{' word' * 10}", "[per day] here"]
+
+
+def test_text_with_hardly_a_space_keeps_the_context_of_its_match():
+    assert excerpts(f"{'前' * 200} [検索] {'後' * 200}", 120) == [f"{'前' * 39} [検索] {'後' * 77}"]
+
+
+def test_neither_a_text_without_a_match_nor_one_endless_match_is_shown_whole():
+    assert excerpts("文" * 9999) == ["文" * 90]
+    assert excerpts("[文]" * 9999) == [f"[{'文' * 60}]"]
+
+
+PIECES = ["a", "Bb", " ", ". ", "。", "語", "[x]", "[yy]", "[z z]"]
+
+
 @settings(derandomize=True)
-@given(st.lists(st.sampled_from(["a", "Bb", " ", ". ", "。", "語", "[x]", "[yy]"]), max_size=300), st.integers(10, 99))
-def test_every_excerpt_is_a_short_part_of_the_text_with_a_match(pieces, length):
+@given(st.lists(st.sampled_from(PIECES), max_size=300), st.integers(10, 99))
+def test_every_excerpt_is_a_short_part_of_the_text_with_whole_matches(pieces, length):
     text = marked("[x] " + " ".join("".join(pieces).replace("][", "] [").split()))
 
     for one in best_excerpts(text, length, 5):
         assert one.text in text.text
-        assert len(one.text) <= length + len("yy")
-        assert {"x", "yy"} & set(one.marked_texts())
+        assert len(one.text) <= length + len("z z")
+        assert one.matches
+        assert set(one.marked_texts()) <= {"x", "yy", "z z"}

@@ -32,7 +32,7 @@ PROPERTY_LENGTH = 160
 EXCERPTS = 2
 MAX_PATTERNS = 10
 MAX_PATTERN_LENGTH = 12
-MAX_HIGHLIGHTED_AGAIN = 20
+MAX_HIGHLIGHTED_AGAIN = 2 * FILES_AT_ONCE
 MIN_NAME_PART_LENGTH = 3
 
 Highlight = dict[str, list[str]]
@@ -45,7 +45,10 @@ class Marks(NamedTuple):
     title: Snippet
     name: Snippet
     body: list[Snippet]
-    """Its best excerpts, or its beginning if it has no match. With no `snippet_length`, all of it if it has one."""
+    """The text's best excerpts, or its beginning if it has no match.
+
+    With no `snippet_length` it is the whole text, or nothing if that has no match.
+    """
     properties: dict[str, Snippet]
     """Those that match, by their short names."""
 
@@ -98,11 +101,7 @@ class Highlighter:
             next(iter(snippets(highlight, Field.TITLE)), None) or Snippet(file.title, []),
             next(iter(snippets(highlight, Field.NAME)), None) or Snippet.from_parts(file.name, parts),
             body,
-            {
-                name.rpartition(".")[2]: best_excerpts(Snippet.from_marked(highlight[name][0]), PROPERTY_LENGTH, 1)[0]
-                for name in self._properties
-                if name in highlight
-            },
+            {name.rpartition(".")[2]: _of_property(highlight[name]) for name in self._properties if name in highlight},
         )
 
     def _for_whole_words(self) -> Json:
@@ -137,6 +136,10 @@ class Highlighter:
 
 def snippets(highlight: Highlight, field: Field) -> list[Snippet]:
     return [Snippet.from_marked(text) for text in highlight.get(field.thai) or highlight.get(field, [])]
+
+
+def _of_property(matching_values: list[str]) -> Snippet:
+    return best_excerpts(Snippet.from_marked(", ".join(matching_values)), PROPERTY_LENGTH, 1)[0]
 
 
 def _marked(highlight: Highlight) -> Highlight:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Self
 
 # Stored text holds no control characters, so it cannot forge these. The cluster would trim lower ones off.
@@ -19,13 +20,9 @@ class Snippet:
 
     @classmethod
     def from_marked(cls, marked: str) -> Self:
-        matches, start = [], 0
         pieces = re.split(f"[{MATCH_START}{MATCH_END}]", marked.replace(MATCH_END + MATCH_START, ""))
-        for position, piece in enumerate(pieces):
-            if position % 2:
-                matches.append((start, start + len(piece)))
-            start += len(piece)
-        return cls("".join(pieces), matches)
+        edges = list(accumulate(map(len, pieces)))
+        return cls("".join(pieces), list(zip(edges[::2], edges[1::2], strict=False)))
 
     @classmethod
     def from_parts(cls, text: str, parts: Iterable[str]) -> Self:
@@ -41,11 +38,14 @@ class Snippet:
     def marked_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.matches]
 
+    def matches_within(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Return the matches that end after one offset and begin before another."""
+        first = bisect_right(self.matches, start, key=lambda match: match[1])
+        return self.matches[first : bisect_left(self.matches, end, key=lambda match: match[0])]
+
     def between(self, start: int, end: int) -> Self:
         """Return the part between two offsets."""
-        first = bisect_right(self.matches, start, key=lambda match: match[1])
-        last = bisect_left(self.matches, end, key=lambda match: match[0])
-        inside = [(max(a, start) - start, min(b, end) - start) for a, b in self.matches[first:last]]
+        inside = [(max(a, start) - start, min(b, end) - start) for a, b in self.matches_within(start, end)]
         return replace(self, text=self.text[start:end], matches=inside)
 
     def shortened(self, length: int) -> Self:
