@@ -36,6 +36,8 @@ from tests.support.web_servers import ScriptedSite
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
 RAM_DISK, MIN_RAM_DISK_ROOM = Path("/dev/shm"), 3_000_000_000
+# The optimising compiler takes more processor time than it gives back in the few minutes that these servers live.
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseTransparentHugePages"]
 # Only back-offs and poll intervals belong here. A timeout that a busy machine could meet is for one test to set.
 SHORT_WAITS = {
     "connectors.folder.watching.QUIET_MS": 20,
@@ -66,14 +68,13 @@ def pytest_configure(config):
     )
     deadlines.install()
     gc.set_threshold(GC_THRESHOLD)
-    # The optimising compiler takes more processor time than it gives back in the few minutes that these servers live.
-    for options in (search_node.JAVA_OPTIONS, tika_server.JVM_OPTIONS):
-        options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"]
+    # The Elasticsearch client would trace each request, for nobody.
+    os.environ["OTEL_PYTHON_INSTRUMENTATION_ELASTICSEARCH_ENABLED"] = "false"
+    tika_server.JVM_OPTIONS += QUICK_JVM
     # With every core busy, a collector that works beside the tests only adds to their time.
     search_node.JAVA_OPTIONS[:] = [
         *(one for one in search_node.JAVA_OPTIONS if "G1" not in one),
-        "-XX:+UseSerialGC",
-        "-Xms1g",
+        *("-XX:+UseSerialGC", "-Xms1g", *QUICK_JVM),
     ]
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
@@ -143,8 +144,9 @@ def through_tika(set_limit):
 
 
 @pytest.fixture
-def rig(services, tmp_path, through_tika):
-    with closing(Rig(services, tmp_path)) as rig:
+def rig(request, services, tmp_path, through_tika):
+    proxy_cluster = bool(request.node.get_closest_marker("proxy_cluster"))
+    with closing(Rig(services, tmp_path, proxy_cluster=proxy_cluster)) as rig:
         yield rig
 
 

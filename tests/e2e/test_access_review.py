@@ -6,6 +6,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from docferry.app.admin.own_domains import assumed_domains
 from docferry.config import load_config
 from tests.support.google_accounts import ADMIN, drive_error
@@ -69,6 +71,7 @@ def test_domains_come_from_sign_in_and_a_teams_account_but_never_from_public_mai
     assert assumed_domains(load_config(rig.config_file))["example.com"] == "the source files"
 
 
+@pytest.mark.proxy_cluster
 def test_it_ends_quietly_and_frees_its_cursor_when_the_reader_has_gone(rig, push):
     push(*({"title": f"{number} {'long ' * 40}"} for number in range(100)))  # More than the output's buffer holds.
     reader, writer = os.pipe()

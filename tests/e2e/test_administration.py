@@ -211,6 +211,7 @@ def test_old_records_are_deleted_even_once_the_audit_is_off(rig, share, get, is_
     assert [hit["_source"]["query"] for hit in rig.request("GET", "/{}.audit/_search")["hits"]["hits"]] == ["new"]
 
 
+@pytest.mark.proxy_cluster
 def test_a_search_that_cannot_be_recorded_shows_nothing(rig, share, get):
     rig.config["audit"] = {"keep": "90d"}
     rig.cluster.fail(".audit", Reply(500))

@@ -187,14 +187,14 @@ def test_a_dry_run_shows_the_documents_that_a_change_of_readers_would_reach(rig,
 
     wiki.push({"id": "usual"}, {"id": "own", "_allow_permissions": [ANN]})
     service.stop()
-    before, writes = rig.readers("wiki"), len(rig.writes)
+    before, writes = rig.readers("wiki"), rig.write_count
     assert plan() == {}
 
     settings["readers"] = [f"user:{BOB}"]
 
     assert plan() == {"updated": (1, ["/usual"])}
     assert "/usual" in rig.run("sync", "wiki", "--dry-run").stdout
-    assert (rig.readers("wiki"), len(rig.writes)) == (before, writes)
+    assert (rig.readers("wiki"), rig.write_count) == (before, writes)
     assert (rig.sync("wiki").files["updated"], plan()) == (1, {})
 
 

@@ -3,11 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import pytest
+
 from docferry.web.health import Readiness
 from tests.support.rig import OPERATOR
 from tests.support.server import Reply
 
 
+@pytest.mark.proxy_cluster
 def test_it_is_ready_exactly_while_searches_work_and_says_no_more(rig, push, set_limit):
     set_limit("docferry.web.health.PROBE_INTERVAL", 0)
     rig.tika.fail("", Reply(503))

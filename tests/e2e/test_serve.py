@@ -135,6 +135,7 @@ def test_it_goes_on_through_a_rebuild_and_a_dropped_index(rig, serve, folder):
     eventually(lambda: rig.texts() == {"/a.txt": "alpha", "/b.txt": "beta"})
 
 
+@pytest.mark.proxy_cluster
 def test_health_is_of_the_process_and_metrics_are_behind_the_token(rig, serve, folder, drive):
     rig.add(folder).write("/a.txt", b"alpha")
     rig.sync()

@@ -1,13 +1,11 @@
 """The stand-in Google's tokens and directory."""
 
 import json
-from functools import cache
 
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
 from google.auth import jwt
 
 from tests.support.cloud import OWNER
+from tests.support.keys import APP_CERTIFICATE, APP_PEM
 from tests.support.server import Reply
 
 ADMIN = "admin@example.com"
@@ -18,14 +16,6 @@ CUSTOMER = "C01example"
 def drive_error(status, reason, **headers):
     error = {"code": status, "message": reason, "errors": [{"domain": "global", "reason": reason}]}
     return Reply(status, {"error": error}, headers)
-
-
-@cache
-def key_pair():
-    # The key is short, since every connector validates it on loading, which is slow for a long one.
-    key, pem = rsa.generate_private_key(65537, 1024), serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return private.decode(), key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
 
 
 class Accounts:
@@ -44,7 +34,7 @@ class Accounts:
         return {"type": "google_drive", "endpoint": self.url, "credentials_file": str(self.credentials_file)}
 
     def use_service_account(self, address=OWNER):
-        self._save_credentials("service_account", client_email=address, private_key=key_pair()[0])
+        self._save_credentials("service_account", client_email=address, private_key=APP_PEM)
 
     def use_authorized_user(self, refresh_token="drive-refresh-secret"):
         self._save_credentials("authorized_user", client_id="id", client_secret="secret", refresh_token=refresh_token)
@@ -55,7 +45,7 @@ class Accounts:
     def token(self, form):
         subject, scopes = None, "drive.readonly"
         if "assertion" in form:
-            claims = jwt.decode(form["assertion"], certs=key_pair()[1])
+            claims = jwt.decode(form["assertion"], certs=APP_CERTIFICATE)
             subject, scopes = claims.get("sub"), claims["scope"]
         assert all(scope.endswith(".readonly") for scope in scopes.split())
         is_inactive = subject and self.users.get(subject, {"suspended": True}).get("suspended")

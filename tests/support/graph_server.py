@@ -8,13 +8,11 @@ import json
 import re
 import secrets
 from collections import defaultdict
-from functools import cache
 from urllib.parse import quote, unquote, urlencode
 
 import jwt
-import trustme
-from cryptography import x509
 
+from tests.support.keys import APP_CERTIFICATE, APP_KEY, APP_PEM
 from tests.support.microsoft_tenant import HOST, TENANT, Tenant, object_id
 from tests.support.server import Reply, Request, Server
 
@@ -38,11 +36,6 @@ def quick_xor_hash(data):
     return base64.b64encode((ring ^ len(data) << 96).to_bytes(20, "little")).decode()
 
 
-@cache
-def _certificate():
-    return trustme.CA(key_type=trustme.KeyType.RSA).issue_cert("app", key_type=trustme.KeyType.RSA)
-
-
 class DownloadHost(Server):
     """Each of its addresses works once, must come as it was given, and takes no token."""
 
@@ -60,7 +53,7 @@ class GraphServer(Tenant):
     def __init__(self, folder):
         super().__init__()
         self.certificate_file = folder / "app.pem"
-        _certificate().private_key_and_cert_chain_pem.write_to_path(self.certificate_file)
+        self.certificate_file.write_text(APP_PEM + APP_CERTIFICATE)
         self.download_host = DownloadHost()
         self.roles = {"Sites.FullControl.All", "User.Read.All", "GroupMember.Read.All"}
         self.units = 0
@@ -129,10 +122,9 @@ class GraphServer(Tenant):
             return endpoints | {"issuer": f"{authority}/v2.0"}
         form = request.form
         if assertion := form.get("client_assertion"):
-            key = x509.load_pem_x509_certificate(_certificate().cert_chain_pems[0].bytes()).public_key()
             jwt.decode(
                 assertion,
-                key,
+                APP_KEY.public_key(),
                 ["RS256", "PS256"],
                 options={"verify_aud": False, "verify_iat": False, "verify_exp": False},
             )

@@ -41,12 +41,12 @@ class Machine(RuleBasedStateMachine):
 
     tops = ("",)
 
-    def __init__(self, services):
+    def __init__(self, services, **rig_options):
         super().__init__()
         self.cleanup = ExitStack()
         self.folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
         self.folder.chmod(0o711)  # The folders above a share count towards its readers.
-        self.rig = self.cleanup.enter_context(closing(Rig(services, self.folder)))
+        self.rig = self.cleanup.enter_context(closing(Rig(services, self.folder, **rig_options)))
         self.source = self.cleanup.enter_context(closing(self.make_source()))
         self.model, self.written = {}, set()
         self.has_rules = False
@@ -123,9 +123,9 @@ class Machine(RuleBasedStateMachine):
         self.run_a_job()
         self.compare()
         if then_change_nothing:
-            before = len(self.rig.writes)
+            before = self.rig.write_count
             self.rig.sync(full=True)
-            assert len(self.rig.writes) == before
+            assert self.rig.write_count == before
 
     def run_a_job(self):
         self.rig.sync()

@@ -1,12 +1,13 @@
-"""One configuration on the real node and the real Tika, each behind a proxy that counts and can fail."""
+"""One configuration on the real node and the real Tika."""
 
 import json
 import subprocess
 import tempfile
 import uuid
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-import requests
+import urllib3
 import yaml
 from pydantic import HttpUrl
 
@@ -54,17 +55,20 @@ def is_extraction(request):
 
 
 class Rig:
-    def __init__(self, services, folder):
-        urls = services.addresses()
+    """`tika` is a proxy that counts requests and can fail. With `proxy_cluster`, so is `cluster`."""
+
+    def __init__(self, services, folder, *, proxy_cluster=False):
+        urls, (username, password) = services.addresses(), services.node.credentials()
         self.prefix = f"test{uuid.uuid4().hex[:10]}"
-        self.tika, self.cluster = Proxy(urls["tika"]), Proxy(urls["elasticsearch"])
-        self._node, self._session = urls["elasticsearch"], requests.Session()
-        self._session.auth, self._session.trust_env = services.node.credentials(), False
-        username, password = self._session.auth
-        cluster = {"url": self.cluster.url, "username": username, "password": password}
-        if ca_certs := getattr(services, "ca_certs", None):  # Straight to the node, since the proxy speaks no TLS.
-            cluster |= {"url": self._node, "ca_certs": ca_certs}
-            self._session.verify = ca_certs
+        self._cleanup = ExitStack()
+        self._node, tls = urls["elasticsearch"], getattr(services, "tls", {})
+        headers = urllib3.make_headers(basic_auth=f"{username}:{password}")
+        self._pool = self._cleanup.enter_context(urllib3.connection_from_url(self._node, headers=headers, **tls))
+        self.tika = self._cleanup.enter_context(closing(Proxy(urls["tika"])))
+        cluster = {"url": self._node, "username": username, "password": password, **tls}
+        if proxy_cluster:
+            self.cluster = self._cleanup.enter_context(closing(Proxy(self._node)))
+            cluster["url"] = self.cluster.url
         self.config = {
             "elasticsearch": cluster | {"index_prefix": self.prefix, "pipeline": self.prefix},
             "tika": {"url": self.tika.url},
@@ -79,7 +83,7 @@ class Rig:
     @property
     def config_file(self):
         """The file is replaced in one step, since a service may be polling it."""
-        (new := self._config_file.with_suffix(".new")).write_text(yaml.safe_dump(self.config))
+        (new := self._config_file.with_suffix(".new")).write_text(yaml.dump(self.config, Dumper=yaml.CSafeDumper))
         new.replace(self._config_file)
         return self._config_file
 
@@ -137,8 +141,8 @@ class Rig:
 
     def request(self, method, path, body=None):
         """Straight to the node. `{}` in the path stands for the prefix."""
-        answer = self._session.request(method, self._node + path.replace("{}", self.prefix), json=body)
-        assert answer.ok, answer.text
+        answer = self._pool.request(method, path.replace("{}", self.prefix), json=body)
+        assert answer.status < 400, answer.data
         return answer.json()
 
     def hits(self, name="files"):
@@ -173,15 +177,19 @@ class Rig:
         return sum(map(is_extraction, self.tika.requests))
 
     @property
+    def write_count(self):
+        """How often the node has been asked to write or delete anything but a state record."""
+        counts = self.request("GET", "/{}.*,-{}.state/_stats/indexing")["_all"]["primaries"]["indexing"]
+        return counts["index_total"] + counts["index_failed"] + counts["delete_total"]
+
+    @property
     def writes(self):
-        """The action of every write to a document, in order."""
+        """The action of every write to a document, in order. It needs `proxy_cluster`."""
         bulks = (request.body.splitlines() for request in self.cluster.requests if request.path.endswith("/_bulk"))
         return [line for lines in bulks for line in map(json.loads, lines) if len(line) == 1]
 
     def close(self):
-        if indexes := self.request("GET", "/{}.*/_alias"):
-            self.request("DELETE", f"/{','.join(indexes)}")
-        self._session.delete(f"{self._node}/_ingest/pipeline/{self.prefix}")
-        self._session.close()
-        self.tika.close()
-        self.cluster.close()
+        with self._cleanup:
+            if indexes := self.request("GET", "/{}.*/_alias"):
+                self.request("DELETE", f"/{','.join(indexes)}")
+            self._pool.request("DELETE", f"/_ingest/pipeline/{self.prefix}")

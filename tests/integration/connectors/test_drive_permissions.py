@@ -31,9 +31,9 @@ def test_a_revocation_on_a_grandparent_arrives_with_no_download(rig, drive, top)
 
     assert (report.kind, report.downloaded, rig.found_by(ANN)) == ("incremental", 0, set())
     assert rig.found_by(BOB) == {f"{top}/Top/Middle/b.txt"}
-    before = len(rig.writes)
+    before = rig.write_count
     rig.sync(full=True)
-    assert len(rig.writes) == before
+    assert rig.write_count == before
 
 
 def test_a_move_changes_what_is_inherited(rig, drive, top):

@@ -35,10 +35,10 @@ def test_a_change_above_shared_items_reaches_them_and_all_below(rig, drive, view
         report = rig.sync()
         assert (report.kind, report.downloaded, names_found_by(rig, BOB)) == ("incremental", 0, found)
 
-    before = len(rig.writes)
+    before = rig.write_count
     rig.sync()
     rig.sync(full=True)
-    assert len(rig.writes) == before
+    assert rig.write_count == before
 
 
 @pytest.mark.parametrize("sees_folder", [False, True], ids=["unseen folder", "folder that we only view"])

@@ -155,9 +155,9 @@ def test_a_whole_team_has_each_folder_once_at_its_place(rig, legal, rules, paths
     rig.sync()
     assert rig.documents().keys() == paths
 
-    writes = len(rig.writes)
+    writes = rig.write_count
     assert rig.sync().kind == "incremental"
-    assert len(rig.writes) == writes
+    assert rig.write_count == writes
 
 
 @pytest.mark.parametrize("admin_sees_homes", [True, False])

@@ -205,13 +205,13 @@ def test_the_budget_is_no_download_for_what_is_unchanged_and_no_extraction_for_w
     for number in range(100):
         rig.add(share).write(f"/top/{number}.txt", f"text {number}".encode())
     assert rig.sync().downloaded == 100
-    writes, extractions = len(rig.writes), rig.extractions
+    writes, extractions = rig.write_count, rig.extractions
     round_trips, send = [], Tcp.send
     monkeypatch.setattr(Tcp, "send", lambda *message: round_trips.append(1) or send(*message))
     connector = connect(share)
     list(connector.scan())
     assert len(round_trips) <= 100 + 5 * 2 + 5 + 4 * (connector.max_concurrency + 1)  # The last part connects.
-    assert (rig.sync().downloaded, len(rig.writes)) == (0, writes)
+    assert (rig.sync().downloaded, rig.write_count) == (0, writes)
 
     share.move("/top", "/renamed")
     assert rig.sync().downloaded == 0

@@ -45,6 +45,7 @@ def test_somebody_elses_index_is_not_touched(rig, folder):
         rig.source()
 
 
+@pytest.mark.proxy_cluster
 def test_an_index_that_is_dropped_in_mid_job_is_not_made_again_without_its_mapping(rig, folder):
     def drop_first(request, answer):
         rig.request("DELETE", "/{}.files.1")

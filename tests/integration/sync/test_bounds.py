@@ -67,6 +67,7 @@ def forget_sizes(rig):
         rig.request("PUT", f"/{{}}-files/_doc/{hit['_id']}", hit["_source"])
 
 
+@pytest.mark.proxy_cluster
 @pytest.mark.parametrize("has_sizes", [True, False])
 def test_requests_are_bounded_in_bytes_however_many_readers_files_have(rig, dropbox, monkeypatch, has_sizes):
     for name, value in {

@@ -143,9 +143,9 @@ def test_a_groups_folder_is_walked_once_for_all_its_members(rig, drive):
     assert sum("in parents" in request.query.get("q", "") for request in drive.requests) == 11
     assert len(rig.found_by(users[-1])) == 10
 
-    writes = len(rig.writes)
+    writes = rig.write_count
     rig.sync()
-    assert len(rig.writes) == writes
+    assert rig.write_count == writes
 
     users.pop(0)  # The one as whom it was walked.
     assert (rig.sync().downloaded, len(rig.found_by(users[-1]))) == (0, 10)
@@ -185,6 +185,7 @@ def test_a_hundred_chosen_folders_take_few_round_trips_and_each_is_still_checked
     assert len(rig.found_by("ann@example.com")) == 98
 
 
+@pytest.mark.proxy_cluster
 def test_new_files_beside_old_ones_take_no_search_each(rig, folder):
     for number in range(60):
         rig.add(folder).write(f"/old/{number}.txt", f"old {number}".encode())

@@ -96,6 +96,7 @@ def test_a_lease_that_was_taken_while_the_machine_slept_is_lost(state, clock):
             assert not held.is_valid()
 
 
+@pytest.mark.proxy_cluster
 def test_a_renewal_that_lands_without_an_answer_loses_nothing(rig, state, clock):
     with Lease(state, "files", "fill").held() as held:
         rig.cluster.fail("fill-lease", lambda _, answer: answer() and Reply(500, {"error": "late"}), times=1)

@@ -210,6 +210,7 @@ def test_a_tika_server_that_comes_back_is_used_again(rig, services, monkeypatch)
     assert rig.extractions
 
 
+@pytest.mark.proxy_cluster
 def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
     def reject_every_item(request, answer):
         items = [{"create": {"status": 429, "error": {"reason": "queue full"}}}] * (request.body.count(b"\n") // 2)
@@ -225,6 +226,7 @@ def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
     assert rig.texts() == TEXTS
 
 
+@pytest.mark.proxy_cluster
 def test_a_proxy_that_refuses_every_large_request_is_named_as_the_cause(rig, folder):
     fill(rig, folder)
     rig.cluster.fail(lambda request: len(request.body) > 1000, TOO_LARGE)
@@ -233,6 +235,7 @@ def test_a_proxy_that_refuses_every_large_request_is_named_as_the_cause(rig, fol
         rig.sync()
 
 
+@pytest.mark.proxy_cluster
 def test_a_write_whose_answer_is_lost_is_harmless(rig, folder):
     def lose_the_answer(request, answer):
         answer()
@@ -248,6 +251,7 @@ def test_a_write_whose_answer_is_lost_is_harmless(rig, folder):
     assert rig.texts() == TEXTS
 
 
+@pytest.mark.proxy_cluster
 def test_a_partial_search_result_stops_the_job(rig, folder):
     partial = {
         "timed_out": False,
@@ -260,6 +264,7 @@ def test_a_partial_search_result_stops_the_job(rig, folder):
     assert "partial result" in rig.try_sync().error
 
 
+@pytest.mark.proxy_cluster
 @pytest.mark.parametrize("acknowledged", [1, 2])
 def test_a_half_written_rename_that_is_then_undone_leaves_no_trace(rig, cloud, acknowledged):
     cloud.write("/plans/deep/a.txt", b"alpha")
@@ -276,6 +281,7 @@ def test_a_half_written_rename_that_is_then_undone_leaves_no_trace(rig, cloud, a
     assert rig.documents().keys() == before
 
 
+@pytest.mark.proxy_cluster
 def test_a_half_written_folder_that_is_then_deleted_leaves_no_trace(rig, cloud):
     rig.add(cloud)
     rig.sync()
@@ -291,6 +297,7 @@ def test_a_half_written_folder_that_is_then_deleted_leaves_no_trace(rig, cloud):
     assert rig.documents() == {}
 
 
+@pytest.mark.proxy_cluster
 def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig, folder):
     stored, released = threading.Event(), threading.Event()
 
@@ -326,6 +333,7 @@ def hang():
     released.set()
 
 
+@pytest.mark.proxy_cluster
 @pytest.mark.parametrize("fault", ["hang", Reply(503), Reply(429, {"error": "busy"}), hang_up])
 def test_a_cluster_that_fails_in_mid_fill_loses_nothing_and_blames_no_file(rig, folder, fault, hang, monkeypatch):
     def from_now_on(request, answer):
@@ -371,6 +379,7 @@ def test_a_tika_that_limits_us_is_waited_for_and_blames_no_file(rig, folder):
     assert "failed" not in rig.statuses().values()
 
 
+@pytest.mark.proxy_cluster
 def test_a_lasting_stall_shows_in_status(rig, folder):
     fill(rig, folder)
     rig.sync()
@@ -394,6 +403,7 @@ def test_a_tika_that_is_unavailable_for_some_files_blames_none(rig, folder):
     assert "failed" not in rig.statuses().values()
 
 
+@pytest.mark.proxy_cluster
 def test_a_nodes_fault_on_single_items_blames_no_file(rig, folder):
     def node_closed(request, answer):
         item = {"index": {"status": 500, "error": {"type": "node_closed_exception", "reason": "node closed"}}}
@@ -405,6 +415,7 @@ def test_a_nodes_fault_on_single_items_blames_no_file(rig, folder):
     assert rig.sync().read == {"ok": len(TEXTS)}
 
 
+@pytest.mark.proxy_cluster
 def test_a_pipeline_that_is_deleted_in_mid_job_costs_no_text(rig, drive):
     def delete_it_first(request, answer):
         rig.request("DELETE", "/_ingest/pipeline/{}")
@@ -419,6 +430,7 @@ def test_a_pipeline_that_is_deleted_in_mid_job_costs_no_text(rig, drive):
     assert rig.sync().downloaded == 0
 
 
+@pytest.mark.proxy_cluster
 def test_a_mount_that_drops_in_mid_fill_blames_no_file(rig, folder, tmp_path):
     def unmount(request, answer):
         folder.root.rename(tmp_path / "away")

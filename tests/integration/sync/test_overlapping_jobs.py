@@ -70,6 +70,7 @@ def test_a_lease_held_on_another_machine_is_respected_until_it_expires(rig, drop
     assert rig.texts() == {"/a.txt": "alpha"}
 
 
+@pytest.mark.proxy_cluster
 def test_a_job_whose_lease_has_run_out_writes_nothing(rig, folder, monkeypatch):
     rig.add(folder).write("/a.txt", b"alpha")
     monkeypatch.setattr(lease, "TERM", 0)
@@ -91,6 +92,7 @@ def test_a_holder_learns_that_its_lease_was_taken(rig, folder, monkeypatch):
     assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {"host": "elsewhere"}
 
 
+@pytest.mark.proxy_cluster
 @pytest.mark.parametrize("it_lands", [False, True])
 def test_a_lease_that_is_lost_in_mid_write_allows_no_retry_and_a_late_write_is_undone(rig, drive, it_lands):
     def stand_still(request, answer):

@@ -69,6 +69,6 @@ def test_real_files_are_indexed_found_and_then_left_alone(rig, source, corpus, e
     wrong = dict(faults_in(rig, documents, corpus))
     print(f"{len(corpus) - len(wrong)} of {len(corpus)} files are right. Wrong: {wrong}")
     assert {name: fault for name, fault in wrong.items() if not missing_programs(documents[f"/{name}"])} == {}
-    before = source.downloads, rig.extractions, len(rig.writes)
+    before = source.downloads, rig.extractions, rig.write_count
     assert rig.sync().downloaded == 0
-    assert (source.downloads, rig.extractions, len(rig.writes)) == before
+    assert (source.downloads, rig.extractions, rig.write_count) == before

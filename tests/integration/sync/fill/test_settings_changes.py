@@ -63,8 +63,8 @@ def test_only_the_affected_files_are_read_again(rig, settings, change, changed, 
     assert rig.sync().downloaded == downloads
 
     assert {path for path, outcome in outcomes(rig).items() if outcome != before[path]} == changed
-    writes = len(rig.writes)
-    assert (rig.sync().downloaded, len(rig.writes)) == (0, writes)
+    writes = rig.write_count
+    assert (rig.sync().downloaded, rig.write_count) == (0, writes)
     assert "anchor" not in str(rig.files())
 
 

@@ -32,9 +32,9 @@ def test_a_mass_deletion_is_held_until_it_is_allowed_and_other_changes_land(rig,
     assert "its deletion is held" in rig.run("search", "299").stdout
     assert json.loads(rig.run("status", "--json").stdout)[0]["held"] == 300
 
-    writes = len(rig.writes)
+    writes = rig.write_count
     again = rig.try_sync()
-    assert (again.kind, again.completed, again.hold.files, len(rig.writes)) == ("incremental", False, 300, writes)
+    assert (again.kind, again.completed, again.hold.files, rig.write_count) == ("incremental", False, 300, writes)
 
     assert rig.run("sync", "--allow-deletes").returncode == 0
     assert rig.documents().keys() == {"/plans-old", "/plans-old/a.txt", "/new.txt"}
@@ -104,6 +104,7 @@ def test_another_configuration_does_not_wipe_the_index(rig, folder, dropbox):
     assert "/mine.txt" in rig.files()
 
 
+@pytest.mark.proxy_cluster
 def test_a_dry_run_prints_the_plan_and_writes_nothing(rig, plans):
     plans.delete("/plans/0")
     plans.delete("/plans/1")

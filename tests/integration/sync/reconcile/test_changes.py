@@ -41,12 +41,12 @@ def test_the_first_job_is_full_and_indexes_files_and_folders(rig, source):
 
 @pytest.mark.parametrize("full", [False, True])
 def test_when_nothing_changed_nothing_is_downloaded_or_written(rig, synced, full):
-    before = costs(rig, synced), len(rig.writes)
+    before = costs(rig, synced), rig.write_count
 
     report = rig.sync(full=full)
 
     assert report.kind == ("full" if full else "incremental")
-    assert (costs(rig, synced), len(rig.writes)) == before
+    assert (costs(rig, synced), rig.write_count) == before
     assert report.downloaded == 0
 
 

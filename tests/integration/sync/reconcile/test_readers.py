@@ -55,6 +55,7 @@ def test_readers_are_inherited_unless_cut_off_or_unknown(rig, sync):
     assert readers(rig) == {"inherits.txt": [ANN, BOB], "own.txt": [BOB], "unknown.txt": ["nobody"]}
 
 
+@pytest.mark.proxy_cluster
 def test_a_revocation_is_written_first_and_a_folder_last(rig, sync):
     sync(item("top", grants=(ANN, BOB)), item("old.txt", "top"), Checkpoint())
     before = len(rig.writes)

@@ -84,6 +84,7 @@ def test_the_trash_is_for_nobody_and_goes_with_its_source(rig, nine):
     assert trashed(rig) == 0
 
 
+@pytest.mark.proxy_cluster
 def test_a_broken_trash_holds_back_no_deletion_or_revocation(rig, dropbox, monkeypatch):
     write(rig.add(dropbox), range(9))
     dropbox.share("/1", "bob@example.com")
