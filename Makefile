@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# The tests start hundreds of processes, and with this set each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo check test soak bench lint
 
 demo: .venv/installed

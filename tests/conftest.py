@@ -70,11 +70,13 @@ def pytest_configure(config):
     gc.set_threshold(GC_THRESHOLD)
     # The Elasticsearch client would trace each request, for nobody.
     os.environ["OTEL_PYTHON_INSTRUMENTATION_ELASTICSEARCH_ENABLED"] = "false"
+    fork_server.limits["docferry.local.search_node.JAVA_OPTIONS"] = [*search_node.JAVA_OPTIONS, *QUICK_JVM]
+    fork_server.limits["docferry.local.tika_server.JVM_OPTIONS"] = tika_server.JVM_OPTIONS
     tika_server.JVM_OPTIONS += QUICK_JVM
     # With every core busy, a collector that works beside the tests only adds to their time.
     search_node.JAVA_OPTIONS[:] = [
         *(one for one in search_node.JAVA_OPTIONS if "G1" not in one),
-        *("-XX:+UseSerialGC", "-Xms1g", *QUICK_JVM),
+        *("-XX:+UseSerialGC", "-Xms1g", "-XX:-StackTraceInThrowable", "-Dio.netty.noUnsafe=false", *QUICK_JVM),
     ]
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
@@ -144,9 +146,11 @@ def through_tika(set_limit):
 
 
 @pytest.fixture
-def rig(request, services, tmp_path, through_tika):
-    proxy_cluster = bool(request.node.get_closest_marker("proxy_cluster"))
-    with closing(Rig(services, tmp_path, proxy_cluster=proxy_cluster)) as rig:
+def rig(request, services, tmp_path):
+    proxies = {name for mark in request.node.iter_markers("proxy") for name in mark.args}
+    if "tika" in proxies:
+        request.getfixturevalue("through_tika")
+    with closing(Rig(services, tmp_path, proxies)) as rig:
         yield rig
 
 

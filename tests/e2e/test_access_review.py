@@ -71,7 +71,7 @@ def test_domains_come_from_sign_in_and_a_teams_account_but_never_from_public_mai
     assert assumed_domains(load_config(rig.config_file))["example.com"] == "the source files"
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_it_ends_quietly_and_frees_its_cursor_when_the_reader_has_gone(rig, push):
     push(*({"title": f"{number} {'long ' * 40}"} for number in range(100)))  # More than the output's buffer holds.
     reader, writer = os.pipe()

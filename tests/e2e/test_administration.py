@@ -138,6 +138,7 @@ def test_a_hidden_pushed_document_keeps_its_only_copy(rig, push, tmp_path):
     assert rig.search("new salaries payroll", ANN) == ["/Note"] * 2
 
 
+@pytest.mark.proxy("tika")
 def test_the_service_reads_again_after_a_retry_from_the_page_and_after_a_pause(rig, dropbox, serve):
     rig.add(dropbox, schedule={"watch": False}).write("/bad.txt", b"mended")
     rig.tika.fail("mended", Reply(500))
@@ -211,7 +212,7 @@ def test_old_records_are_deleted_even_once_the_audit_is_off(rig, share, get, is_
     assert [hit["_source"]["query"] for hit in rig.request("GET", "/{}.audit/_search")["hits"]["hits"]] == ["new"]
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_search_that_cannot_be_recorded_shows_nothing(rig, share, get):
     rig.config["audit"] = {"keep": "90d"}
     rig.cluster.fail(".audit", Reply(500))

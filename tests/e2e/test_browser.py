@@ -299,7 +299,7 @@ class TestWithAProviderThatRemembers:
         page.goto(f"{service.url}/sign-in")
         assert page.evaluate("sessionStorage.restored") == "0"
 
-    @pytest.mark.proxy_cluster
+    @pytest.mark.proxy("cluster")
     def test_a_sign_out_during_an_outage_can_be_tried_again(self, rig, visit):
         page = self.sign_in(visit("/?q=lifeboats"), ANN)
         expect(page.locator(".hit")).to_have_count(2)

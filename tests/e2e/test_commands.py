@@ -80,6 +80,7 @@ def test_one_failing_source_stops_no_other(rig, folder, dropbox):
     assert "revoked-token" not in done.stdout + done.stderr + status
 
 
+@pytest.mark.proxy("tika")
 @pytest.mark.parametrize(
     ("setting", "value", "cause"),
     [
@@ -100,7 +101,7 @@ def test_a_cluster_that_cannot_be_used_gets_one_line(rig, folder, closed_port, s
     assert "wrong-password" not in done.stderr
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 @pytest.mark.parametrize("reply", [Reply(200, b"<p>Sign in", {"Content-Type": "text/html"}), Reply(200, {"ok": True})])
 def test_something_else_at_the_clusters_address_is_named(rig, folder, reply):
     rig.add(folder)

@@ -247,6 +247,7 @@ def test_a_sources_token_opens_nothing_else(service):
         assert requests.get(service.url + path, headers={"Authorization": "Bearer wiki-token"}).status_code == 401
 
 
+@pytest.mark.proxy("tika")
 def test_a_file_is_extracted(rig, settings, serve):
     settings["extraction"] = {"max_file_size": "50KB"}
     wiki, pdf = Api(serve().listening(), "wiki"), (SAMPLES / "fleet/inspection.pdf").read_bytes()

@@ -185,7 +185,7 @@ def test_reversed_dates_get_a_hint(rig, share, get):
     assert "The first date is after the last" in get("/", ANN, q="after:2999 before:2001").text
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_an_error_page_keeps_the_box_and_the_query(rig, share):
     def form(path):
         page = lxml.html.fromstring(browser.get(path).text)

@@ -122,7 +122,7 @@ def test_two_people_over_http_with_the_new_protocol_and_the_old(rig, serve):
     assert raised.group_contains(MCPError, match="Send a person's token")
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_filters_links_and_errors(rig, folder, push, serve):
     rig.config["serve"]["public_url"] = "https://search.example.com/files"
     rig.add(folder, readers=["anyone"]).write("/HR/rules.txt", b"kayak rules")

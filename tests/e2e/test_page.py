@@ -166,7 +166,7 @@ def test_a_question_that_makes_no_sense_gets_its_cause(rig, folder, question):
     assert rig.browser().get(f"/?{question}", headers=OPERATOR).status_code == 400
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_an_outage_shows_no_address_of_the_cluster(rig, folder):
     rig.add(folder)
     rig.cluster.fail("", Reply(500, {"error": "down"}))
@@ -176,7 +176,7 @@ def test_an_outage_shows_no_address_of_the_cluster(rig, folder):
     assert (answer.status_code, rig.cluster.url in answer.text) == (503, False)
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_frozen_cluster_gives_a_person_an_error_by_its_own_shorter_timeout(rig, folder, monkeypatch):
     rig.add(folder)
     monkeypatch.setattr("pipelines.index.cluster.INTERACTIVE_TIMEOUT", 0.2)

@@ -10,7 +10,7 @@ from tests.support.rig import OPERATOR
 from tests.support.server import Reply
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster", "tika")
 def test_it_is_ready_exactly_while_searches_work_and_says_no_more(rig, push, set_limit):
     set_limit("docferry.web.health.PROBE_INTERVAL", 0)
     rig.tika.fail("", Reply(503))

@@ -23,7 +23,7 @@ def was_written_again(rig):
     return any(write.get("create", {}).get("_id") == "payroll.txt" for write in rig.writes)
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_new_exclude_token_and_source_need_no_restart(rig, serve, folder, dropbox, tmp_path):
     service = started(rig, serve, folder)
     rig.config["sources"]["files"]["exclude"] = "payroll.txt"

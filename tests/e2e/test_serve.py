@@ -53,6 +53,7 @@ def test_a_watch_outlives_a_name_that_is_not_utf8_and_a_dead_cursor(rig, serve, 
     eventually(lambda: "later" in rig.texts().values() and "later" in rig.texts("box").values())
 
 
+@pytest.mark.proxy("tika")
 def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(
     rig, serve, folder, dropbox, drive, gate, set_limit
 ):
@@ -74,6 +75,7 @@ def test_a_long_fill_holds_up_no_reconcile_and_a_failing_source_no_other(
     eventually(lambda: rig.texts() == {"/slow.txt": "slow", "/new.txt": "new"})
 
 
+@pytest.mark.proxy("tika")
 def test_sigterm_ends_it_in_mid_request_and_leaves_nothing_to_wait_for(rig, serve, folder, gate, set_limit):
     set_limit("docferry.service.JOB_STOP_TIMEOUT", 0)
     rig.add(folder).write("/slow.txt", b"slow")
@@ -135,7 +137,7 @@ def test_it_goes_on_through_a_rebuild_and_a_dropped_index(rig, serve, folder):
     eventually(lambda: rig.texts() == {"/a.txt": "alpha", "/b.txt": "beta"})
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster", "tika")
 def test_health_is_of_the_process_and_metrics_are_behind_the_token(rig, serve, folder, drive):
     rig.add(folder).write("/a.txt", b"alpha")
     rig.sync()

@@ -84,7 +84,7 @@ def test_signing_in_again_leaves_no_session_that_outlasts_sign_out(new_browser, 
     assert not copy.is_signed_in
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_sign_out_that_is_not_recorded_says_so_and_can_be_repeated(rig, new_browser):
     (browser := new_browser()).sign_in(ANN)
     copy = new_browser().with_cookie_of(browser)
@@ -123,7 +123,7 @@ def test_only_so_many_sessions_are_stored_and_expired_ones_go(rig, new_browser, 
     assert stored_sessions(rig) == [1]
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_sign_in_at_the_same_moment_does_not_undo_a_sign_out(rig, new_browser):
     leaving, arriving = new_browser(), new_browser()
     leaving.sign_in(ANN)

@@ -58,7 +58,7 @@ def test_a_custom_source_shows_its_last_push_and_ids(push, shown):
     assert shown("//td//code") == ["<newer>", "<newer>", "older"], "it is also listed as having no text"
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_only_the_operator_is_told_why_the_cluster_is_down(rig, folder, get):
     rig.add(folder)
     operator, person = rig.browser(), rig.browser("ann@example.com")

@@ -84,7 +84,7 @@ def test_a_persons_own_token_ends_when_they_may_no_longer_sign_in(rig, use, monk
     assert use(token).status_code == 401
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_the_metrics_token_opens_nothing_else_and_needs_no_cluster(rig, use):
     rig.config["serve"]["metrics_token"] = "scraper"
 

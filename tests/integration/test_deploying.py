@@ -75,6 +75,7 @@ def test_the_manifests_fit_kubernetes_schemas_and_broken_ones_do_not(tmp_path):
     assert "'http' is not of type 'integer'" in rejected.stdout
 
 
+@pytest.mark.proxy("tika")
 @pytest.mark.parametrize("platform", ["systemd", "kubernetes"])
 def test_the_command_serves_the_manifests_configuration_and_passes_its_probes(platform, rig, tmp_path):
     """Only paths and addresses are changed. The secret has the keys that the manual has the operator create."""

@@ -23,6 +23,8 @@ PRELOADED = [
     "docferry.cli",
     "docferry.service",
     "docferry.workers.worker",
+    "google.oauth2.service_account",
+    "pipelines.extract.steps.sequence",
     "rich.progress",
     "rich.table",
 ]

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import uuid
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -41,12 +42,12 @@ class Machine(RuleBasedStateMachine):
 
     tops = ("",)
 
-    def __init__(self, services, **rig_options):
+    def __init__(self, services, proxies=()):
         super().__init__()
         self.cleanup = ExitStack()
         self.folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
         self.folder.chmod(0o711)  # The folders above a share count towards its readers.
-        self.rig = self.cleanup.enter_context(closing(Rig(services, self.folder, **rig_options)))
+        self.rig = self.cleanup.enter_context(closing(Rig(services, self.folder, proxies)))
         self.source = self.cleanup.enter_context(closing(self.make_source()))
         self.model, self.written = {}, set()
         self.has_rules = False
@@ -137,8 +138,9 @@ class Machine(RuleBasedStateMachine):
             path: text for path, text in expected.items() if self.is_modelled(path, text)
         }
         config = load_config(self.rig.config_file)
+        resolver = AccessResolver(config, cache(lambda: open_catalog(config)))
         for email in PEOPLE:
-            principals = AccessResolver(config, lambda: open_catalog(config)).resolve(User(email)).viewer.principals
+            principals = resolver.resolve(User(email)).viewer.principals
             hits = self.rig.request("POST", "/{}-files/_search?size=1000", {"query": reader_filter(principals)})
             found = {hit["_source"]["path"] for hit in hits["hits"]["hits"] if hit["_source"]["type"] == "file"}
             readable = {path for path, text in expected.items() if text and self.may_read(email, path)}

@@ -112,7 +112,7 @@ def record(commit, target):
             check=True,
         )
         with (
-            closing(Rig(LocalServices(), release)) as rig,
+            closing(Rig(LocalServices(), release, proxies=["tika"])) as rig,
             closing(DriveServer(release)) as drive,
             closing(DropboxServer()) as dropbox,
         ):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import urllib3
 import yaml
+from jinja2 import BytecodeCache
 from pydantic import HttpUrl
 
 from connectors import Context, registry
@@ -28,6 +29,22 @@ from tests.support import fork_server
 from tests.support.server import Proxy
 
 OPERATOR = {"Authorization": "Bearer the-token"}
+
+
+class _TemplateCache(BytecodeCache):
+    """Spares each new application from compiling the templates again."""
+
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get(bucket.key)
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key] = bucket.code
+
+
+COMPILED_TEMPLATES = _TemplateCache()
 
 
 def docferry(*arguments, **options):
@@ -55,23 +72,22 @@ def is_extraction(request):
 
 
 class Rig:
-    """`tika` is a proxy that counts requests and can fail. With `proxy_cluster`, so is `cluster`."""
-
-    def __init__(self, services, folder, *, proxy_cluster=False):
+    def __init__(self, services, folder, proxies=()):
+        """`proxies` may name `cluster` and `tika`. Each is then an attribute, which counts requests and can fail."""
         urls, (username, password) = services.addresses(), services.node.credentials()
         self.prefix = f"test{uuid.uuid4().hex[:10]}"
         self._cleanup = ExitStack()
         self._node, tls = urls["elasticsearch"], getattr(services, "tls", {})
         headers = urllib3.make_headers(basic_auth=f"{username}:{password}")
         self._pool = self._cleanup.enter_context(urllib3.connection_from_url(self._node, headers=headers, **tls))
-        self.tika = self._cleanup.enter_context(closing(Proxy(urls["tika"])))
-        cluster = {"url": self._node, "username": username, "password": password, **tls}
-        if proxy_cluster:
-            self.cluster = self._cleanup.enter_context(closing(Proxy(self._node)))
-            cluster["url"] = self.cluster.url
+        urls = {"cluster": self._node, "tika": urls["tika"]}
+        for name in proxies:
+            setattr(self, name, proxy := self._cleanup.enter_context(closing(Proxy(urls[name]))))
+            urls[name] = proxy.url
+        cluster = {"url": urls["cluster"], "username": username, "password": password, **tls}
         self.config = {
             "elasticsearch": cluster | {"index_prefix": self.prefix, "pipeline": self.prefix},
-            "tika": {"url": self.tika.url},
+            "tika": {"url": urls["tika"]},
             "sources": {},
         }
         self._config_file = folder / "config.yml"
@@ -87,9 +103,12 @@ class Rig:
         new.replace(self._config_file)
         return self._config_file
 
+    def start_up(self):
+        Sources(load_config(self.config_file), []).start_up()
+
     def source(self, name="files"):
-        (sources := Sources(load_config(self.config_file), [name])).start_up()
-        return sources.open_existing(name)
+        """With a new connector, as each command has."""
+        return Sources(load_config(self.config_file), [name]).open(name)
 
     def try_sync(self, name="files", **request):
         return run_job(self.source(name), JobRequest(**request), Progress())
@@ -124,7 +143,9 @@ class Rig:
     def browser(self, email=None, token="the-token"):
         """On the service's routes, with no socket and no schedule behind them."""
         config = load_config(self.config_file)
-        client = create_app(Sources(config, list(config.sources)), token, "a secret for the tests", bool).test_client()
+        app = create_app(Sources(config, list(config.sources)), token, "a secret for the tests", bool)
+        app.jinja_env.bytecode_cache = COMPILED_TEMPLATES
+        client = app.test_client()
         if email:
             # Straight to the node, so that the proxy's counts and faults are the test's own.
             node = Cluster(config.elasticsearch.model_copy(update={"url": HttpUrl(self._node)}))
@@ -167,7 +188,7 @@ class Rig:
         return self.request("GET", "/_ingest/pipeline/{}")[self.prefix]
 
     def add_processor(self, processor):
-        Sources(load_config(self.config_file), []).start_up()
+        self.start_up()
         edited = self.pipeline()
         edited["processors"].append(processor)
         self.request("PUT", "/_ingest/pipeline/{}", edited)
@@ -184,7 +205,7 @@ class Rig:
 
     @property
     def writes(self):
-        """The action of every write to a document, in order. It needs `proxy_cluster`."""
+        """The action of every write to a document, in order."""
         bulks = (request.body.splitlines() for request in self.cluster.requests if request.path.endswith("/_bulk"))
         return [line for lines in bulks for line in map(json.loads, lines) if len(line) == 1]
 

@@ -44,6 +44,7 @@ def test_closing_a_folder_above_takes_effect_with_no_reading(rig, share):
     assert finders(rig) == set()
 
 
+@pytest.mark.proxy("tika")
 def test_an_acl_entry_shuts_out_one_member_of_a_group(rig, share):
     rig.sync()
     set_acl(share.find("/deep/er/a.txt"), groups={700: 4}, users={7002: 0})
@@ -72,6 +73,7 @@ def test_a_public_file_with_a_private_ones_inode_size_and_time_never_has_its_tex
     assert (rig.texts(), finders(rig)) == ({"/deep/er/a.txt": "public"}, {ANN, BOB, EVE})
 
 
+@pytest.mark.proxy("tika")
 def test_opening_a_file_to_more_people_costs_no_extraction(rig, share):
     share.find("/deep/er/a.txt").chmod(0o600)
     rig.sync()

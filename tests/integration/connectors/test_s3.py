@@ -60,6 +60,7 @@ def test_an_object_that_is_refused_stops_no_other(rig, bucket, fault, status):
     assert rig.statuses() == {"/good.txt": "ok", "/bad.txt": status}
 
 
+@pytest.mark.proxy("tika")
 def test_the_budget_is_one_request_for_each_file_and_each_thousand_keys(rig, bucket):
     for number in range(30):
         rig.add(bucket).write(f"/top/{number}.txt", f"text {number}".encode())

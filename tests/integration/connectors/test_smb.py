@@ -201,6 +201,7 @@ def test_a_dfs_link_is_not_followed(rig, samba):
     assert connect(links).lookup("link/anything") is None
 
 
+@pytest.mark.proxy("tika")
 def test_the_budget_is_no_download_for_what_is_unchanged_and_no_extraction_for_what_moves(rig, share, monkeypatch):
     for number in range(100):
         rig.add(share).write(f"/top/{number}.txt", f"text {number}".encode())

@@ -96,6 +96,7 @@ def test_polling_goes_on_after_a_job_in_the_future_and_a_clock_that_is_set_back(
     eventually(lambda: timer.get_job("files:False").next_run_time < ahead)
 
 
+@pytest.mark.proxy("tika")
 def test_a_fill_that_ends_after_a_later_job_has_failed_does_not_hide_the_failure(rig, drive, schedule, gate):
     rig.add(drive, schedule={"incremental": "100d"}).write("/slow.txt", b"slow")
     rig.tika.fail("slow", lambda request, answer: gate.wait() and answer())

@@ -17,13 +17,13 @@ def test_the_common_alias_covers_the_configured_sources_and_no_state(rig, folder
 
     del rig.config["sources"]["box"]
     with capture_logs() as logs:
-        rig.source()
+        rig.start_up()
     assert [entry["event"].split()[2] for entry in logs if "no longer configured" in entry["event"]] == ["box"]
     assert sources_in(rig, "{}") == ["files"]
     assert sources_in(rig, "{}-box") == ["box"]
 
     rig.add(dropbox, "box")
-    rig.source()
+    rig.start_up()
     assert sources_in(rig, "{}") == ["box", "files"]
 
 
@@ -45,7 +45,7 @@ def test_somebody_elses_index_is_not_touched(rig, folder):
         rig.source()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_an_index_that_is_dropped_in_mid_job_is_not_made_again_without_its_mapping(rig, folder):
     def drop_first(request, answer):
         rig.request("DELETE", "/{}.files.1")

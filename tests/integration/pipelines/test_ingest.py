@@ -47,7 +47,7 @@ def test_a_pipeline_that_is_not_just_ours_is_left_alone(rig, folder, theirs):
     assert rig.pipeline() == theirs
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_another_version_of_ours_is_replaced_once(rig, folder):
     rig.add(folder)
     rig.request("PUT", "/_ingest/pipeline/{}", ingest.marked({"description": "Earlier", "processors": []}))

@@ -18,13 +18,12 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in other units elsewhere")
-def test_large_logs_are_cut_or_skipped_in_little_memory(rig, folder, services):
+def test_large_logs_are_cut_or_skipped_in_little_memory(rig, folder):
     for number in range(20):
         with folder.find(f"/huge {number}.log").open("wb") as sparse:
             sparse.truncate(500 * MEGABYTE)
         folder.write(f"/large {number}.log", f"line of log {number:02}\n".encode() * (30 * MEGABYTE // 15))
     rig.add(folder)
-    rig.config["tika"]["url"] = services.addresses()["tika"]  # The proxy would keep a copy of each.
     rig.config["elasticsearch"]["analyzer"] = "standard"  # It spares the node most of its work on 40 MB of text.
 
     job = [sys.executable, "-m", "docferry", "sync", "-c", rig.config_file]
@@ -67,7 +66,7 @@ def forget_sizes(rig):
         rig.request("PUT", f"/{{}}-files/_doc/{hit['_id']}", hit["_source"])
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 @pytest.mark.parametrize("has_sizes", [True, False])
 def test_requests_are_bounded_in_bytes_however_many_readers_files_have(rig, dropbox, monkeypatch, has_sizes):
     for name, value in {

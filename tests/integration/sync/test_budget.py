@@ -1,7 +1,10 @@
 """Requests, counted at the provider's server."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from pipelines.extract.extractor import Extractor
 from tests.support.cloud import OWNER
 from tests.support.google_accounts import ADMIN, drive_error
 
@@ -14,7 +17,7 @@ def requests_of(rig, cloud):
     return len(cloud.requests)
 
 
-def test_the_budgets_hold_at_two_thousand_files(rig, cloud):
+def test_the_budgets_hold_at_two_thousand_files(rig, cloud, monkeypatch):
     cloud.page_size = 100  # The least that either gives: Drive's, when permissions are asked for.
     for number in range(FILES):
         cloud.write(f"/top/{number % 40}/{number}.txt", f"text {number}".encode())
@@ -28,9 +31,9 @@ def test_the_budgets_hold_at_two_thousand_files(rig, cloud):
     cloud.move("/renamed/2/2.txt", "/two.txt")
     cloud.write("/copy.txt", b"text 3")
     cloud.share("/renamed/4", "ann@example.com")
-    extractions = rig.extractions
+    monkeypatch.setattr(Extractor, "extract", extract := Mock())
     requests_of(rig, cloud)
-    assert (cloud.downloads, rig.extractions) == (0, extractions)
+    assert (cloud.downloads, extract.call_count) == (0, 0)
     assert len(rig.found_by("ann@example.com")) == FILES // 40
     assert rig.texts()["/copy.txt"] == "text 3"
     assert list(rig.statuses().values()) == ["ok"] * (FILES + 1)
@@ -185,7 +188,7 @@ def test_a_hundred_chosen_folders_take_few_round_trips_and_each_is_still_checked
     assert len(rig.found_by("ann@example.com")) == 98
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster", "tika")
 def test_new_files_beside_old_ones_take_no_search_each(rig, folder):
     for number in range(60):
         rig.add(folder).write(f"/old/{number}.txt", f"old {number}".encode())
@@ -202,6 +205,7 @@ def test_new_files_beside_old_ones_take_no_search_each(rig, folder):
     )
 
 
+@pytest.mark.proxy("tika")
 def test_a_single_copy_among_many_files_is_found_by_a_search(rig, folder, set_limit):
     set_limit("sync.fill.cache.KEYS_FOR_A_SEARCH", 0)
     rig.add(folder).write("/a.txt", b"text")

@@ -38,6 +38,7 @@ def state(rig, folder):
     return rig.source().state
 
 
+@pytest.mark.proxy("tika")
 def test_a_job_with_the_clock_ahead_raises_the_alarm_and_delays_no_retry(rig, folder, monkeypatch):
     rig.add(folder).write("/good.txt", b"good")
     rig.sync()
@@ -96,7 +97,7 @@ def test_a_lease_that_was_taken_while_the_machine_slept_is_lost(state, clock):
             assert not held.is_valid()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_renewal_that_lands_without_an_answer_loses_nothing(rig, state, clock):
     with Lease(state, "files", "fill").held() as held:
         rig.cluster.fail("fill-lease", lambda _, answer: answer() and Reply(500, {"error": "late"}), times=1)

@@ -123,6 +123,7 @@ def test_bytes_that_lack_their_listed_hash_are_never_indexed(rig, cloud):
     assert rig.texts() == TEXTS | {"/short.txt": None}
 
 
+@pytest.mark.proxy("tika")
 @pytest.mark.parametrize("fault", [Reply(503), hang_up, Reply(200, b"<html>A web server</html>")])
 def test_while_tika_is_down_files_are_findable_by_name_and_stay_pending(rig, folder, fault):
     fill(rig, folder)
@@ -139,6 +140,7 @@ def test_while_tika_is_down_files_are_findable_by_name_and_stay_pending(rig, fol
     assert rig.texts() == TEXTS
 
 
+@pytest.mark.proxy("tika")
 def test_old_text_stays_until_the_new_arrives(rig, folder):
     rig.add(folder).write("/a.txt", b"old")
     rig.sync()
@@ -150,6 +152,7 @@ def test_old_text_stays_until_the_new_arrives(rig, folder):
     assert (rig.texts(), rig.statuses()) == ({"/a.txt": "old"}, {"/a.txt": "pending"})
 
 
+@pytest.mark.proxy("tika")
 def test_a_file_that_kills_tika_is_singled_out(rig, folder):
     def die(request, answer):
         rig.tika.fail(is_extraction, hang_up, times=1)  # And it takes a bystander with it.
@@ -164,6 +167,7 @@ def test_a_file_that_kills_tika_is_singled_out(rig, folder):
     assert rig.sync().downloaded == 0
 
 
+@pytest.mark.proxy("tika")
 def test_a_file_that_kills_tika_is_singled_out_even_as_the_only_one(rig, folder, monkeypatch):
     def die(request, answer):
         rig.tika.fail("Are you there", hang_up, times=1)  # It takes a moment to come back.
@@ -176,6 +180,7 @@ def test_a_file_that_kills_tika_is_singled_out_even_as_the_only_one(rig, folder,
     assert rig.sync().read == {"failed": 1}
 
 
+@pytest.mark.proxy("tika")
 def test_a_file_that_hangs_tika_meets_its_deadline(rig, folder, hang):
     rig.add(folder, extraction={"timeout": "0.2s"}).write("/slow.txt", b"slow")
     rig.tika.fail("slow", hang)
@@ -185,6 +190,7 @@ def test_a_file_that_hangs_tika_meets_its_deadline(rig, folder, hang):
     assert "no answer within 0.2 seconds" in rig.files()["/slow.txt"]["extraction"]["reason"]
 
 
+@pytest.mark.proxy("tika")
 def test_a_dead_one_among_several_tika_servers_is_left_out(rig, folder, closed_port):
     fill(rig, folder)
     rig.config["tika"]["url"] = [f"http://127.0.0.1:{closed_port}", rig.tika.url]
@@ -194,6 +200,7 @@ def test_a_dead_one_among_several_tika_servers_is_left_out(rig, folder, closed_p
     assert rig.texts() == TEXTS
 
 
+@pytest.mark.proxy("tika")
 def test_a_tika_server_that_comes_back_is_used_again(rig, services, monkeypatch):
     monkeypatch.setattr("pipelines.extract.tika.pool.RECHECK_INTERVAL", 0)
     with closing(Proxy(services.addresses()["tika"])) as other:
@@ -210,7 +217,7 @@ def test_a_tika_server_that_comes_back_is_used_again(rig, services, monkeypatch)
     assert rig.extractions
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
     def reject_every_item(request, answer):
         items = [{"create": {"status": 429, "error": {"reason": "queue full"}}}] * (request.body.count(b"\n") // 2)
@@ -226,7 +233,7 @@ def test_writes_that_a_busy_cluster_rejects_are_sent_again(rig, folder):
     assert rig.texts() == TEXTS
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_proxy_that_refuses_every_large_request_is_named_as_the_cause(rig, folder):
     fill(rig, folder)
     rig.cluster.fail(lambda request: len(request.body) > 1000, TOO_LARGE)
@@ -235,7 +242,7 @@ def test_a_proxy_that_refuses_every_large_request_is_named_as_the_cause(rig, fol
         rig.sync()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_write_whose_answer_is_lost_is_harmless(rig, folder):
     def lose_the_answer(request, answer):
         answer()
@@ -251,7 +258,7 @@ def test_a_write_whose_answer_is_lost_is_harmless(rig, folder):
     assert rig.texts() == TEXTS
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_partial_search_result_stops_the_job(rig, folder):
     partial = {
         "timed_out": False,
@@ -264,7 +271,7 @@ def test_a_partial_search_result_stops_the_job(rig, folder):
     assert "partial result" in rig.try_sync().error
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 @pytest.mark.parametrize("acknowledged", [1, 2])
 def test_a_half_written_rename_that_is_then_undone_leaves_no_trace(rig, cloud, acknowledged):
     cloud.write("/plans/deep/a.txt", b"alpha")
@@ -281,7 +288,7 @@ def test_a_half_written_rename_that_is_then_undone_leaves_no_trace(rig, cloud, a
     assert rig.documents().keys() == before
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_half_written_folder_that_is_then_deleted_leaves_no_trace(rig, cloud):
     rig.add(cloud)
     rig.sync()
@@ -297,7 +304,7 @@ def test_a_half_written_folder_that_is_then_deleted_leaves_no_trace(rig, cloud):
     assert rig.documents() == {}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster", "tika")
 def test_after_a_kill_the_next_run_finishes_and_repeats_no_stored_extraction(rig, folder):
     stored, released = threading.Event(), threading.Event()
 
@@ -333,7 +340,7 @@ def hang():
     released.set()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster", "tika")
 @pytest.mark.parametrize("fault", ["hang", Reply(503), Reply(429, {"error": "busy"}), hang_up])
 def test_a_cluster_that_fails_in_mid_fill_loses_nothing_and_blames_no_file(rig, folder, fault, hang, monkeypatch):
     def from_now_on(request, answer):
@@ -353,6 +360,7 @@ def test_a_cluster_that_fails_in_mid_fill_loses_nothing_and_blames_no_file(rig, 
     assert rig.texts() == TEXTS
 
 
+@pytest.mark.proxy("tika")
 @pytest.mark.parametrize("service", ["source", "tika"])
 def test_a_service_that_hangs_stops_the_job_and_blames_no_file(rig, drive, service, hang, monkeypatch):
     fill(rig, drive)
@@ -370,6 +378,7 @@ def test_a_service_that_hangs_stops_the_job_and_blames_no_file(rig, drive, servi
     assert "failed" not in rig.statuses().values()
 
 
+@pytest.mark.proxy("tika")
 def test_a_tika_that_limits_us_is_waited_for_and_blames_no_file(rig, folder):
     fill(rig, folder)
     rig.tika.fail("number 05", Reply(429), times=3)
@@ -379,7 +388,7 @@ def test_a_tika_that_limits_us_is_waited_for_and_blames_no_file(rig, folder):
     assert "failed" not in rig.statuses().values()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_lasting_stall_shows_in_status(rig, folder):
     fill(rig, folder)
     rig.sync()
@@ -395,6 +404,7 @@ def test_a_lasting_stall_shows_in_status(rig, folder):
     assert status["files"] == sum(status["statuses"].values()) == len(TEXTS)
 
 
+@pytest.mark.proxy("tika")
 def test_a_tika_that_is_unavailable_for_some_files_blames_none(rig, folder):
     fill(rig, folder)
     rig.tika.fail("number 1", Reply(503))
@@ -403,7 +413,7 @@ def test_a_tika_that_is_unavailable_for_some_files_blames_none(rig, folder):
     assert "failed" not in rig.statuses().values()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_nodes_fault_on_single_items_blames_no_file(rig, folder):
     def node_closed(request, answer):
         item = {"index": {"status": 500, "error": {"type": "node_closed_exception", "reason": "node closed"}}}
@@ -415,7 +425,7 @@ def test_a_nodes_fault_on_single_items_blames_no_file(rig, folder):
     assert rig.sync().read == {"ok": len(TEXTS)}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_pipeline_that_is_deleted_in_mid_job_costs_no_text(rig, drive):
     def delete_it_first(request, answer):
         rig.request("DELETE", "/_ingest/pipeline/{}")
@@ -430,7 +440,7 @@ def test_a_pipeline_that_is_deleted_in_mid_job_costs_no_text(rig, drive):
     assert rig.sync().downloaded == 0
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_mount_that_drops_in_mid_fill_blames_no_file(rig, folder, tmp_path):
     def unmount(request, answer):
         folder.root.rename(tmp_path / "away")

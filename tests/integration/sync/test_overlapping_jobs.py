@@ -24,6 +24,7 @@ def during_extraction(rig, change):
     rig.tika.fail("first words", interfere, times=1)
 
 
+@pytest.mark.proxy("tika")
 def test_a_rename_during_extraction_keeps_the_new_name_and_the_text(rig, cloud):
     rig.add(cloud).write("/a.txt", b"first words")
     during_extraction(rig, lambda: cloud.move("/a.txt", "/b.txt"))
@@ -34,6 +35,7 @@ def test_a_rename_during_extraction_keeps_the_new_name_and_the_text(rig, cloud):
     assert rig.extractions == 1
 
 
+@pytest.mark.proxy("tika")
 def test_an_edit_during_extraction_is_read_in_the_same_job(rig, source):
     rig.add(source).write("/a.txt", b"first words")
     during_extraction(rig, lambda: source.write("/a.txt", b"second thoughts"))
@@ -43,6 +45,7 @@ def test_an_edit_during_extraction_is_read_in_the_same_job(rig, source):
     assert rig.texts() == {"/a.txt": "second thoughts"}
 
 
+@pytest.mark.proxy("tika")
 def test_a_deletion_during_extraction_stays_deleted(rig, source):
     rig.add(source).write("/a.txt", b"first words")
     during_extraction(rig, lambda: source.delete("/a.txt"))
@@ -70,7 +73,7 @@ def test_a_lease_held_on_another_machine_is_respected_until_it_expires(rig, drop
     assert rig.texts() == {"/a.txt": "alpha"}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_job_whose_lease_has_run_out_writes_nothing(rig, folder, monkeypatch):
     rig.add(folder).write("/a.txt", b"alpha")
     monkeypatch.setattr(lease, "TERM", 0)
@@ -92,7 +95,7 @@ def test_a_holder_learns_that_its_lease_was_taken(rig, folder, monkeypatch):
     assert rig.request("GET", "/{}.state/_doc/fill-lease:files")["_source"] == {"host": "elsewhere"}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 @pytest.mark.parametrize("it_lands", [False, True])
 def test_a_lease_that_is_lost_in_mid_write_allows_no_retry_and_a_late_write_is_undone(rig, drive, it_lands):
     def stand_still(request, answer):

@@ -44,6 +44,7 @@ def sync(rig, request):
     return lambda connector: run_job(replace(rig.source(), connector=connector), JobRequest(), Progress())
 
 
+@pytest.mark.proxy("tika")
 def test_files_that_share_a_version_never_get_each_others_text(rig, sync):
     sync(Pages(a="apple"))
     pause(state := rig.source().state, "files", "a test")

@@ -162,7 +162,7 @@ def settled_texts(rig):
 def test_soak(services, monkeypatch, through_tika):
     chance, outcomes = random.Random(SEED), Counter()
     with ExitStack() as cleanup:
-        machines = [kind(services, proxy_cluster=True) for kind in KINDS]
+        machines = [kind(services, proxies=["cluster", "tika"]) for kind in KINDS]
         for machine in machines:
             cleanup.push(machine.cleanup)
             machine.start(has_rules=chance.random() < 0.5)

@@ -90,6 +90,7 @@ def test_pdfium_leaves_attachments_comments_and_forms_to_tika(extract, add):
     assert "hidden words" in extract(saved(document), pdf_engine="pdfium").body
 
 
+@pytest.mark.proxy("tika")
 def test_pdfium_reads_a_plain_pdf_as_tika_does_and_without_it(rig, folder):
     info = {"Title": "Drill", "Author": "Fleet office", "Subject": "Safety", "Keywords": "boats", "Deck": "upper"}
     document = pdf(PDF_LINES, PDF_LINES, CreationDate="D:20260706090000Z'", Creator="Writer", **info)

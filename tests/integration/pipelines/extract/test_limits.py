@@ -30,6 +30,7 @@ def nested(levels):
     return data
 
 
+@pytest.mark.proxy("tika")
 def test_an_archive_bomb_never_reaches_tika(rig, folder):
     eight_megabytes = zipped(**dict.fromkeys("abcdefgh", zipped(zeros=ZEROS[: 10**6])))
     bombs = {

@@ -77,6 +77,7 @@ def test_a_file_is_purged_from_every_index_while_its_source_is_down_and_comes_ba
     assert rig.search("Zanzibar", "ann@example.com") == ["/HR/july.html"]
 
 
+@pytest.mark.proxy("tika")
 def test_it_follows_a_file_through_renames_edits_and_a_lost_index(rig, payroll):
     hide(rig, "july.html")
     downloads, extractions = payroll.downloads, rig.extractions

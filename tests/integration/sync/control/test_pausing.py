@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from sync.control.pausing import pause
 from tests.support.server import Reply
 
@@ -51,6 +53,7 @@ def test_nothing_is_downloaded_in_quiet_hours(rig, dropbox):
     assert rig.sync().read == {"ok": 1}
 
 
+@pytest.mark.proxy("tika")
 def test_retry_reads_failed_files_now(rig, dropbox):
     rig.add(dropbox).write("/bad.txt", b"mended")
     dropbox.write("/good.txt", b"fine")

@@ -118,6 +118,7 @@ def test_text_that_a_new_processor_redacts_is_not_found_by_meaning_even_if_the_m
     assert "embedding" not in rig.files()["/handbook.txt"]["sync"]
 
 
+@pytest.mark.proxy("tika")
 def test_turning_it_on_and_changing_the_model_download_nothing(rig, dropbox, model, set_limit):
     set_limit("sync.rebuild.migration.RETIREMENT_DELAY", 0)
     rig.add(dropbox).write("/handbook.txt", VACATION.encode())

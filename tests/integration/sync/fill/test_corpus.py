@@ -56,6 +56,7 @@ def faults_in(rig, documents, corpus):
         assert document["extraction"]["status"] != "pending"
 
 
+@pytest.mark.proxy("tika")
 def test_real_files_are_indexed_found_and_then_left_alone(rig, source, corpus, extract_once):
     for name, entry in corpus.items():
         source.write(f"/{name}", entry["path"].read_bytes())

@@ -36,6 +36,7 @@ def test_keys_are_no_hits_until_they_are_brought_back(rig, folder):
     assert PIECE not in str(rig.documents())
 
 
+@pytest.mark.proxy("tika")
 @pytest.mark.parametrize("command", [["sync"], ["rebuild", "files"]])
 def test_keys_that_are_indexed_already_go_without_being_read_again(rig, folder, monkeypatch, command):
     rig.add(folder).write("/server.key", PEM.encode())

@@ -81,6 +81,7 @@ def test_installing_a_converter_reaches_its_files_and_removing_it_loses_nothing(
     assert (rig.sync().downloaded, rig.search("hull")) == (0, ["/plan.dxf"])
 
 
+@pytest.mark.proxy("tika")
 def test_with_both_switches_off_nothing_is_downloaded_and_each_works_alone(rig, settings):
     def after(**switches):
         settings.update(switches)
@@ -118,6 +119,7 @@ def test_a_rename_keeps_the_thumbnail_and_works_the_title_out_again(rig, dropbox
     assert (before["title"], after["title"], after["thumbnail"]) == ("Final", "Lifeboat drill", before["thumbnail"])
 
 
+@pytest.mark.proxy("tika")
 def test_a_thumbnail_needs_no_second_reading_and_goes_with_its_password(rig, settings):
     settings["passwords"] = ["anchor"]
     rig.sync()

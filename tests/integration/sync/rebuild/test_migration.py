@@ -71,6 +71,7 @@ def findings(rig):
 FINDINGS = [["/Crew/rota.txt"], [], ["/Crew/tides.html", "/tides.html"], ["/Pay"], [], ["/kept.txt", "/lost.txt"]]
 
 
+@pytest.mark.proxy("tika")
 def test_every_document_and_record_comes_through_with_no_request_to_a_source_or_tika(rig, drive, dropbox):
     before, state = {name: rig.documents(name) for name in SOURCES}, records(rig)
 
@@ -88,6 +89,7 @@ def test_every_document_and_record_comes_through_with_no_request_to_a_source_or_
     assert [migrate(rig, name) for name in SOURCES] == [False, False, False]
 
 
+@pytest.mark.proxy("tika")
 def test_the_first_sync_migrates_by_itself_and_keeps_holds_and_history(rig, drive, dropbox):
     config = load_config(rig.config_file)
     before = status_of(config, catalog(rig), "box", 10)
@@ -105,7 +107,7 @@ def test_the_first_sync_migrates_by_itself_and_keeps_holds_and_history(rig, driv
     assert findings(rig) == FINDINGS
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_searches_jobs_and_pushes_go_on_meanwhile_and_their_changes_are_kept(rig, drive):
     def meanwhile(request, answer):
         found.append(findings(rig))
@@ -141,7 +143,7 @@ def test_a_rollback_still_undoes_the_last_rebuild_and_the_next_sync_migrates_tha
     assert rig.texts("drive")["/Crew/rota.txt"] == "night watch"
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 @pytest.mark.parametrize("step", [".next/_bulk", "/_aliases"])
 def test_a_kill_is_harmless(rig, drive, step):
     def kill(request, answer):
@@ -188,7 +190,7 @@ def test_a_migration_that_fails_changes_nothing_and_fails_the_sync(rig):
     assert (formats(rig, "wiki")["serving"], rig.documents("wiki")) == (3, before)
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_much_that_changed_during_the_copy_is_not_copied_while_jobs_are_paused(rig, drive, monkeypatch):
     def look(request, answer):
         paused.append(is_held(catalog(rig).state, "drive", "reconcile"))
@@ -249,7 +251,7 @@ def test_a_sync_leaves_the_migration_to_a_process_that_is_at_it(rig):
     assert formats(rig, "wiki") == {"serving": 3}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_in_the_service_one_failing_migration_stops_no_other_and_is_tried_again_only_later(rig):
     rig.cluster.fail(".box.next/_bulk", Reply(500, {"error": "no"}))
     config, migrated = load_config(rig.config_file), []

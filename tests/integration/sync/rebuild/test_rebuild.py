@@ -35,7 +35,7 @@ def aliases(rig):
     return {index[-1]: {alias.removeprefix(rig.prefix) for alias in about["aliases"]} for index, about in found.items()}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_new_pipeline_and_analyzer_reach_old_documents_with_no_download(rig, synced):
     rig.add_processor({"uppercase": {"field": "body", "ignore_missing": True}})
     rig.config["elasticsearch"]["analyzer"] = "standard"
@@ -55,7 +55,7 @@ def test_a_new_pipeline_and_analyzer_reach_old_documents_with_no_download(rig, s
     assert aliases(rig).keys() == {"2", "3"}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_search_and_jobs_go_on_during_a_rebuild_and_their_changes_are_kept(rig, synced):
     def meanwhile(request, answer):
         found.append(rig.search("words"))
@@ -95,7 +95,7 @@ def test_a_rebuild_that_fails_a_serving_check_changes_nothing(rig, synced, proce
     assert (aliases(rig), rig.documents()) == before
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_rebuild_that_broke_off_leaves_search_alone_and_the_next_one_cleans_up(rig, synced):
     rig.cluster.fail(".next/_bulk", Reply(500, {"error": "no"}))
     assert rig.run("rebuild", "files").returncode == 1
@@ -107,6 +107,7 @@ def test_a_rebuild_that_broke_off_leaves_search_alone_and_the_next_one_cleans_up
     assert aliases(rig) == {"1": {".files.previous"}, "2": {"", "-files"}}
 
 
+@pytest.mark.proxy("tika")
 def test_extract_reads_every_file_again_while_its_text_stays(rig, synced):
     def look(request, answer):
         found.append(len(rig.search("words")))
@@ -185,7 +186,7 @@ def test_a_source_is_not_removed_under_a_running_job(rig, synced):
     assert rig.texts()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_switch_that_lands_after_its_error_loses_no_index(rig, synced):
     late = []
     rig.cluster.fail("/_aliases", lambda request, answer: late.append(answer) or Reply(504))
@@ -196,6 +197,7 @@ def test_a_switch_that_lands_after_its_error_loses_no_index(rig, synced):
     assert (aliases(rig)["2"], len(rig.search("words"))) == ({"", "-files"}, 3)
 
 
+@pytest.mark.proxy("tika")
 def test_a_rollback_restores_text_that_a_new_extraction_failed_on(rig, synced):
     rig.tika.fail("beta", Reply(500))
     rig.run("rebuild", "files", "--extract")

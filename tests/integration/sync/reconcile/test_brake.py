@@ -65,6 +65,7 @@ def test_the_limits_are_settings(rig, folder):
     assert rig.try_sync().completed
 
 
+@pytest.mark.proxy("tika")
 def test_a_mount_that_drops_and_returns_costs_no_extraction(rig, folder, tmp_path):
     rig.add(folder, readers="anyone").write("/deep/a.txt", b"alpha")
     rig.sync()
@@ -104,7 +105,7 @@ def test_another_configuration_does_not_wipe_the_index(rig, folder, dropbox):
     assert "/mine.txt" in rig.files()
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_dry_run_prints_the_plan_and_writes_nothing(rig, plans):
     plans.delete("/plans/0")
     plans.delete("/plans/1")
@@ -135,6 +136,7 @@ def test_a_dry_run_before_the_first_job_creates_nothing(rig, folder):
     assert rig.request("GET", "/{}*") == {}
 
 
+@pytest.mark.proxy("tika")
 def test_a_stray_file_on_a_bare_mount_point_releases_nothing(rig, folder):
     rig.add(folder).write("/a.txt", b"alpha")
     rig.sync()

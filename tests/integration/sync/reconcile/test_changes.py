@@ -39,6 +39,7 @@ def test_the_first_job_is_full_and_indexes_files_and_folders(rig, source):
     assert {hit["_id"] for hit in rig.hits()} == {document["id"] for document in documents.values()}
 
 
+@pytest.mark.proxy("tika")
 @pytest.mark.parametrize("full", [False, True])
 def test_when_nothing_changed_nothing_is_downloaded_or_written(rig, synced, full):
     before = costs(rig, synced), rig.write_count
@@ -68,6 +69,7 @@ def test_adds_edits_moves_and_deletions_arrive_together(rig, synced, full):
     assert report.files == {"added": 1, "changed": 1, "moved": 1, "updated": 0, "deleted": 1, "held": 0}
 
 
+@pytest.mark.proxy("tika")
 def test_moving_files_and_folders_keeps_their_text(rig, synced):
     before = costs(rig, synced)
     synced.move("/plans", "/archive/2024")
@@ -124,6 +126,7 @@ def test_a_file_and_a_folder_take_each_others_places(rig, synced):
     assert rig.texts() == {"/plans": "now a file", "/top.txt/inside.txt": "inside", "/plans-old/c.txt": "gamma"}
 
 
+@pytest.mark.proxy("tika")
 def test_identical_files_are_extracted_once(rig, source):
     for number in range(30):
         source.write(f"/copy {number}.txt", b"the same words")
@@ -158,6 +161,7 @@ def test_a_dropped_index_is_filled_again(rig, synced):
     assert rig.texts() == START
 
 
+@pytest.mark.proxy("tika")
 def test_lost_state_costs_a_full_job_and_no_extraction(rig, synced):
     before = costs(rig, synced)
     rig.request("DELETE", "/{}.state")

@@ -55,7 +55,7 @@ def test_readers_are_inherited_unless_cut_off_or_unknown(rig, sync):
     assert readers(rig) == {"inherits.txt": [ANN, BOB], "own.txt": [BOB], "unknown.txt": ["nobody"]}
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_revocation_is_written_first_and_a_folder_last(rig, sync):
     sync(item("top", grants=(ANN, BOB)), item("old.txt", "top"), Checkpoint())
     before = len(rig.writes)
@@ -67,6 +67,7 @@ def test_a_revocation_is_written_first_and_a_folder_last(rig, sync):
     assert readers(rig)["old.txt"] == [ANN]
 
 
+@pytest.mark.proxy("tika")
 def test_new_readers_never_see_old_text(rig, sync):
     sync(item("a.txt", text="secret", grants=(ANN,)), Checkpoint())
     rig.tika.fail("", hang_up)

@@ -30,6 +30,7 @@ def nine(rig, source):
     return source
 
 
+@pytest.mark.proxy("tika")
 def test_a_slow_emptying_ends_like_a_fast_one(rig, nine):
     for folder, left in (("/0", 6), ("/1", 3)):
         nine.delete(folder)
@@ -84,7 +85,7 @@ def test_the_trash_is_for_nobody_and_goes_with_its_source(rig, nine):
     assert trashed(rig) == 0
 
 
-@pytest.mark.proxy_cluster
+@pytest.mark.proxy("cluster")
 def test_a_broken_trash_holds_back_no_deletion_or_revocation(rig, dropbox, monkeypatch):
     write(rig.add(dropbox), range(9))
     dropbox.share("/1", "bob@example.com")

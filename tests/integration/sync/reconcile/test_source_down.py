@@ -56,6 +56,7 @@ def test_new_rules_apply_and_are_undone_by_a_full_job(rig, synced, cut_off):
     assert rig.found_by(ANN) == PATHS
 
 
+@pytest.mark.proxy("tika")
 def test_while_the_source_works_new_readers_get_nothing_that_was_cleaned_up(rig, folder):
     rig.add(folder, readers=f"user:{ANN}").write("/a.txt", b"secret")
     rig.sync()
@@ -112,6 +113,7 @@ def test_a_rule_that_takes_too_much_meets_the_brake(rig, folder, cut_off):
     assert (rig.readers(), rig.texts()) == ({"/a.txt": {"nobody"}}, {"/a.txt": "alpha"})
 
 
+@pytest.mark.proxy("tika")
 def test_after_a_day_of_failures_people_find_nothing_and_are_told(rig, synced, cut_off):
     rig.config["serve"] = {"token": "the-token"}
     restore, extractions = cut_off(synced), rig.extractions
@@ -149,6 +151,7 @@ def test_the_day_is_a_setting_and_the_commands_tell_of_it(rig, folder, cut_off):
     assert rig.found_by(ANN) == {"/a.txt"}
 
 
+@pytest.mark.proxy("tika")
 def test_holds_and_a_failing_fill_are_no_outage(rig, folder):
     rig.add(folder, readers="anyone", max_outage="0.001s").write("/a.txt", b"alpha")
     rig.sync()
