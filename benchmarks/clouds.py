@@ -8,10 +8,10 @@ from itertools import product
 from benchmarks.bench import median_of
 from benchmarks.inputs import FILES_IN_A_FOLDER, Prose
 from connectors import Item
-from tests.support.drive_server import DriveServer
-from tests.support.dropbox_server import DropboxServer
-from tests.support.redis_server import redis_server
 from tests.support.rig import connect
+from tests.support.services.redis_server import redis_server
+from tests.support.sources.drive_server import DriveServer
+from tests.support.sources.dropbox_server import DropboxServer
 
 FILES = 2000
 FILES_FOR_WORKERS = 1200

@@ -7,9 +7,9 @@ import time
 from contextlib import closing
 
 from docferry.local.daemon import free_port
-from tests.support.dropbox_server import DropboxServer
-from tests.support.local_folder import LocalFolder
 from tests.support.rig import Rig
+from tests.support.sources.dropbox_server import DropboxServer
+from tests.support.sources.local_folder import LocalFolder
 
 CHANGES = 10
 

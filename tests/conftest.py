@@ -22,16 +22,16 @@ from pipelines.extract.extractor import Extractor
 from pipelines.extract.settings import ExtractionSettings, TikaSettings
 from pipelines.extract.tika.pool import Tika
 from tests.support import fork_server
-from tests.support.drive_server import DriveServer
-from tests.support.dropbox_server import DropboxServer
-from tests.support.embeddings_server import EmbeddingsServer
-from tests.support.graph_server import GraphServer
-from tests.support.local_folder import LocalFolder
-from tests.support.oidc_server import OidcServer
 from tests.support.rig import Rig
-from tests.support.s3_server import Bucket
-from tests.support.samba import Share, file_server
-from tests.support.web_servers import ScriptedSite
+from tests.support.services.embeddings_server import EmbeddingsServer
+from tests.support.services.oidc_server import OidcServer
+from tests.support.sources.drive_server import DriveServer
+from tests.support.sources.dropbox_server import DropboxServer
+from tests.support.sources.graph_server import GraphServer
+from tests.support.sources.local_folder import LocalFolder
+from tests.support.sources.s3_server import Bucket
+from tests.support.sources.samba import Share, file_server
+from tests.support.sources.web_servers import ScriptedSite
 
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"

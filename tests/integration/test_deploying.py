@@ -11,8 +11,8 @@ import requests
 import yaml
 
 from tests.conftest import CHECKOUT
-from tests.support.apart import environment_with
 from tests.support.service import RunningCommand, eventually, quiet_port
+from tests.support.services.apart import environment_with
 
 UNIT = (CHECKOUT / "deploy/docferry.service").read_text()
 MANIFESTS = "---\n".join(path.read_text() for path in sorted((CHECKOUT / "deploy/kubernetes").iterdir()))

@@ -1,6 +1,6 @@
 """A source in which one person's file lies behind thousands of nearer ones that are closed to them."""
 
-from tests.support.embeddings_server import HOLIDAY, VACATION
+from tests.support.services.embeddings_server import HOLIDAY, VACATION
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 FILES, SENTENCES = 250, 8

@@ -20,16 +20,16 @@ from sync.job import run_job
 from sync.progress import Progress
 from sync.request import JobRequest
 from tests.support.acl import set_acl
-from tests.support.drive_server import DriveServer
-from tests.support.dropbox_server import DropboxServer
-from tests.support.google_accounts import ADMIN
-from tests.support.graph_server import GraphServer
-from tests.support.local_folder import LocalFolder
-from tests.support.microsoft_tenant import Group
 from tests.support.rig import Rig
-from tests.support.s3_server import Bucket
-from tests.support.samba import ALLOW, DENY, EVERYONE, IDENTITIES, Share, file_server
-from tests.support.web_servers import WebFolder
+from tests.support.sources.drive_server import DriveServer
+from tests.support.sources.dropbox_server import DropboxServer
+from tests.support.sources.google_accounts import ADMIN
+from tests.support.sources.graph_server import GraphServer
+from tests.support.sources.local_folder import LocalFolder
+from tests.support.sources.microsoft_tenant import Group
+from tests.support.sources.s3_server import Bucket
+from tests.support.sources.samba import ALLOW, DENY, EVERYONE, IDENTITIES, Share, file_server
+from tests.support.sources.web_servers import WebFolder
 
 PEOPLE = {"ann@example.com": 7001, "bob@example.com": 7002}
 SOME_NAMES, SOME_TEXTS = ["a", "a-old", "b", "Ünï", "skip"], ["one", "two", "three", "four", "five"]

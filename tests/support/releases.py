@@ -17,11 +17,11 @@ import requests
 from docferry.cli.commands.setup.demo import SAMPLES
 from docferry.local.daemon import free_port
 from docferry.local.manager import LocalServices
-from tests.support.drive_server import DriveServer
-from tests.support.dropbox_server import DropboxServer
 from tests.support.rig import Rig
 from tests.support.server import Reply
 from tests.support.service import NEVER, Service
+from tests.support.sources.drive_server import DriveServer
+from tests.support.sources.dropbox_server import DropboxServer
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 PREFIX = "recorded"

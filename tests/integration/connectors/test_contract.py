@@ -6,7 +6,7 @@ import pytest
 
 from connectors.contract import AWKWARD_NAMES, Contract
 from tests.support.rig import connect
-from tests.support.web_servers import WebFolder
+from tests.support.sources.web_servers import WebFolder
 
 
 class OnItsSource(Contract):

@@ -13,9 +13,9 @@ from connectors import Person, SourceError
 from connectors.ldap.directory import LdapDirectory
 from connectors.ldap.settings import DirectorySettings
 from tests.support.acl import needs_acls
-from tests.support.openldap import openldap
 from tests.support.rig import OPERATOR
-from tests.support.samba import ALLOW, DENY, DOMAIN, EVERYONE, PASSWORD, domain_controller
+from tests.support.services.openldap import openldap
+from tests.support.sources.samba import ALLOW, DENY, DOMAIN, EVERYONE, PASSWORD, domain_controller
 
 pytestmark = pytest.mark.xdist_group("domain controller")
 

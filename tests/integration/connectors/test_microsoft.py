@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.graph_server import SECRET, graph_error, throttled
-from tests.support.microsoft_tenant import EVERYONE, EVERYONE_BUT_GUESTS, Group
 from tests.support.server import Reply, cut_short
+from tests.support.sources.graph_server import SECRET, graph_error, throttled
+from tests.support.sources.microsoft_tenant import EVERYONE, EVERYONE_BUT_GUESTS, Group
 
 ANN, BOB, CAT, GUEST = PEOPLE = "ann@example.com", "bob@example.com", "cat@example.com", "eve@partner.example"
 HR, SALES = "/HR/Documents", "/Sales/Documents"

@@ -12,7 +12,7 @@ from connectors import FileRefused
 from connectors.contract import by_path, read
 from tests.support.acl import set_acl
 from tests.support.rig import connect
-from tests.support.samba import (
+from tests.support.sources.samba import (
     ALLOW,
     DENY,
     EVERYONE,

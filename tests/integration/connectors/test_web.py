@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.server import Reply
-from tests.support.web_servers import Nginx, page
+from tests.support.sources.web_servers import Nginx, page
 
 MANUAL = next(Path("/usr/share/doc").glob("postgresql-doc-*/html"), None)
 

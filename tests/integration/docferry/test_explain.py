@@ -8,7 +8,7 @@ from docferry.app.users import User
 from docferry.cli.commands.setup.demo import SAMPLES
 from docferry.config import load_config
 from docferry.wiring import open_catalog
-from tests.support.google_accounts import drive_error
+from tests.support.sources.google_accounts import drive_error
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 

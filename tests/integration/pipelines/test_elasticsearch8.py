@@ -8,10 +8,10 @@ import requests
 from docferry.cli.commands.setup.demo import SAMPLES
 from pipelines.index.search.facets import Filters
 from tests.support.crowd import check_that_each_person_finds_their_own_best_passage
-from tests.support.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode
-from tests.support.embeddings_server import HOLIDAY, MILEAGE, MODEL, VACATION
 from tests.support.rig import OPERATOR, Rig
 from tests.support.service import eventually
+from tests.support.services.elasticsearch_node import ADMINISTRATOR, BUILT_IN_ROLES, ElasticsearchNode
+from tests.support.services.embeddings_server import HOLIDAY, MILEAGE, MODEL, VACATION
 
 pytestmark = pytest.mark.xdist_group("elasticsearch8")  # They share one node.
 

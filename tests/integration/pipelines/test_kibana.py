@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 import pytest
 
 from pipelines.index.kibana import saved_objects
-from tests.support.kibana_server import (
+from tests.support.server import Reply
+from tests.support.services.kibana_server import (
     NO_SAMPLE_SIZE,
     KibanaServer,
     unfetched,
 )
-from tests.support.server import Reply
 
 OBJECTS = saved_objects("docferry")
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.local_folder import LocalFolder
 from tests.support.rig import Rig
+from tests.support.sources.local_folder import LocalFolder
 
 
 @pytest.fixture(scope="module")

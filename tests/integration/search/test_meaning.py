@@ -10,8 +10,8 @@ import pytest
 from benchmarks.relevance import COLLECTIONS, ndcg
 from pipelines.index.search.facets import Filters
 from pipelines.index.search.meaning.neighbours import NEIGHBOURS
-from tests.support.embeddings_server import HOLIDAY, MILEAGE, MODEL, PETROL, VACATION
 from tests.support.rig import OPERATOR
+from tests.support.services.embeddings_server import HOLIDAY, MILEAGE, MODEL, PETROL, VACATION
 
 pytestmark = pytest.mark.xdist_group("meaning")  # They share one index.
 

@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from pipelines.extract.extractor import Extractor
-from tests.support.cloud import OWNER
-from tests.support.google_accounts import ADMIN, drive_error
+from tests.support.sources.cloud import OWNER
+from tests.support.sources.google_accounts import ADMIN, drive_error
 
 FILES = 2000
 

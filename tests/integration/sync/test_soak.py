@@ -31,8 +31,8 @@ from tests.support.machines import (
     SmbMachine,
     WebMachine,
 )
-from tests.support.programs import find
 from tests.support.server import Reply, Server, cut_short, garbled, hang_up, trickle
+from tests.support.services.programs import find
 
 ROUNDS = int(os.environ.get("DOCFERRY_SOAK_ROUNDS", 16))
 SEED = int(os.environ.get("DOCFERRY_SOAK_SEED", 1))

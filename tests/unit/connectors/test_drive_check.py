@@ -3,10 +3,10 @@
 import pytest
 
 from connectors import Notice, SourceError
-from tests.support.drive_server import connect_with
-from tests.support.google_accounts import ADMIN, drive_error
 from tests.support.rig import connect
 from tests.support.server import Reply
+from tests.support.sources.drive_server import connect_with
+from tests.support.sources.google_accounts import ADMIN, drive_error
 
 ANN, OUTSIDER = "ann@example.com", "someone@example.org"
 

@@ -6,8 +6,8 @@ from connectors import FileRefused
 from connectors.contract import by_path, read
 from connectors.errors import CHANGED
 from connectors.google_drive.content import MEDIA_TYPES
-from tests.support.drive_server import connect_with
-from tests.support.google_accounts import ADMIN, drive_error
+from tests.support.sources.drive_server import connect_with
+from tests.support.sources.google_accounts import ADMIN, drive_error
 
 ANN, GUEST = "ann@example.com", "guest@example.org"
 TEXT, PDF = MEDIA_TYPES["txt"], MEDIA_TYPES["pdf"]

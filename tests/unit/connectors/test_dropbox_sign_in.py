@@ -6,9 +6,9 @@ import pytest
 
 from connectors import SourceError
 from connectors.dropbox import DropboxConnector, DropboxSettings
-from tests.support.dropbox_accounts import union
 from tests.support.rig import connect
 from tests.support.server import Reply
+from tests.support.sources.dropbox_accounts import union
 
 
 def error_of_a_scan(dropbox, **settings):

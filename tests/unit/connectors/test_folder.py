@@ -10,8 +10,8 @@ import pytest
 from connectors import FileRefused, SourceError
 from connectors.contract import by_path, read
 from tests.support.acl import needs_acls
-from tests.support.local_folder import LocalFolder
 from tests.support.rig import connect
+from tests.support.sources.local_folder import LocalFolder
 
 
 @contextmanager

@@ -9,10 +9,10 @@ import pytest
 from connectors import Checkpoint, Gone, Item
 from connectors.contract import by_path
 from tests.support.acl import needs_acls
-from tests.support.cloud import OWNER
-from tests.support.dropbox_server import PAPER
-from tests.support.google_accounts import ADMIN
 from tests.support.rig import connect
+from tests.support.sources.cloud import OWNER
+from tests.support.sources.dropbox_server import PAPER
+from tests.support.sources.google_accounts import ADMIN
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 STORED = json.loads(Path(__file__).with_name("stored_formats.json").read_text())

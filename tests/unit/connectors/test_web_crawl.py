@@ -16,7 +16,7 @@ from sync.model.rules import Rules
 from tests.support.memory_index import MemoryIndex
 from tests.support.rig import connect
 from tests.support.server import Reply, cut_short, hang_up
-from tests.support.web_servers import HTML, ScriptedSite, page, redirect, sitemap
+from tests.support.sources.web_servers import HTML, ScriptedSite, page, redirect, sitemap
 
 FORM = "<form action=/login><input type=hidden name=csrf value=42><input name=user><input type=password name=pass>"
 POLICY = "Everyone has thirty days of paid holiday in each year of their employment"

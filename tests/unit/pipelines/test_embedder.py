@@ -18,8 +18,8 @@ from pipelines.embed.query import UNRELATED_PASSAGES
 from pipelines.embed.server import endpoint
 from pipelines.embed.settings import SemanticSettings
 from pipelines.embed.vectors import from_bytes
-from tests.support.embeddings_server import HOLIDAY, KEY, MILEAGE, MODEL, VACATION, real_model
 from tests.support.server import Reply, garbled, hang_up
+from tests.support.services.embeddings_server import HOLIDAY, KEY, MILEAGE, MODEL, VACATION, real_model
 
 
 def embedder(**settings):

@@ -12,7 +12,7 @@ import pytest
 from pipelines.index.kibana import Kibana, KibanaSettings, saved_objects
 from pipelines.index.settings import ElasticsearchSettings
 from tests.conftest import CHECKOUT
-from tests.support.kibana_server import (
+from tests.support.services.kibana_server import (
     COPIED_TO_A_TAB,
     MOVED_TO_A_TAB,
     NO_SAMPLE_SIZE,

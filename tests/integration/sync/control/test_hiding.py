@@ -13,8 +13,8 @@ from pipelines.index.store.trash import Trash
 from sync.control import hiding
 from sync.progress import Progress
 from sync.rebuild.run import rebuild, rollback
-from tests.support.embeddings_server import HOLIDAY, VACATION
 from tests.support.server import hang_up
+from tests.support.services.embeddings_server import HOLIDAY, VACATION
 
 PAYROLL = b"<html><title>Salaries</title><meta name=author content=Quimby><h1>Bonuses</h1><p>Zanzibar earns most"
 SECRETS = ("Salaries", "Quimby", "Bonuses", "Zanzibar")

@@ -10,9 +10,9 @@ from sync.progress import Progress
 from sync.rebuild.run import rebuild
 from sync.store.lease import is_held
 from tests.support.crowd import check_that_each_person_finds_their_own_best_passage
-from tests.support.embeddings_server import HOLIDAY, MODEL, VACATION
 from tests.support.server import Reply, hang_up
 from tests.support.service import eventually
+from tests.support.services.embeddings_server import HOLIDAY, MODEL, VACATION
 
 ANN, BOB = "ann@example.com", "bob@example.com"
 LAPTOPS = "If your laptop is stolen, phone the helpdesk on extension 45."

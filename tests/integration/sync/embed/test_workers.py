@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from sync.errors import SyncError
-from tests.support.embeddings_server import HOLIDAY, VACATION
 from tests.support.files import needs
-from tests.support.redis_server import redis_server
 from tests.support.service import RunningCommand, eventually
+from tests.support.services.embeddings_server import HOLIDAY, VACATION
+from tests.support.services.redis_server import redis_server
 
 pytestmark = needs("redis-server")
 

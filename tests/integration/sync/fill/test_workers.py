@@ -23,9 +23,9 @@ from sync.request import JobRequest
 from sync.store.lease import Lease
 from sync.workers import Batch, WorkersUnavailable
 from tests.support.files import needs
-from tests.support.redis_server import redis_server
 from tests.support.server import Reply
 from tests.support.service import RunningCommand, eventually
+from tests.support.services.redis_server import redis_server
 
 pytestmark = needs("redis-server")
 

@@ -1,0 +1,1 @@
+"""The other servers and programs that docferry talks to in the tests."""
