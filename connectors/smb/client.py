@@ -4,11 +4,13 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import stamina
 from smbclient import SMBDirEntryInformation, scandir
 from smbclient._io import SMBFileTransaction, SMBRawIO  # Its own example for security descriptors uses these.
 from smbclient._pool import get_smb_tree
+from smbprotocol.connection import Connection
 from smbprotocol.exceptions import NtStatus, SMBAuthenticationError, SMBException, SMBOSError, SMBResponseException
 from smbprotocol.open import CreateOptions, InfoType, SMB2QueryInfoRequest, SMB2QueryInfoResponse
 from smbprotocol.open import FilePipePrinterAccessMask as Rights
@@ -48,11 +50,12 @@ class Refused(Exception):
 
 
 class _Connections(dict[str, Any]):
-    """A `connection_cache` for smbclient, which would otherwise wait 20 minutes for an answer, and follow links."""
+    """A `connection_cache` for smbclient that is never without a live connection, so that smbclient makes none."""
 
-    def __setitem__(self, server: str, connection: Any) -> None:
-        connection.receive = partial(connection.receive, timeout=TIMEOUT, resolve_symlinks=False)
-        super().__setitem__(server, connection)
+    def get(self, address: str, _default: Any = None, /) -> Any:
+        if address not in self or not self[address].transport.connected:
+            self[address] = _new_connection(address)
+        return self[address]
 
     def close(self) -> None:
         while self:
@@ -111,7 +114,7 @@ class Client:
         with suppress(IndexError):
             connections = self._idle.pop()
         login = {"username": settings.username, "password": settings.password.get_secret_value()}
-        options = login | {"port": settings.port, "connection_timeout": TIMEOUT, "connection_cache": connections}
+        options = login | {"port": settings.port, "connection_cache": connections}
         try:
             self._connect(options)
             yield options
@@ -141,6 +144,16 @@ class Client:
             return Refused(status)
         cause = getattr(error.__cause__, "strerror", None) or error
         return Interrupted(f"Cannot reach {self.name} ({cause}). Check `server`, `port` and the network.")
+
+
+def _new_connection(address: str) -> Any:
+    server, _, port = address.rpartition(":")
+    # smbclient gives all its connections one client GUID. Samba then moves them into one process, and some hang.
+    connection = Connection(uuid4(), server, int(port))
+    # By default it would wait 20 minutes for an answer, and follow links.
+    connection.receive = partial(connection.receive, timeout=TIMEOUT, resolve_symlinks=False)
+    connection.connect(timeout=TIMEOUT)
+    return connection
 
 
 def _descriptor(file: Any) -> bytes:

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from contextlib import ExitStack, closing
 
 import pytest
 import smbclient
@@ -244,6 +245,19 @@ def test_a_connection_that_the_server_has_dropped_is_made_again(share, samba):
     samba.drop_connections()
 
     assert list(connector.scan()) == before
+
+
+def test_connections_are_not_taken_for_channels_of_one_client(share, samba):
+    """Samba moves a client's channels into one process, and now and then one of them hangs on the way."""
+    share.write("/a.txt", b"alpha")
+    connector, before = connect(share), samba.serving_processes()
+    locator = by_path(connector.scan())["/a.txt"].locator
+
+    with ExitStack() as downloads:
+        for _ in range(3):
+            assert next(downloads.enter_context(closing(connector.read(locator)))) == b"alpha"
+
+        assert len(samba.serving_processes() - before) >= 3
 
 
 def test_a_reader_downloads_the_original_and_is_shown_its_network_path(rig, share, with_oidc):

@@ -69,11 +69,20 @@ class FileServer:
         cache = self._connections.setdefault(user, {})
         return {"username": user, "password": PASSWORD, "port": self.port, "connection_cache": cache}
 
-    def drop_connections(self):
-        self.close()
+    def serving_processes(self):
+        """One for each client that is connected."""
+        serving = set()
         for child in psutil.Process(self._process.pid).children():
             with suppress(psutil.NoSuchProcess):
-                child.kill() if child.name().startswith("smbd") and "-" not in child.name() else None
+                if child.name().startswith("smbd") and "-" not in child.name():
+                    serving.add(child)
+        return serving
+
+    def drop_connections(self):
+        self.close()
+        for process in self.serving_processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
     def close(self):
         for cache in self._connections.values():
