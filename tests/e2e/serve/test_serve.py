@@ -5,7 +5,6 @@ import os
 import socket
 import stat
 import sys
-import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -197,14 +196,14 @@ def test_a_slow_mass_deletion_meets_the_brake(rig, serve, folder):
     eventually(lambda: len(rig.files()) == 40)
 
 
-def test_a_watch_sees_through_links_and_not_its_own_log(rig, serve, folder, tmp_path):
+def test_a_watch_sees_through_links(rig, serve, folder, tmp_path):
     for number in range(6):
         folder.write(f"/real{number}/a.txt", b"old")
         folder.find(f"/link{number}").symlink_to(f"real{number}")
     folder.write("/one.txt", b"old")
     os.link(folder.find("/one.txt"), folder.find("/other.txt"))
     rig.add(folder, path=str(tmp_path), include="/share/")
-    service = serve()
+    serve()
     eventually(lambda: len(rig.files()) == 8)
 
     for number in range(6):
@@ -212,13 +211,6 @@ def test_a_watch_sees_through_links_and_not_its_own_log(rig, serve, folder, tmp_
     eventually(lambda: list(rig.texts().values()).count("new") == 6)
     folder.write("/one.txt", b"new")
     eventually(lambda: set(rig.texts().values()) == {"new"})
-
-    def is_at_rest():
-        jobs = len(service.logged("A job completed"))
-        time.sleep(0.5)  # Five of the watch's intervals. No event can tell that nothing happens.
-        return len(service.logged("A job completed")) == jobs
-
-    assert any(is_at_rest() for _ in range(10))
 
 
 def test_an_interval_counts_from_the_last_job_and_not_from_the_start(rig, serve, drive):

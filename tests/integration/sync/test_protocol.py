@@ -33,7 +33,7 @@ class Pages:
     def read(self, locator):
         self.at_once.add(thread := threading.get_ident())
         self.most = max(self.most, len(self.at_once))
-        time.sleep(0.01)
+        time.sleep(0.01)  # A slow source, on which reads would overlap.
         self.at_once.discard(thread)
         yield self.texts.get(locator, "other").encode()
 

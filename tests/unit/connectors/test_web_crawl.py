@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -380,14 +381,14 @@ def test_pages_with_the_same_validators_keep_their_own_text(site, crawler):
     assert b"two" in crawler.bytes["/b"]
 
 
-def test_it_is_polite(site, crawler):
+def test_it_asks_for_two_pages_at_a_time_at_most(site, crawler):
     at_once, most, lock = [], [0], threading.Lock()
 
     def slow(request):
         with lock:
             at_once.append(request)
             most[0] = max(most[0], len(at_once))
-        time.sleep(0.02)
+        time.sleep(0.02)  # A slow site, on which requests would overlap.
         at_once.remove(request)
         return page(request.path)
 
@@ -395,10 +396,16 @@ def test_it_is_polite(site, crawler):
     crawler.run()
     assert most[0] <= 2
 
-    site.pages["/robots.txt"] = Reply(200, b"User-agent: *\nCrawl-delay: 0.05")
-    began = time.monotonic()
+
+def test_it_waits_for_the_crawl_delay_before_each_page(site, crawler, monkeypatch):
+    waits = []
+    monkeypatch.setattr("connectors.web.site.time", SimpleNamespace(sleep=waits.append, monotonic=lambda: sum(waits)))
+    site.pages = {"/": page("home", *"abcdefgh"), **{f"/{name}": page(name) for name in "abcdefgh"}}
+    site.pages["/robots.txt"] = Reply(200, b"User-agent: *\nCrawl-delay: 5")
+
     crawler.run()
-    assert time.monotonic() - began >= 9 * 0.05
+
+    assert waits[-9:] == [5] * 9
 
 
 def test_a_paused_crawl_downloads_nothing_but_deletes_and_closes(site, crawled):
