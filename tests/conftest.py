@@ -7,11 +7,12 @@ import socket
 import tempfile
 import threading
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 import stamina
+from cryptography.hazmat.primitives import serialization
 
 from connectors import deadlines
 from docferry.cli import GC_THRESHOLD
@@ -36,8 +37,15 @@ from tests.support.sources.web_servers import ScriptedSite
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
 RAM_DISK, MIN_RAM_DISK_ROOM = Path("/dev/shm"), 3_000_000_000
-# The optimising compiler takes more processor time than it gives back in the few minutes that these servers live.
+# The optimising compiler takes more processor time than it gives back in a server that has little to do.
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseTransparentHugePages"]
+SHARED_NODE_JVM = [
+    # With every core busy, threads that work side by side only add to the tests' time.
+    *("-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
+    # This node has enough to do for the optimising compiler to pay, if that inlines less than it would.
+    *("-XX:FreqInlineSize=120", "-XX:MaxInlineLevel=6", "-XX:InlineSmallCode=800"),
+    *("-Xms1g", "-XX:+UseTransparentHugePages", "-XX:-StackTraceInThrowable", "-Dio.netty.noUnsafe=false"),
+]
 # Only back-offs and poll intervals belong here. A timeout that a busy machine could meet is for one test to set.
 SHORT_WAITS = {
     "connectors.folder.watching.QUIET_MS": 20,
@@ -66,6 +74,8 @@ def pytest_configure(config):
     os.environ.update(
         AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull
     )
+    # Loading a key checks its primes, and each of some thousand connectors loads the same one.
+    serialization.load_pem_private_key = cache(serialization.load_pem_private_key)
     deadlines.install()
     gc.set_threshold(GC_THRESHOLD)
     # The Elasticsearch client would trace each request, for nobody.
@@ -73,11 +83,7 @@ def pytest_configure(config):
     fork_server.limits["docferry.local.search_node.JAVA_OPTIONS"] = [*search_node.JAVA_OPTIONS, *QUICK_JVM]
     fork_server.limits["docferry.local.tika_server.JVM_OPTIONS"] = tika_server.JVM_OPTIONS
     tika_server.JVM_OPTIONS += QUICK_JVM
-    # With every core busy, a collector that works beside the tests only adds to their time.
-    search_node.JAVA_OPTIONS[:] = [
-        *(one for one in search_node.JAVA_OPTIONS if "G1" not in one),
-        *("-XX:+UseSerialGC", "-Xms1g", "-XX:-StackTraceInThrowable", "-Dio.netty.noUnsafe=false", *QUICK_JVM),
-    ]
+    search_node.JAVA_OPTIONS[:] = [*(one for one in search_node.JAVA_OPTIONS if "G1" not in one), *SHARED_NODE_JVM]
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.
     if not hasattr(config, "workerinput") and not all(local.addresses().values()):

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from tests.support.rig import OPERATOR
@@ -20,10 +22,11 @@ def serve(rig, tmp_path):
 
 @pytest.fixture
 def get(rig):
-    """Ask for a path, as a person or else as the operator."""
+    """Ask for a path, as a person or else as the operator. Each keeps their browser until the configuration changes."""
+    browser = cache(lambda email, _config: rig.browser(email))
 
     def get(path, email=None, **parameters):
-        return rig.browser(email).get(path, query_string=parameters, headers={} if email else OPERATOR)
+        return browser(email, repr(rig.config)).get(path, query_string=parameters, headers={} if email else OPERATOR)
 
     return get
 

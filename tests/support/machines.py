@@ -5,7 +5,6 @@ import tempfile
 import threading
 import uuid
 from contextlib import ExitStack, closing
-from functools import cache
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -14,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from docferry.app.access import AccessResolver
 from docferry.app.users import User
 from docferry.config import load_config
-from docferry.wiring import open_catalog
+from docferry.wiring import Sources
 from pipelines.index.schema.readers import reader_filter
 from sync.job import run_job
 from sync.progress import Progress
@@ -119,17 +118,24 @@ class Machine(RuleBasedStateMachine):
     def may_read(self, email, path):
         return email in self.source.readers(path)
 
-    @rule(then_change_nothing=st.booleans())
-    def sync(self, then_change_nothing=False):
+    @rule(then_change_nothing=st.booleans(), after_a_restart=st.booleans())
+    def sync(self, then_change_nothing=False, after_a_restart=True):
+        """Without a restart the last job's connector is used again, as it is by `serve`."""
+        if after_a_restart:
+            self.sources = Sources(load_config(self.rig.config_file), ["files"])
         self.run_a_job()
         self.compare()
         if then_change_nothing:
             before = self.rig.write_count
-            self.rig.sync(full=True)
+            self.complete_a_job(full=True)
             assert self.rig.write_count == before
 
     def run_a_job(self):
-        self.rig.sync()
+        self.complete_a_job()
+
+    def complete_a_job(self, **request):
+        report = run_job(self.sources.open("files"), JobRequest(allow_deletes=True, **request), Progress())
+        assert report.completed, report.error
 
     def compare(self):
         expected = {path: text for path, text in self.model.items() if self.is_shown(path)}
@@ -137,8 +143,7 @@ class Machine(RuleBasedStateMachine):
         assert {path: text for path, text in documents.items() if self.is_modelled(path, text)} == {
             path: text for path, text in expected.items() if self.is_modelled(path, text)
         }
-        config = load_config(self.rig.config_file)
-        resolver = AccessResolver(config, cache(lambda: open_catalog(config)))
+        resolver = AccessResolver(self.sources.config, self.sources.interactive_catalog)
         for email in PEOPLE:
             principals = resolver.resolve(User(email)).viewer.principals
             hits = self.rig.request("POST", "/{}-files/_search?size=1000", {"query": reader_filter(principals)})
@@ -177,11 +182,10 @@ class WatchedFolderMachine(FolderMachine):
     watch = None
 
     def run_a_job(self):
-        source = self.rig.source()
         if not self.watch:
-            self.watch = self.cleanup.enter_context(closing(source.connector.watch(threading.Event())))
+            self.watch = self.cleanup.enter_context(closing(self.sources.connectors["files"].watch(threading.Event())))
             assert next(self.watch) is None
-            self.rig.sync()
+            self.complete_a_job()
             return
         # Events come in order, so once this one has, all before it have.
         last, hints = uuid.uuid4().hex, set()
@@ -189,12 +193,12 @@ class WatchedFolderMachine(FolderMachine):
         self.source.delete(f"/{last}")
         while last not in hints:
             hints |= next(self.watch)
-        assert run_job(source, JobRequest(allow_deletes=True, hints=frozenset(hints)), Progress()).completed
+        self.complete_a_job(hints=frozenset(hints))
 
-    @rule()
-    def sync(self, then_change_nothing=False):
+    @rule(after_a_restart=st.booleans())
+    def sync(self, after_a_restart=True):
         """A scan may still write: a watch does not tell of a folder's own time."""
-        super().sync()
+        super().sync(after_a_restart=after_a_restart)
 
 
 class CloudMachine(Machine):

@@ -201,7 +201,7 @@ class Rig:
     def write_count(self):
         """How often the node has been asked to write or delete anything but a state record."""
         counts = self.request("GET", "/{}.*,-{}.state/_stats/indexing")["_all"]["primaries"]["indexing"]
-        return counts["index_total"] + counts["index_failed"] + counts["delete_total"]
+        return sum(counts[kind] for kind in ("index_total", "index_failed", "noop_update_total", "delete_total"))
 
     @property
     def writes(self):

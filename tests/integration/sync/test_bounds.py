@@ -24,7 +24,9 @@ def test_large_logs_are_cut_or_skipped_in_little_memory(rig, folder):
             sparse.truncate(500 * MEGABYTE)
         folder.write(f"/large {number}.log", f"line of log {number:02}\n".encode() * (30 * MEGABYTE // 15))
     rig.add(folder)
-    rig.config["elasticsearch"]["analyzer"] = "standard"  # It spares the node most of its work on 40 MB of text.
+    # These spare the node most of its work on 40 MB of text.
+    rig.config["elasticsearch"]["analyzer"] = "standard"
+    rig.request("PUT", "/_ingest/pipeline/{}", {"processors": []})
 
     job = [sys.executable, "-m", "docferry", "sync", "-c", rig.config_file]
     printed = subprocess.check_output([sys.executable, "-c", PEAK_OF, *job])

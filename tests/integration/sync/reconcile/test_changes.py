@@ -51,6 +51,15 @@ def test_when_nothing_changed_nothing_is_downloaded_or_written(rig, synced, full
     assert report.downloaded == 0
 
 
+def test_a_deletion_and_a_move_each_raise_the_count_of_writes(rig, synced):
+    """Other tests rely on that count to show that nothing was written."""
+    for change in (lambda: synced.delete("/plans/a.txt"), lambda: synced.move("/top.txt", "/renamed.txt")):
+        before = rig.write_count
+        change()
+        rig.sync()
+        assert rig.write_count > before
+
+
 @pytest.mark.parametrize("full", [False, True])
 def test_adds_edits_moves_and_deletions_arrive_together(rig, synced, full):
     synced.write("/new/fresh.txt", b"fresh")
