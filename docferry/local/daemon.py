@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from random import SystemRandom
 
 import psutil
 
@@ -15,6 +16,8 @@ from docferry.errors import ServiceError
 from docferry.local.account import Account
 
 HOST = "127.0.0.1"
+# Below the ports that the kernel hands out, of which any connection could take one in the seconds that Java starts.
+PORTS = range(20_000, 30_000)
 START_TIMEOUT = 180
 STOP_TIMEOUT = 30
 
@@ -38,9 +41,8 @@ class Daemon:
 
     def choose_port(self) -> int:
         """The port that it had before if that is free, so that its address lasts, or else any free port."""
-        with suppress(OSError):
-            return free_port(int(self._read().get("port", 0)))
-        return free_port()
+        last = int(self._read().get("port", 0))
+        return last if last and _is_free(last) else free_port()
 
     def start(self, command: Sequence[str | Path], port: int, folder: Path, account: Account, **variables: str) -> None:
         # The server gets a fresh environment, since ours holds the sources' secrets.
@@ -101,9 +103,18 @@ class Daemon:
         return None
 
 
-def free_port(preferred: int = 0) -> int:
-    with socket.create_server((HOST, preferred)) as probe:
-        return int(probe.getsockname()[1])
+def free_port() -> int:
+    """A port on which nothing listens, for a server that is about to start."""
+    for port in SystemRandom().sample(PORTS, len(PORTS)):
+        if _is_free(port):
+            return port
+    raise ServiceError(f"Cannot listen on {HOST}, on any port from {PORTS[0]} to {PORTS[-1]}.")
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server((HOST, port)):
+        return True
+    return False
 
 
 def _command_line(process: psutil.Process) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from docferry.local.account import Account
-from docferry.local.daemon import HOST, free_port
+from docferry.local.daemon import HOST
 from docferry.local.packages import CondaPackage, MavenPackage, installing
 from docferry.local.service import LOG_TO_CONSOLE, Service, responds
 
@@ -69,7 +69,7 @@ class SearchNode(Service):
             "discovery.type": "single-node",
             "network.host": HOST,
             "http.port": port,
-            "transport.port": free_port(),
+            "transport.port": 0,  # Any, since there is no other node.
             "path.data": str(data),
             "path.logs": str(run_dir / "logs"),
             "path.repo": [str(self.home.snapshots)],

@@ -94,7 +94,7 @@ class ElasticsearchNode:
             "discovery.type": "single-node",
             "network.host": HOST,
             "http.port": port,
-            "transport.port": free_port(),
+            "transport.port": 0,
             "cluster.routing.allocation.disk.threshold_enabled": False,
             "xpack.security.enabled": True,
             "xpack.security.http.ssl": {"enabled": True, "key": "node.key", "certificate": "node.pem"},

@@ -2,13 +2,14 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 
 import pytest
 
 from docferry.errors import ServiceError
-from docferry.local.daemon import Daemon
+from docferry.local.daemon import HOST, Daemon, free_port
 from docferry.local.manager import LocalServices
 from docferry.local.tika_server import TIKA
 from tests.support.server import Reply, Server
@@ -34,6 +35,27 @@ def test_a_server_that_an_earlier_release_started_is_found_and_stopped(tmp_path,
 
         assert local.addresses()[key] is None
         assert server.poll() is not None
+
+
+def test_a_new_port_is_not_one_that_the_kernel_could_give_to_a_connection(tmp_path):
+    """By default Linux gives out those from 32768, and other systems those from 49152."""
+    assert max(Daemon("server", tmp_path / "new").choose_port() for _ in range(20)) < 32_768
+
+
+def test_a_server_keeps_its_port_unless_another_has_taken_it(tmp_path):
+    daemon, port = Daemon("server", tmp_path / "old"), free_port()
+    (tmp_path / "old.json").write_text(json.dumps({"pid": 0, "folder": str(tmp_path), "port": port}))
+
+    assert daemon.choose_port() == port
+    with socket.create_server((HOST, port)):
+        assert daemon.choose_port() != port
+
+
+def test_having_no_free_port_is_a_clear_error(monkeypatch):
+    with socket.create_server((HOST, 0)) as taken:
+        monkeypatch.setattr("docferry.local.daemon.PORTS", [taken.getsockname()[1]])
+        with pytest.raises(ServiceError, match="Cannot listen on"):
+            free_port()
 
 
 @pytest.mark.parametrize(
