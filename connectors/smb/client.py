@@ -50,11 +50,18 @@ class Refused(Exception):
 
 
 class _Connections(dict[str, Any]):
-    """A `connection_cache` for smbclient that is never without a live connection, so that smbclient makes none."""
+    """A `connection_cache` for smbclient, which would otherwise wait 20 minutes for an answer, and follow links."""
+
+    def __setitem__(self, address: str, connection: Any) -> None:
+        connection.receive = partial(connection.receive, timeout=TIMEOUT, resolve_symlinks=False)
+        super().__setitem__(address, connection)
 
     def get(self, address: str, _default: Any = None, /) -> Any:
+        # smbclient would give all connections one client GUID. Samba then moves them into one process, and some hang.
         if address not in self or not self[address].transport.connected:
-            self[address] = _new_connection(address)
+            server, _, port = address.rpartition(":")
+            (connection := Connection(uuid4(), server, int(port))).connect(timeout=TIMEOUT)
+            self[address] = connection
         return self[address]
 
     def close(self) -> None:
@@ -114,7 +121,7 @@ class Client:
         with suppress(IndexError):
             connections = self._idle.pop()
         login = {"username": settings.username, "password": settings.password.get_secret_value()}
-        options = login | {"port": settings.port, "connection_cache": connections}
+        options = login | {"port": settings.port, "connection_timeout": TIMEOUT, "connection_cache": connections}
         try:
             self._connect(options)
             yield options
@@ -144,16 +151,6 @@ class Client:
             return Refused(status)
         cause = getattr(error.__cause__, "strerror", None) or error
         return Interrupted(f"Cannot reach {self.name} ({cause}). Check `server`, `port` and the network.")
-
-
-def _new_connection(address: str) -> Any:
-    server, _, port = address.rpartition(":")
-    # smbclient gives all its connections one client GUID. Samba then moves them into one process, and some hang.
-    connection = Connection(uuid4(), server, int(port))
-    # By default it would wait 20 minutes for an answer, and follow links.
-    connection.receive = partial(connection.receive, timeout=TIMEOUT, resolve_symlinks=False)
-    connection.connect(timeout=TIMEOUT)
-    return connection
 
 
 def _descriptor(file: Any) -> bytes:
