@@ -16,7 +16,7 @@ from docferry.errors import ServiceError
 from docferry.local.account import Account
 
 HOST = "127.0.0.1"
-# Below the ports that the kernel hands out, of which any connection could take one in the seconds that Java starts.
+# Below the ephemeral range, where an outgoing connection could take the port before Java listens on it.
 PORTS = range(20_000, 30_000)
 START_TIMEOUT = 180
 STOP_TIMEOUT = 30
@@ -41,8 +41,10 @@ class Daemon:
 
     def choose_port(self) -> int:
         """The port that it had before if that is free, so that its address lasts, or else any free port."""
-        last = int(self._read().get("port", 0))
-        return last if last and _is_free(last) else free_port()
+        if last := int(self._read().get("port", 0)):
+            with suppress(OSError), socket.create_server((HOST, last)):
+                return last
+        return free_port()
 
     def start(self, command: Sequence[str | Path], port: int, folder: Path, account: Account, **variables: str) -> None:
         # The server gets a fresh environment, since ours holds the sources' secrets.
@@ -106,15 +108,15 @@ class Daemon:
 def free_port() -> int:
     """A port on which nothing listens, for a server that is about to start."""
     for port in SystemRandom().sample(PORTS, len(PORTS)):
-        if _is_free(port):
-            return port
-    raise ServiceError(f"Cannot listen on {HOST}, on any port from {PORTS[0]} to {PORTS[-1]}.")
-
-
-def _is_free(port: int) -> bool:
-    with suppress(OSError), socket.create_server((HOST, port)):
-        return True
-    return False
+        try:
+            with socket.create_server((HOST, port)):
+                return port
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+    raise ServiceError(
+        f"Cannot listen on {HOST}, on any port from {PORTS[0]} to {PORTS[-1]} ({cause}). "
+        "Check that the loopback interface is up, and that this account may listen on it."
+    )
 
 
 def _command_line(process: psutil.Process) -> list[str]:

@@ -2,13 +2,14 @@ from functools import cache
 
 import pytest
 
+from docferry.local.daemon import free_port
 from tests.support.rig import OPERATOR
-from tests.support.service import NEVER, Service, quiet_port
+from tests.support.service import NEVER, Service
 
 
 @pytest.fixture
 def serve(rig, tmp_path):
-    rig.config |= {"serve": {"port": quiet_port(), "token": "the-token"}, "schedule": NEVER}
+    rig.config |= {"serve": {"port": free_port(), "token": "the-token"}, "schedule": NEVER}
     started = []
 
     def start(**options):

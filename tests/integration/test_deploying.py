@@ -10,8 +10,9 @@ import pytest
 import requests
 import yaml
 
+from docferry.local.daemon import free_port
 from tests.conftest import CHECKOUT
-from tests.support.service import RunningCommand, eventually, quiet_port
+from tests.support.service import RunningCommand, eventually
 from tests.support.services.apart import environment_with
 
 UNIT = (CHECKOUT / "deploy/docferry.service").read_text()
@@ -79,7 +80,7 @@ def test_the_manifests_fit_kubernetes_schemas_and_broken_ones_do_not(tmp_path):
 @pytest.mark.parametrize("platform", ["systemd", "kubernetes"])
 def test_the_command_serves_the_manifests_configuration_and_passes_its_probes(platform, rig, tmp_path):
     """Only paths and addresses are changed. The secret has the keys that the manual has the operator create."""
-    container, port = container_of("docferry"), quiet_port()
+    container, port = container_of("docferry"), free_port()
     if platform == "systemd":
         arguments = re.search(r"(?m)^ExecStart=(.*)", UNIT)[1].split()[1:]
         env = dict(pair.split("=") for line in re.findall(r"(?m)^Environment=(.*)", UNIT) for pair in line.split())

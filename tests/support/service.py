@@ -2,8 +2,6 @@
 
 import json
 import os
-import random
-import socket
 import time
 from contextlib import suppress
 
@@ -13,14 +11,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support import fork_server
 
 NEVER = {"incremental": "100d", "full": "100d"}
-
-
-def quiet_port():
-    """A free port below those that the system hands out, so that no connection takes it before the service does."""
-    while True:
-        with suppress(OSError), socket.socket() as probe:
-            probe.bind(("127.0.0.1", random.SystemRandom().randrange(20_000, 32_000)))
-            return probe.getsockname()[1]
 
 
 def eventually(condition):

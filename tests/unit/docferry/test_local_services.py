@@ -54,7 +54,7 @@ def test_a_server_keeps_its_port_unless_another_has_taken_it(tmp_path):
 def test_having_no_free_port_is_a_clear_error(monkeypatch):
     with socket.create_server((HOST, 0)) as taken:
         monkeypatch.setattr("docferry.local.daemon.PORTS", [taken.getsockname()[1]])
-        with pytest.raises(ServiceError, match="Cannot listen on"):
+        with pytest.raises(ServiceError, match=r"Cannot listen on .*already in use"):
             free_port()
 
 
