@@ -104,13 +104,8 @@ def _dump(rig):
 def record(commit, target):
     with tempfile.TemporaryDirectory() as folder:
         release = Path(folder)
-        subprocess.run(
-            ["tar", "-x"],
-            input=subprocess.check_output(["git", "archive", commit]),
-            cwd=release,
-            forked=False,
-            check=True,
-        )
+        archive = subprocess.check_output(["git", "archive", commit])
+        subprocess.run(["tar", "-x"], input=archive, cwd=release, check=True)
         with (
             closing(Rig(LocalServices(), release, proxies=["tika"])) as rig,
             closing(DriveServer(release)) as drive,
