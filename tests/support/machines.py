@@ -5,6 +5,7 @@ import tempfile
 import threading
 import uuid
 from contextlib import ExitStack, closing
+from itertools import count
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -70,7 +71,7 @@ class Machine(RuleBasedStateMachine):
 
     @initialize(has_rules=st.booleans())
     def start(self, has_rules):
-        self.has_rules = has_rules
+        self.has_rules, self.job_numbers = has_rules, count()
         self.rig.add(self.source, exclude=["skip", "**/a/b"] if has_rules else [], **self.options())
         for top in self.tops:
             for path in ("a", "b", "b/a"):
@@ -118,16 +119,16 @@ class Machine(RuleBasedStateMachine):
     def may_read(self, email, path):
         return email in self.source.readers(path)
 
-    @rule(then_change_nothing=st.booleans(), after_a_restart=st.booleans())
-    def sync(self, then_change_nothing=False, after_a_restart=True):
-        """Without a restart the last job's connector is used again, as it is by `serve`."""
-        if after_a_restart:
+    @rule(then_change_nothing=st.booleans())
+    def sync(self, then_change_nothing=False):
+        """Every other job has a new connector, as under `sync`. The rest have the last job's, as under `serve`."""
+        if next(self.job_numbers) % 2 == 0:
             self.sources = Sources(load_config(self.rig.config_file), ["files"])
         self.run_a_job()
         self.compare()
         if then_change_nothing:
             before = self.rig.write_count
-            self.complete_a_job(full=True)
+            self.rig.sync(full=True)
             assert self.rig.write_count == before
 
     def run_a_job(self):
@@ -143,7 +144,7 @@ class Machine(RuleBasedStateMachine):
         assert {path: text for path, text in documents.items() if self.is_modelled(path, text)} == {
             path: text for path, text in expected.items() if self.is_modelled(path, text)
         }
-        resolver = AccessResolver(self.sources.config, self.sources.interactive_catalog)
+        resolver = AccessResolver(self.sources.config, self.sources.catalog)
         for email in PEOPLE:
             principals = resolver.resolve(User(email)).viewer.principals
             hits = self.rig.request("POST", "/{}-files/_search?size=1000", {"query": reader_filter(principals)})
@@ -195,10 +196,10 @@ class WatchedFolderMachine(FolderMachine):
             hints |= next(self.watch)
         self.complete_a_job(hints=frozenset(hints))
 
-    @rule(after_a_restart=st.booleans())
-    def sync(self, after_a_restart=True):
+    @rule()
+    def sync(self, then_change_nothing=False):
         """A scan may still write: a watch does not tell of a folder's own time."""
-        super().sync(after_a_restart=after_a_restart)
+        super().sync()
 
 
 class CloudMachine(Machine):

@@ -408,6 +408,16 @@ def test_it_waits_for_the_crawl_delay_before_each_page(site, crawler, monkeypatc
     assert waits[-9:] == [5] * 9
 
 
+def test_while_one_thread_waits_out_the_delay_no_other_can_begin_to(site, monkeypatch):
+    adapter, is_alone = connect(site, delay=5)._site._adapters[site.url], []
+    clock = SimpleNamespace(sleep=lambda _: is_alone.append(adapter._starting.locked()), monotonic=lambda: 0)
+    monkeypatch.setattr("connectors.web.site.time", clock)
+
+    adapter.wait_for_turn()
+
+    assert is_alone == [True]
+
+
 def test_a_paused_crawl_downloads_nothing_but_deletes_and_closes(site, crawled):
     site.pages |= {"/": page("edited", "new"), "/new": page("new"), "/a": Reply(404), "/b": Reply(403)}
 
