@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import socket
+import sys
 import tempfile
 import threading
 from contextlib import closing
@@ -37,14 +38,17 @@ from tests.support.sources.web_servers import ScriptedSite
 CHECKOUT = Path(__file__).parent.parent
 CACHE = CHECKOUT / ".cache"
 RAM_DISK, MIN_RAM_DISK_ROOM = Path("/dev/shm"), 3_000_000_000
-# The optimising compiler takes more processor time than it gives back in a server that has little to do.
-QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseTransparentHugePages"]
+HUGE_PAGES = ["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []
+# For Tika, and a node that one test starts. They have too little to do for the optimising compiler to pay.
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", *HUGE_PAGES]
 SHARED_NODE_JVM = [
     # With every core busy, threads that work side by side only add to the tests' time.
     *("-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
     # This node has enough to do for the optimising compiler to pay, if that inlines less than it would.
     *("-XX:FreqInlineSize=120", "-XX:MaxInlineLevel=6", "-XX:InlineSmallCode=800"),
-    *("-Xms1g", "-XX:+UseTransparentHugePages", "-XX:-StackTraceInThrowable", "-Dio.netty.noUnsafe=false"),
+    # Stack traces and Netty's safe buffers are paid for in very many requests. Remove the first to debug the node.
+    *("-XX:-StackTraceInThrowable", "-Dio.netty.noUnsafe=false"),
+    *("-Xms1g", *HUGE_PAGES),
 ]
 # Only back-offs and poll intervals belong here. A timeout that a busy machine could meet is for one test to set.
 SHORT_WAITS = {
@@ -80,9 +84,9 @@ def pytest_configure(config):
     gc.set_threshold(GC_THRESHOLD)
     # The Elasticsearch client would trace each request, for nobody.
     os.environ["OTEL_PYTHON_INSTRUMENTATION_ELASTICSEARCH_ENABLED"] = "false"
+    tika_server.JVM_OPTIONS += QUICK_JVM
     fork_server.limits["docferry.local.search_node.JAVA_OPTIONS"] = [*search_node.JAVA_OPTIONS, *QUICK_JVM]
     fork_server.limits["docferry.local.tika_server.JVM_OPTIONS"] = tika_server.JVM_OPTIONS
-    tika_server.JVM_OPTIONS += QUICK_JVM
     search_node.JAVA_OPTIONS[:] = [*(one for one in search_node.JAVA_OPTIONS if "G1" not in one), *SHARED_NODE_JVM]
     local = LocalServices()
     # Parallel workers share the services, so it is for their controller to stop them.

@@ -4,7 +4,7 @@ import json
 
 from google.auth import jwt
 
-from tests.support.keys import APP_CERTIFICATE, APP_PEM
+from tests.support.keys import CERTIFICATE, PEM
 from tests.support.server import Reply
 from tests.support.sources.cloud import OWNER
 
@@ -34,7 +34,7 @@ class Accounts:
         return {"type": "google_drive", "endpoint": self.url, "credentials_file": str(self.credentials_file)}
 
     def use_service_account(self, address=OWNER):
-        self._save_credentials("service_account", client_email=address, private_key=APP_PEM)
+        self._save_credentials("service_account", client_email=address, private_key=PEM)
 
     def use_authorized_user(self, refresh_token="drive-refresh-secret"):
         self._save_credentials("authorized_user", client_id="id", client_secret="secret", refresh_token=refresh_token)
@@ -45,7 +45,7 @@ class Accounts:
     def token(self, form):
         subject, scopes = None, "drive.readonly"
         if "assertion" in form:
-            claims = jwt.decode(form["assertion"], certs=APP_CERTIFICATE)
+            claims = jwt.decode(form["assertion"], certs=CERTIFICATE)
             subject, scopes = claims.get("sub"), claims["scope"]
         assert all(scope.endswith(".readonly") for scope in scopes.split())
         is_inactive = subject and self.users.get(subject, {"suspended": True}).get("suspended")

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote, urlencode
 
 import jwt
 
-from tests.support.keys import APP_CERTIFICATE, APP_KEY, APP_PEM
+from tests.support.keys import CERTIFICATE, PEM, RSA
 from tests.support.server import Reply, Request, Server
 from tests.support.sources.microsoft_tenant import HOST, TENANT, Tenant, object_id
 
@@ -53,7 +53,7 @@ class GraphServer(Tenant):
     def __init__(self, folder):
         super().__init__()
         self.certificate_file = folder / "app.pem"
-        self.certificate_file.write_text(APP_PEM + APP_CERTIFICATE)
+        self.certificate_file.write_text(PEM + CERTIFICATE)
         self.download_host = DownloadHost()
         self.roles = {"Sites.FullControl.All", "User.Read.All", "GroupMember.Read.All"}
         self.units = 0
@@ -124,7 +124,7 @@ class GraphServer(Tenant):
         if assertion := form.get("client_assertion"):
             jwt.decode(
                 assertion,
-                APP_KEY.public_key(),
+                RSA.public_key(),
                 ["RS256", "PS256"],
                 options={"verify_aud": False, "verify_iat": False, "verify_exp": False},
             )
