@@ -7,8 +7,9 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from random import SystemRandom
+from secrets import randbelow
 
 import psutil
 
@@ -107,7 +108,8 @@ class Daemon:
 
 def free_port() -> int:
     """A port on which nothing listens, for a server that is about to start."""
-    for port in SystemRandom().sample(PORTS, len(PORTS)):
+    start = randbelow(len(PORTS))  # So that servers which start together choose different ones.
+    for port in chain(PORTS[start:], PORTS[:start]):
         try:
             with socket.create_server((HOST, port)):
                 return port
