@@ -13,14 +13,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from docferry.app.access import AccessResolver
 from docferry.app.users import User
-from docferry.config import load_config
-from docferry.wiring import Sources
 from pipelines.index.schema.readers import reader_filter
-from sync.job import run_job
-from sync.progress import Progress
-from sync.request import JobRequest
 from tests.support.acl import set_acl
-from tests.support.rig import Rig
+from tests.support.rig import Rig, complete_job
 from tests.support.sources.drive_server import DriveServer
 from tests.support.sources.dropbox_server import DropboxServer
 from tests.support.sources.google_accounts import ADMIN
@@ -123,7 +118,7 @@ class Machine(RuleBasedStateMachine):
     def sync(self, then_change_nothing=False):
         """Every other job has a new connector, as under `sync`. The rest have the last job's, as under `serve`."""
         if next(self.job_numbers) % 2 == 0:
-            self.sources = Sources(load_config(self.rig.config_file), ["files"])
+            self.sources = self.rig.sources("files")
         self.run_a_job()
         self.compare()
         if then_change_nothing:
@@ -132,11 +127,7 @@ class Machine(RuleBasedStateMachine):
             assert self.rig.write_count == before
 
     def run_a_job(self):
-        self.complete_a_job()
-
-    def complete_a_job(self, **request):
-        report = run_job(self.sources.open("files"), JobRequest(allow_deletes=True, **request), Progress())
-        assert report.completed, report.error
+        complete_job(self.sources.open("files"))
 
     def compare(self):
         expected = {path: text for path, text in self.model.items() if self.is_shown(path)}
@@ -186,7 +177,7 @@ class WatchedFolderMachine(FolderMachine):
         if not self.watch:
             self.watch = self.cleanup.enter_context(closing(self.sources.connectors["files"].watch(threading.Event())))
             assert next(self.watch) is None
-            self.complete_a_job()
+            complete_job(self.sources.open("files"))
             return
         # Events come in order, so once this one has, all before it have.
         last, hints = uuid.uuid4().hex, set()
@@ -194,7 +185,7 @@ class WatchedFolderMachine(FolderMachine):
         self.source.delete(f"/{last}")
         while last not in hints:
             hints |= next(self.watch)
-        self.complete_a_job(hints=frozenset(hints))
+        complete_job(self.sources.open("files"), hints=frozenset(hints))
 
     @rule()
     def sync(self, then_change_nothing=False):

@@ -67,6 +67,13 @@ def connect(source, context=None, **changes):
     return kind(kind.Settings(**settings), context or Context())
 
 
+def complete_job(source, **request):
+    """Run a job that must complete. The brake is off, since a test's few files are soon all gone."""
+    report = run_job(source, JobRequest(allow_deletes=True, **request), Progress())
+    assert report.completed, report.error
+    return report
+
+
 def is_extraction(request):
     return request.body not in (b"Are you there?", BLANK_PICTURE)
 
@@ -77,7 +84,8 @@ class Rig:
         urls, (username, password) = services.addresses(), services.node.credentials()
         self.prefix = f"test{uuid.uuid4().hex[:10]}"
         self._cleanup = ExitStack()
-        self._node, tls = urls["elasticsearch"], getattr(services, "tls", {})
+        self._node = urls["elasticsearch"]
+        tls = {"ca_certs": services.ca_certs} if hasattr(services, "ca_certs") else {}
         headers = urllib3.make_headers(basic_auth=f"{username}:{password}")
         self._pool = self._cleanup.enter_context(urllib3.connection_from_url(self._node, headers=headers, **tls))
         urls = {"cluster": self._node, "tika": urls["tika"]}
@@ -103,26 +111,26 @@ class Rig:
         new.replace(self._config_file)
         return self._config_file
 
+    def sources(self, *names):
+        """With new connectors for these, as each command has."""
+        return Sources(load_config(self.config_file), list(names))
+
     def start_up(self):
-        Sources(load_config(self.config_file), []).start_up()
+        self.sources().start_up()
 
     def source(self, name="files"):
-        """With a new connector, as each command has."""
-        return Sources(load_config(self.config_file), [name]).open(name)
+        return self.sources(name).open(name)
 
     def try_sync(self, name="files", **request):
         return run_job(self.source(name), JobRequest(**request), Progress())
 
     def sync(self, name="files", *, full=False):
-        """With the brake off, since a test's few files are soon all gone."""
-        report = self.try_sync(name, full=full, allow_deletes=True)
-        assert report.completed, report.error
-        return report
+        return complete_job(self.source(name), full=full)
 
     def embed(self, name="files"):
         """Run the embedding stage, and return its counts."""
         report = Report(source=name)
-        Sources(load_config(self.config_file), [name]).embedding_stage(name).run(report, Progress())
+        self.sources(name).embedding_stage(name).run(report, Progress())
         return report.embedded
 
     def run(self, *arguments, **options):

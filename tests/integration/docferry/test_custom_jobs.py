@@ -5,9 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from docferry.config import load_config
 from docferry.scheduler import Scheduler
-from docferry.wiring import Sources
 from sync.errors import SourceRemoved, SyncError
 from sync.job import run_job
 from sync.progress import StoppableProgress, Stopping
@@ -19,7 +17,7 @@ ANN = "ann@example.com"
 @pytest.fixture
 def sources(rig):
     rig.config["sources"]["wiki"] = {"type": "custom", "token": "t", "readers": [f"user:{ANN}"]}
-    sources = Sources(load_config(rig.config_file), ["wiki"])
+    sources = rig.sources("wiki")
     sources.custom_store("wiki").push([{"title": "Q1/Q2 plan", "body": "secret"}])
     return sources
 

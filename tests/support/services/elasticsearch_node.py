@@ -45,7 +45,6 @@ class ElasticsearchNode:
         self._daemon = Daemon("Elasticsearch", services.home.path / "elasticsearch8")
         self._roles = dict(ROLES)
         self.ca_certs = str(services.home.path / "elasticsearch8.pem")
-        self.tls = {"ca_certs": self.ca_certs}
         self.node = self
 
     def addresses(self):

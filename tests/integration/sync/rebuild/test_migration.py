@@ -41,7 +41,7 @@ def catalog(rig):
 
 
 def migrate(rig, name):
-    return Sources(load_config(rig.config_file), [name]).migrate(name, Progress())
+    return rig.sources(name).migrate(name, Progress())
 
 
 def sync(rig, *names):
@@ -113,7 +113,7 @@ def test_searches_jobs_and_pushes_go_on_meanwhile_and_their_changes_are_kept(rig
         found.append(findings(rig))
         drive.unshare("/Crew", ANN)
         rig.sync("drive")
-        Sources(load_config(rig.config_file), []).custom_store("wiki").push([{"title": "New", "body": "fresh"}])
+        rig.sources().custom_store("wiki").push([{"title": "New", "body": "fresh"}])
         return answer()
 
     found = []
